@@ -1,0 +1,1 @@
+"""Explanation, scenarios and policy targets."""

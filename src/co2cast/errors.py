@@ -1,0 +1,26 @@
+"""The one error that is the user's to fix, and help in wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(ValueError):
+    """Bad input. The message names the cause and the remedy; the command exits with status 2."""
+
+
+def unknown(kind: str, name: object, valid: Iterable[object]) -> UserError:
+    """An error for a mistyped name that offers the nearest valid ones."""
+    spellings = {str(option).casefold(): str(option) for option in valid}
+    nearest = get_close_matches(str(name).casefold(), spellings, n=3, cutoff=0.6)
+    if nearest:
+        hint = f"Did you mean {' or '.join(repr(spellings[match]) for match in nearest)}?"
+    else:
+        hint = f"Choose from: {listing(spellings.values(), 20)}." if spellings else "There are none yet."
+    return UserError(f"Unknown {kind} {str(name)!r}. {hint}")
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Names joined for a message, with the rest counted."""
+    names = list(names)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(str(name) for name in names[:most]) + rest

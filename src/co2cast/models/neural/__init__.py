@@ -1,0 +1,1 @@
+"""Dense nets, trained many at a time."""

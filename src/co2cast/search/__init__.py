@@ -1,0 +1,1 @@
+"""Search spaces, the Optuna loop and executors."""

@@ -1,0 +1,1 @@
+"""Runs, model packaging and the registry: the only importer of MLflow."""
