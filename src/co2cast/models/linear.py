@@ -1,0 +1,62 @@
+"""Ordinary and robust least squares."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import HuberRegressor, LinearRegression
+
+from co2cast.models.base import State, Table, TableRegressor
+from co2cast.models.scaling import scale, standard, unscale
+from co2cast.models.swarm.settings import require_number
+
+
+class LinearRegressor(TableRegressor):
+    """A plane per task, through the standardised rows where that task is known."""
+
+    @abstractmethod
+    def _plane(self, X: np.ndarray, y: np.ndarray) -> LinearRegression | HuberRegressor:
+        """The fitted model of one task."""
+
+    def fit_tables(self, tables: Sequence[Table]) -> list[State]:
+        return [self._fit_table(X, y) for X, y in tables]
+
+    def predict_with(self, state: State, X: np.ndarray) -> np.ndarray:
+        scaled = scale(X, state["input_scaling"]) @ state["slopes"] + state["intercepts"]
+        return unscale(scaled, state["output_scaling"])
+
+    def _fit_table(self, X: np.ndarray, y: np.ndarray) -> State:
+        of_X, of_y = standard(X), standard(y)
+        inputs = scale(X, of_X)
+        slopes, intercepts = np.zeros((X.shape[1], y.shape[1])), np.zeros(y.shape[1])
+        for task, values in enumerate(scale(y, of_y).T):
+            if (known := np.isfinite(values)).any():
+                plane = self._plane(inputs[known], values[known])
+                slopes[:, task], intercepts[task] = plane.coef_, plane.intercept_
+        return {"input_scaling": of_X, "output_scaling": of_y, "slopes": slopes, "intercepts": intercepts}
+
+
+class OLSRegressor(LinearRegressor):
+    """Ordinary least squares. Where many planes fit equally well, the one with the smallest slopes."""
+
+    def _plane(self, X: np.ndarray, y: np.ndarray) -> LinearRegression:
+        return LinearRegression().fit(X, y)
+
+
+class RobustRegressor(LinearRegressor):
+    """Huber regression: residuals past `epsilon` times their fitted scale count linearly, not squared."""
+
+    def __init__(self, epsilon: float = 1.35) -> None:
+        self.epsilon = epsilon
+
+    def _plane(self, X: np.ndarray, y: np.ndarray) -> LinearRegression | HuberRegressor:
+        require_number("epsilon", self.epsilon, least=1)
+        ordinary = LinearRegression().fit(X, y)
+        # An exact fit minimises Huber's loss too, at a scale of zero that its solver only creeps towards.
+        if np.allclose(ordinary.predict(X), y, rtol=0, atol=1e-9):
+            return ordinary
+        # The same creep meets the iteration limit when most rows fit exactly; the plane has settled by then.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return HuberRegressor(epsilon=self.epsilon, max_iter=1000).fit(X, y)
