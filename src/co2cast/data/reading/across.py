@@ -1,0 +1,128 @@
+"""Tables with a column for each year."""
+
+from collections import Counter
+from itertools import takewhile
+
+import numpy as np
+
+from co2cast.data.reading.block import Block, body_rows, label_columns, refuse_ragged_rows
+from co2cast.data.reading.grid import Grid, Kind
+from co2cast.data.reading.headers import row_above, spread, stacked_names
+from co2cast.data.reading.labels import read_labels
+from co2cast.data.reading.table import ReadOptions
+from co2cast.data.reading.vocabulary import words
+from co2cast.data.reading.years import parse_year, refuse_shorter_periods, split_header
+from co2cast.errors import UserError
+
+YearColumns = dict[int, tuple[str, int]]  # each column's part of the series' name, and its year
+
+
+def years_across(grid: Grid, header: int, options: ReadOptions) -> Block:
+    headers = grid.row(header)
+    refuse_shorter_periods(grid.name, headers)
+    body = body_rows(grid, header)
+    dated = {column: part for column, cell in enumerate(headers) if (part := split_header(cell))}
+    below = list(takewhile(lambda row: _is_subheader(grid, row, list(dated)), body[:2]))
+    dated, header_rows = _with_other_header_rows(grid, header, below, dated)
+    body = body[len(below) :]
+    kept = _without_summaries_and_flags(grid, body, dated)
+    columns = list(kept)
+
+    kinds = grid.kinds[np.ix_(body, columns)]
+    has_values = ((kinds >= Kind.DECORATED) | (kinds == Kind.MISSING)).any(axis=1)
+    if not has_values.any():
+        raise UserError(f"{grid.name} has years in row {header + 1} but no values. Export it again.")
+    # Text amid the data is a mistyped value, which is refused later; below the data it is a footnote.
+    has_values |= (
+        (kinds == Kind.TEXT).any(axis=1) & (body < body[has_values][-1]) & (body > body[has_values][0])
+    )
+    rows = body[has_values]
+    _refuse_second_table(grid, rows, columns)
+    refuse_ragged_rows(grid, [header, *below], rows, columns)
+
+    years = [year for _, year in kept.values()]
+    grid.notes.append(f"Years run across row {header + 1}, from {min(years)} to {max(years)}.")
+    grid.leave_out_rows(
+        "lines without values", np.setdiff1d(np.append(body[~has_values], below), header_rows)
+    )
+    headers = _with_label_headers(grid, header, headers, columns)
+    used = grid.filled[rows].any(axis=0)
+    others = [c for c in range(grid.width) if c not in dated and used[c] and (headers[c] or c < columns[0])]
+    labels = label_columns(grid, rows, headers, others, options.region_column)
+    unused = [
+        headers[c] or f"column {c + 1}" for c in np.flatnonzero(used) if c not in kept and c not in labels
+    ]
+    grid.leave_out_columns("columns that are not a year's values", unused)
+    label_list = read_labels(grid, rows, {column: headers[column] for column in labels})
+    names = [name for name, _ in kept.values()]
+    return Block(
+        rows, np.array(columns), names, np.array([years]), False, label_list, headers, header_rows[0]
+    )
+
+
+def _is_subheader(grid: Grid, row: int, columns: list[int]) -> bool:
+    return (grid.kinds[row, columns] == Kind.TEXT).any() and not grid.numeric[row].any()
+
+
+def _with_other_header_rows(
+    grid: Grid, header: int, below: list[int], dated: YearColumns
+) -> tuple[YearColumns, list[int]]:
+    """Where a year heads several columns, the rows above and below it tell them apart."""
+    if below:
+        spanning = [split_header(cell) for cell in spread(grid.row(header))]
+        dated = {
+            c: part for c, part in enumerate(spanning) if part and (c in dated or grid.filled[below, c].any())
+        }
+    if len(set(dated.values())) == len(dated):
+        return dated, [header]
+    above = row_above(grid, header, list(dated))
+    names = stacked_names(grid, [*above, *below], list(dated)) if below else []
+    if above and not below:
+        names = spread(stacked_names(grid, above, list(dated)))
+    if names:
+        dated = {c: (name or own, year) for name, (c, (own, year)) in zip(names, dated.items(), strict=True)}
+    return dated, [*above, header, *below]
+
+
+def _without_summaries_and_flags(grid: Grid, body: np.ndarray, dated: YearColumns) -> YearColumns:
+    """Drops `Share 2023` beside a run of years, and `Y2019F`, but keeps `Last inventory year (2021)`."""
+    has_numbers = grid.numeric[body].any(axis=0)
+    with_numbers = {name for column, (name, _) in dated.items() if has_numbers[column]}
+    dated = {column: part for column, part in dated.items() if part[0] in with_numbers or not part[0]}
+    years_of = Counter(name for name, _ in set(dated.values()))
+    if max(years_of.values(), default=0) < 2:
+        return dated
+    bare_years = {year for name, year in dated.values() if not name}
+    kept = {}
+    for column, (name, year) in dated.items():
+        if years_of[name] > 1 or not name:
+            kept[column] = name, year
+        elif bare_years and year not in bare_years and "year" in words(name).split():
+            kept[column] = "", year
+    return kept
+
+
+def _with_label_headers(grid: Grid, header: int, headers: list[str], columns: list[int]) -> list[str]:
+    """Label columns may be headed a row higher or lower than the years."""
+    for row in (header + 1, header - 1):
+        if (
+            0 <= row < grid.height
+            and not grid.numeric[row].any()
+            and (row > header or grid.filled[row].sum() > 1)
+        ):
+            lower_wins = row > header and words(headers[0]) == "time"
+            neighbours = grid.row(row)[: columns[0]]
+            left = [
+                (new or old) if lower_wins else (old or new)
+                for old, new in zip(headers, neighbours, strict=False)
+            ]
+            headers = left + headers[columns[0] :]
+    return headers
+
+
+def _refuse_second_table(grid: Grid, rows: np.ndarray, columns: list[int]) -> None:
+    """Its header of years would pass for values."""
+    for row in rows[1:][np.diff(rows) > 1][:1000]:
+        years = [parse_year(cell) for cell in grid.at(row, np.array(columns)).to_pylist() if cell]
+        if len(years) > 1 and all(years) and (abs(np.diff(np.array(years))) == 1).all():
+            raise grid.refusal(row, "a second table starts here. Give each table a file or sheet of its own.")

@@ -1,0 +1,77 @@
+"""A country's name or code, in any usual form, to its ISO 3166 three-letter code."""
+
+import gettext
+import re
+import unicodedata
+from functools import cache
+
+_LANGUAGES = ("sv", "de", "fr", "es")
+_FILLERS = {"the", "of", "and", "republic", "rep", "people", "peoples", "s", "sar", "rb", "pdr", "country"}
+_ABBREVIATIONS = {"st": "saint", "dem": "democratic", "dr": "democratic", "fed": "federated", "sts": "states"}
+# What statistical publishers write, and ISO 3166 does not.
+_OTHER_NAMES = {
+    "BES": ["Bonaire"],
+    "BRN": ["Brunei"],
+    "CHN": ["China mainland"],
+    "CIV": ["Ivory Coast"],
+    "COD": ["Congo Kinshasa"],
+    "COG": ["Congo Brazzaville"],
+    "CPV": ["Cape Verde"],
+    "FLK": ["Falkland Islands"],
+    "FRO": ["Faeroe Islands"],
+    "FSM": ["Micronesia"],
+    "GBR": ["UK", "Great Britain"],
+    "GRC": ["EL"],
+    "HKG": ["Hong Kong China"],
+    "LAO": ["Lao"],
+    "MAC": ["Macau", "Macao China", "Macau China"],
+    "MKD": ["Macedonia"],
+    "MMR": ["Burma"],
+    "PSE": ["Palestine", "West Bank and Gaza"],
+    "RUS": ["Russia"],
+    "SHN": ["Saint Helena"],
+    "SWZ": ["Swaziland"],
+    "SXM": ["Sint Maarten"],
+    "TLS": ["East Timor"],
+    "TUR": ["Turkey"],
+    "TWN": ["Chinese Taipei"],
+    "VAT": ["Vatican", "Holy See"],
+    "VIR": ["United States Virgin Islands"],
+    "XKX": ["Kosovo", "XK", "XKX", "XKK", "KOS", "OWID_KOS"],
+    "CHI": ["Channel Islands", "CHI"],
+}
+
+
+def country_code(name: str) -> str | None:
+    """Whole names only: `New Mexico` and `Asia (excl. China)` are no countries."""
+    footnotes_removed = re.sub(r"(?<=[a-z])\d$|\((until|from) .*\)", "", name[:200])
+    return _codes().get(_key(footnotes_removed))
+
+
+def _key(name: str) -> frozenset[str]:
+    """The words that matter, in any order: `Korea, Rep.` is `Republic of Korea`."""
+    letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    words = re.findall(r"[^\W_]+", re.sub(r"\b(\w)\.", r"\1", letters.casefold()))
+    if len(words) == 1:  # ST is a code here, not a saint
+        return frozenset(words)
+    return frozenset(_ABBREVIATIONS.get(word, word) for word in words if word not in _FILLERS)
+
+
+@cache
+def _codes() -> dict[frozenset[str], str]:
+    import pycountry
+
+    spellings = [(former.alpha_3, former.alpha_3) for former in pycountry.historic_countries]
+    current = [
+        (name, country.alpha_3)
+        for country in pycountry.countries
+        for field, name in country
+        if field.endswith("name")
+    ]
+    for language in _LANGUAGES:
+        translate = gettext.translation("iso3166-1", pycountry.LOCALES_DIR, [language]).gettext
+        spellings += [(translate(name), code) for name, code in current]
+    spellings += current  # later spellings win
+    spellings += [(code, c.alpha_3) for c in pycountry.countries for code in (c.alpha_2, c.alpha_3)]
+    spellings += [(name, code) for code, others in _OTHER_NAMES.items() for name in others]
+    return {_key(name): code for name, code in spellings}

@@ -1,0 +1,40 @@
+"""Column names from headers of more than one row, and a name for a table that gives its values none."""
+
+import re
+from itertools import accumulate
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from co2cast.data.reading.grid import Grid
+
+JOINER = " - "
+_LONGEST_TITLE = 100
+
+
+def stacked_names(grid: Grid, rows: list[int], columns: list[int]) -> list[str]:
+    """Each column's cells in `rows`, joined. In all but the last row a name spans the blanks on its right."""
+    tiers = [[cells[column] for column in columns] for cells in map(grid.row, rows)]
+    tiers[:-1] = map(spread, tiers[:-1])
+    return [JOINER.join(dict.fromkeys(filter(None, parts))) for parts in zip(*tiers, strict=True)]
+
+
+def spread(cells: list[str]) -> list[str]:
+    return list(accumulate(cells, lambda left, cell: cell or left))
+
+
+def row_above(grid: Grid, header: int, columns: list[int]) -> list[int]:
+    """The row over the header, if it names groups of `columns`."""
+    return [header - 1] if header and grid.filled[header - 1, columns].any() else []
+
+
+def topic(grid: Grid, header: int) -> str:
+    """The table's title, else its sheet's name, else its file's."""
+    for row in np.flatnonzero(grid.filled[:header].any(axis=1))[:1]:
+        title = next(filter(None, grid.row(row)))
+        alone = grid.filled[row].sum() == 1 or (grid.sheet and grid.filled[row].sum() == 2)
+        if alone and len(title) <= _LONGEST_TITLE and not re.match(r"sep=|```|.*:$", title):
+            return " ".join(title.lstrip("# ").split()) or title
+    if grid.sheet and not re.fullmatch(r"(?i)(sheet|blad|tabelle|data)\s*\d*", grid.sheet):
+        return grid.sheet.strip()
+    return PurePosixPath(grid.file.removesuffix(".gz")).stem
