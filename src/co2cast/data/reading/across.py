@@ -28,8 +28,9 @@ def years_across(grid: Grid, header: int, options: ReadOptions) -> Block:
     kept = _without_summaries_and_flags(grid, body, dated)
     columns = list(kept)
 
-    kinds = grid.kinds[np.ix_(body, columns)]
-    has_values = ((kinds >= Kind.DECORATED) | (kinds == Kind.MISSING)).any(axis=1)
+    kinds = grid.kinds[body][:, columns]
+    labelled = np.delete(grid.filled[body], columns, axis=1).any(axis=1)
+    has_values = (kinds >= Kind.DECORATED).any(axis=1) | (labelled & (kinds == Kind.MISSING).any(axis=1))
     if not has_values.any():
         raise UserError(f"{grid.name} has years in row {header + 1} but no values. Export it again.")
     # Text amid the data is a mistyped value, which is refused later; below the data it is a footnote.
@@ -38,6 +39,7 @@ def years_across(grid: Grid, header: int, options: ReadOptions) -> Block:
     )
     rows = body[has_values]
     _refuse_second_table(grid, rows, columns)
+    rows = _without_sum_row(grid, rows)
     refuse_ragged_rows(grid, [header, *below], rows, columns)
 
     years = [year for _, year in kept.values()]
@@ -118,6 +120,16 @@ def _with_label_headers(grid: Grid, header: int, headers: list[str], columns: li
             ]
             headers = left + headers[columns[0] :]
     return headers
+
+
+def _without_sum_row(grid: Grid, rows: np.ndarray) -> np.ndarray:
+    """A last row with no label but `Total`, under rows with several, sums unlike things."""
+    texts = (grid.kinds[rows] == Kind.TEXT).sum(axis=1)
+    is_total = not {"total", "grand total", "sum"}.isdisjoint(map(words, grid.row(rows[-1])))
+    if is_total and texts[-1] == 1 < texts[0]:
+        grid.leave_out_rows("a row of sums", rows[-1:])
+        return rows[:-1]
+    return rows
 
 
 def _refuse_second_table(grid: Grid, rows: np.ndarray, columns: list[int]) -> None:

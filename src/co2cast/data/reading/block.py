@@ -22,7 +22,7 @@ class Block:
 
 
 def body_rows(grid: Grid, header: int) -> np.ndarray:
-    """The rows under the header that hold something, less repeats of the header from files pasted together."""
+    """The filled rows under the header, less its repeats in files that were pasted together."""
     rows = header + 1 + np.flatnonzero(grid.filled[header + 1 :].any(axis=1))
     lookalikes = rows[(grid.kinds[rows] == grid.kinds[header]).all(axis=1)]
     for column, cell in enumerate(grid.row(header)):
@@ -67,7 +67,7 @@ def refuse_ragged_rows(grid: Grid, header_rows: list[int], rows: np.ndarray, col
         return
     width = int(np.flatnonzero(grid.filled[header_rows].any(axis=0))[-1]) + 1
     long = grid.filled[rows, grid.lengths[header_rows].max() :].any(axis=1)
-    short = (grid.lengths[rows] < width) & grid.numeric[np.ix_(rows, columns)].any(axis=1)
+    short = (grid.lengths[rows] < width) & grid.numeric[rows][:, columns].any(axis=1)
     for row in rows[long | short][:1]:
         raise grid.refusal(
             row,

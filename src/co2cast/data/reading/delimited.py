@@ -14,10 +14,10 @@ from co2cast.data.reading.grid import Grid
 from co2cast.data.reading.limits import check_size
 from co2cast.errors import UserError
 
-# Left to choose among all it knows, chardet takes short Western files for DOS and HP code pages.
+# Left to choose among all it knows, chardet takes short Western files for Cyrillic, DOS or HP text.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
+    *("cp1252", "gb18030", "cp932", "cp949"),
 )
 _SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS = 20_000
@@ -30,7 +30,7 @@ def read_delimited(name: str, data: bytes) -> Grid:
         raise UserError(f"{name} is not a table in a known format. Save it as CSV, Excel or Parquet.")
     text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     try:
-        sample = re.sub(r"\r\n?", "\n", text.read(_SAMPLE_CHARACTERS))
+        sample = re.sub(r"\r\n?", "\n", text.read(_SAMPLE_CHARACTERS)).replace("\0", "")
         _refuse_other_text(name, sample.strip())
         separator = _separator(sample)
         check_size(name, data.count(separator.encode()) + data.count(b"\n"), "cells")
@@ -71,8 +71,11 @@ def _separator(sample: str) -> str:
         return declared[1]
     if sample.startswith("region,year"):
         return ","
-    lines = sample.split("\n")
-    whole_lines = "\n".join(lines[:-1][-40:]) or sample  # the last are past any titles
+    lines = sample.split("\n")[: -1 if len(sample) > _SAMPLE_CHARACTERS // 2 else None] or [sample]
+    lines = list(filter(str.strip, lines))
+    if 2 * sum("\t" in line.strip() for line in lines) > len(lines):
+        return "\t"  # never part of a cell, whereas commas may outnumber tabs, as in `A,GHG,SE<tab>1`
+    whole_lines = "\n".join(lines[:: len(lines) // 40 + 1])
     unquoted = re.sub(r'"[^"\n]*"', "", whole_lines)
     present = [separator for separator in _SEPARATORS if separator in unquoted]
     if len(present) < 2:

@@ -72,9 +72,7 @@ def _dated_rows(grid: Grid, body: np.ndarray, column: int, header: str) -> tuple
     for row in undated:
         cell = grid.row(row)[column]
         outside = not dated[0] < row < dated[-1]
-        remark = (
-            outside and grid.kinds[row, column] < Kind.DECORATED and grid.filled[row].sum() < min(usual, 3)
-        )
+        remark = outside and Kind.TEXT in grid.kinds[row] and grid.filled[row].sum() < min(usual, 3)
         if not (remark or (_SUMMARY.search(grid.line(row)) and not grid.numeric[row, column])):
             raise grid.refusal(
                 row,

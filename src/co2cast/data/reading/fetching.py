@@ -9,16 +9,15 @@ from co2cast.data.reading import limits
 from co2cast.errors import UserError
 
 _URL = re.compile(r"([a-z][a-z0-9+.-]+)://(.*)", re.IGNORECASE | re.DOTALL)
+# A login, a login whose password has an unescaped / ? or #, and the query, where tokens go.
+_SECRETS = re.compile(r"^[^/?#]*@|^[^/:]*:(?!\d+/)[^@]*@|[?#;].*", re.DOTALL)
 
 
 def fetch(source: str | Path) -> tuple[str, bytes]:
     url = _URL.fullmatch(str(source))
     if not url:
         return str(source), _read_file(Path(source))
-    # Passwords stand before the last @, and tokens in the query.
-    address = re.split(r"[?#;]", url[2].rpartition("@")[2])[0]
-    if re.search(r"[?][^@]*=.*@", url[2]):
-        address = re.split(r"[?#;]", url[2])[0].rpartition("@")[2]
+    address = _SECRETS.sub("", url[2])
     name = f"{url[1]}://{address}"
     if url[1].lower() not in ("http", "https"):
         raise UserError(

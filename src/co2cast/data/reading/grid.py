@@ -64,6 +64,10 @@ class Grid:
             first = shortened(self.line(rows[0]))
             self.notes.append(f"Left out {what}: row {listing(rows + 1, 5)} ({first!r}).")
 
+    def note_respellings(self, before: Sequence[str], after: Sequence[str]) -> None:
+        if changes := [f"{old} as {new}" for old, new in zip(before, after, strict=True) if old != new]:
+            self.notes.append(f"Read {listing(changes, 5)}.")
+
     def leave_out_columns(self, what: str, names: Sequence[str]) -> None:
         if names:
             self.notes.append(f"Left out {what}: {listing(map(shortened, names))}.")

@@ -1,7 +1,6 @@
 """Column names from headers of more than one row, and a name for a table that gives its values none."""
 
 import re
-from itertools import accumulate
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -20,7 +19,8 @@ def stacked_names(grid: Grid, rows: list[int], columns: list[int]) -> list[str]:
 
 
 def spread(cells: list[str]) -> list[str]:
-    return list(accumulate(cells, lambda left, cell: cell or left))
+    last = ""
+    return [last := cell or last for cell in cells]
 
 
 def row_above(grid: Grid, header: int, columns: list[int]) -> list[int]:

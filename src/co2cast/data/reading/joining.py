@@ -8,7 +8,7 @@ import pandas as pd
 
 from co2cast.data.reading.limits import check_size
 from co2cast.data.reading.numbers import read_numbers
-from co2cast.data.reading.regions import RegionIndex, find_aggregates, folded
+from co2cast.data.reading.regions import RegionIndex, find_aggregates
 from co2cast.data.reading.shapes import Observations
 from co2cast.data.reading.table import ReadOptions, Table
 from co2cast.data.reading.years import LAST_YEAR
@@ -34,7 +34,8 @@ class _Cells:
     def describe(self, cell: np.ndarray) -> str:
         down, across = np.argwhere(cell)[0]
         block = self.file.block
-        return f"{float(self.values[down, across])!r} in {self.file.place(block.rows[down], block.columns[across])}"
+        place = self.file.place(block.rows[down], block.columns[across])
+        return f"{float(self.values[down, across])!r} in {place}"
 
 
 def join(files: list[Observations], options: ReadOptions) -> Table:
@@ -71,21 +72,15 @@ def _common_spellings(files: list[Observations]) -> list[list[str]]:
     known: dict[str, None] = {}
     spellings = []
     for file in files:
-        usual: dict[str, str] = {}
-        counts = np.bincount(file.region.ravel())
-        for position in np.argsort(-counts[: len(file.regions)], kind="stable"):
-            usual.setdefault(folded(file.regions[position]), file.regions[position])
         index = RegionIndex(list(known))
-        matches = {name: index.find(name) or name for name in usual.values()}
-        # Two regions of one file stay apart, even if the country library takes both for the same.
-        claims = Counter(matches.values())
-        matches = {
-            name: found if claims[found] == 1 else index.by_spelling(name) or name
-            for name, found in matches.items()
-        }
-        names = [matches[usual[folded(name)]] for name in file.regions]
-        if respelt := [f"{old} as {new}" for old, new in zip(file.regions, names, strict=True) if old != new]:
-            file.grid.notes.append(f"Read {listing(respelt, 5)}.")
+        matches = [index.find(name) or name for name in file.regions]
+        # Two regions of one file stay apart, even if both name the same country.
+        claims = Counter(matches)
+        names = [
+            match if claims[match] == 1 else index.by_spelling(name) or name
+            for name, match in zip(file.regions, matches, strict=True)
+        ]
+        file.grid.note_respellings(file.regions, names)
         if known and (new := [name for name in names if name not in known]):
             file.grid.notes.append(f"Regions in no earlier file: {listing(new)}.")
         known |= dict.fromkeys(names)
@@ -141,7 +136,7 @@ def _read_cells(file: Observations, regions: np.ndarray, columns: np.ndarray, op
     values = read_numbers(file.grid, block.rows, block.columns, wanted, options.decimal, file.place)
     key, present = region * _YEARS + block.year, wanted & ~np.isnan(values)
     if block.years_run_down and key.shape[1] == 1:
-        # A year without values is a row to predict, unless the row is about a series that was not asked for.
+        # A year without values is a row to predict, unless its series was not asked for.
         row_keys = key[in_scope[:, 0] & (wanted.any(axis=1) if options.series else True)].ravel()
     else:
         row_keys = np.broadcast_to(key, present.shape)[present]

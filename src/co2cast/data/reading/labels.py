@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from co2cast.data.reading.grid import Grid
 from co2cast.data.reading.headers import JOINER
-from co2cast.data.reading.regions import mostly_countries
+from co2cast.data.reading.regions import folded, mostly_countries
 from co2cast.data.reading.vocabulary import Header, named
 
 
@@ -38,7 +38,7 @@ class Label:
         if "" not in self.texts[1:]:
             return self
         written = self.codes != self.texts.index("")
-        if written.mean() > 2 / 3 or (np.diff(self.codes[written]) == 0).any():
+        if written.mean() > 0.6 or (np.diff(self.codes[written]) == 0).any():
             return self
         last_written = np.maximum.accumulate(np.where(written, np.arange(len(written)), 0))
         return Label.of(self.header, pa.array(self.texts).take(self.codes[last_written]))
@@ -60,10 +60,20 @@ def read_labels(grid: Grid, rows: np.ndarray, headers: dict[int, str]) -> list[L
     labels = []
     for column, header in headers.items():
         label = Label.of(header or f"column {column + 1}", grid.at(rows, column)).filled_down()
-        labels += _unpacked(
-            label.mapped(label.header, [unicodedata.normalize("NFC", t) for t in label.texts])
-        )
+        labels += [_with_usual_spellings(grid, part) for part in _unpacked(label)]
     return labels
+
+
+def _with_usual_spellings(grid: Grid, label: Label) -> Label:
+    """A stray `SWEDEN` among many `Sweden` is no second region. In units, though, Mg is not mg."""
+    texts = [unicodedata.normalize("NFC", text) for text in label.texts]
+    is_unit = label.says(Header.UNIT)
+    keys = [text if is_unit and text.startswith(("m", "M")) else folded(text) for text in texts]
+    usual: dict[str, str] = {}
+    for position in np.argsort(-np.bincount(label.codes), kind="stable"):
+        usual.setdefault(keys[position], texts[position])
+    grid.note_respellings(texts, [usual[key] for key in keys])
+    return label.mapped(label.header, [usual[key] for key in keys])
 
 
 def _unpacked(label: Label) -> list[Label]:
@@ -76,7 +86,7 @@ def _unpacked(label: Label) -> list[Label]:
 
 
 def find_region(labels: list[Label], region_column: str | None) -> Label | None:
-    """The column the user named, else the finest that is called a place or holds countries; names before codes."""
+    """The user's choice, else the finest column that is called a place or holds countries; names first."""
     labels = [label for label in labels if any(label.texts)]
     if chosen := named([label.header for label in labels], region_column):
         return labels[chosen[0]]
@@ -113,7 +123,7 @@ def naming_labels(labels: list[Label], keys: list[np.ndarray]) -> list[Label]:
         least_readable_first, key=lambda label: not label.is_code and label.says(*_SERIES_WORDS)
     ):
         others = [other for other in kept if other is not label]
-        if label.says(*_SERIES_WORDS):
+        if label.says(*_SERIES_WORDS) and len(set(label.texts) - {""}) > 1:
             twins = (other for other in others if not other.is_code and len(other.texts) == len(label.texts))
             needless = label.is_code and any(count([label, twin]) == len(label.texts) for twin in twins)
         else:

@@ -76,14 +76,12 @@ def _row_of_years(grid: Grid, head: dict[int, list[str]], at_least: int) -> Layo
         parts = {column: part for column, cell in enumerate(cells) if (part := split_header(cell))}
         years_per_label = Counter(label for label, _ in set(parts.values()))
         columns = bare + [c for c, (label, _) in parts.items() if label and years_per_label[label] > 1]
-        if (
-            len(columns) < at_least
-            or grid.numeric[row].sum() > grid.numeric[row, bare].sum() + len(bare) // 5
-        ):
+        other_numbers = grid.numeric[row].sum() - grid.numeric[row, bare].sum()
+        if len(columns) < at_least or other_numbers > len(bare) // 5:
             continue
         below = grid.kinds[row + 1 : row + 1 + _ROWS_SEARCHED, columns]
         numbers, texts = (below >= Kind.DECORATED).sum(), (below == Kind.TEXT).sum()
-        if at_least == 1 and (texts or grid.filled[row].sum() < 2):
+        if at_least == 1 and (texts or grid.filled[row].sum() < 2 or row + 1 not in head):
             continue
         follows_data = grid.numeric[:row, columns].sum() > len(columns)
         if (numbers or (below == Kind.MISSING).any()) and not follows_data:

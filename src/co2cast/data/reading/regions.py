@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from co2cast.data.reading.countries import country_code
 
 _TOTAL = re.compile(
-    r"^(grand |sub ?)?totals?\b|\btotalt?$|^(sum|summa|all|world|global|riket|hela riket|insgesamt|gesamt|national|"
-    r"nationwide|all (regions|states|countries|cities|plants|provinces|areas)|全国|合计)$"
+    r"^(grand |sub ?)?totals?\b|\btotalt?$|^(sum|summa|all|world|global|riket|hela riket|"
+    r"insgesamt|gesamt|national|nationwide|"
+    r"all (regions|states|countries|cities|plants|provinces|areas)|全国|合计)$"
 )
 _GROUP = re.compile(
-    r"\b(world|totals?|(?<!south )africa|americas?|asia|europe|european|oceania|pacific|middle east|caribbean|eurasia|"
-    r"(eu|ea|g) ?\d+|eu|euro|eurozone|efta|eea|oecd|opec|asean|brics|cis|iea|ida|ibrd|annex|income|countries|"
+    r"\b(world|totals?|(?<!south )africa|americas?|asia|europe|european|oceania|pacific|middle east|"
+    r"caribbean|eurasia|(eu|ea|g) ?\d+|eu|euro|eurozone|efta|eea|oecd|opec|asean|brics|cis|iea|ida|ibrd|"
+    r"annex|income|countries|"
     r"economies|small (island developing )?states|dividend|fragile|not classified|international|bunkers?|"
     r"aviation|shipping|other|rest of|excl|excluding|gcp|ei|eia|ember|shift|statistical difference)\b"
 )

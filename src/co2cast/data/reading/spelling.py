@@ -11,7 +11,8 @@ _FLAG = r"(?:\s*(?:[bcdefiprsuz]{1,3}|[EFPR]|[*†‡]+|\([a-zA-Z]{1,3}\)|\[\w{1
 
 
 def _with_decimal(mark: str, thousands: str) -> str:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{thousands}\d{{2}})*(?:{thousands}\d{{3}})+|\d{{1,3}}(?:{SPACING}\d{{3}})+)"
+    grouped = rf"[1-9]\d{{0,2}}(?:{thousands}\d{{2}})*(?:{thousands}\d{{3}})+"  # pairs too, as in India
+    whole = rf"(?:\d+|{grouped}|\d{{1,3}}(?:{SPACING}\d{{3}})+)"
     return rf"[-+−–]?(?:{whole}(?:{mark}\d*)?|{mark}\d+){_EXPONENT}"
 
 
@@ -24,7 +25,8 @@ _NOTATION_KEY = "(?:NO|NE|NA|IE|NR|C)"  # UNFCCC: not occurring, not estimated, 
 MISSING = (
     r"(?:[-–—−.…_?*^♦]+|:(?:\s*@?[a-zA-Z]{1,3})?|#[A-Z/0]+[!?]?|"
     rf"{_NOTATION_KEY}(?:,\s?{_NOTATION_KEY})*|"
-    r"(?i:n[./]?\s?[ad]\.?|nan|<na>|null|none|missing|no data|not available|[-+]?inf(?:inity)?|[xcw]|\[[xcz]\]|\(s\)))"
+    r"(?i:n[./]?\s?[ad]\.?|nan|<na>|null|none|missing|no data|not available|"
+    r"[-+]?inf(?:inity)?|[xcw]|\[[xcz]\]|\(s\)))"
 )
 
 

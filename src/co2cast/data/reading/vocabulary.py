@@ -8,16 +8,16 @@ from co2cast.data.reading.years import MONTH
 
 _PLACE = (
     "country|countries|country or area|country region|country territory|region|regions|entity|party|nation|"
-    "economy|territory|geo|geography|geopolitical entity|geopolitical entity reporting|location|area|ref area|"
-    "reference area|state|province|prefecture|county|district|municipality|city|plant|facility|site|"
+    "economy|territory|geo|geography|geopolitical entity|geopolitical entity reporting|location|area|"
+    "ref area|reference area|state|province|prefecture|county|district|municipality|city|plant|facility|site|"
     "land|län|kommun|fylke|maa|bundesland|pays|país|pais|paese|región|région|地区|省份|国家"
 )
 
 
 class Header(Enum):
     YEAR = (
-        "(calendar |fiscal |financial |reporting |inventory |ref |reference )?years?|yr|time|time period|period|"
-        "date|ref date|år|året|årtal|tid|jahr|zeit|année|annee|año|ano|anno|jaar|vuosi|rok|год|年|年份"
+        "(calendar |fiscal |financial |reporting |inventory |ref |reference )?years?|yr|time|time period|"
+        "period|date|ref date|år|året|årtal|tid|jahr|zeit|année|annee|año|ano|anno|jaar|vuosi|rok|год|年|年份"
     )
     SHORTER_PERIOD = "months?|quarters?|månad|kvartal|monat|quartal|mois|trimestre"
     PART_OF_YEAR = f"{MONTH}|q[1-4]"

@@ -1,0 +1,102 @@
+import pytest
+
+from co2cast.data.reading import ReadOptions, match_region, read_tables
+from co2cast.errors import UserError
+
+NAMES = "country,year,co2\nSweden,2018,1\nSweden,2019,2\nNamibia,2019,3\nWorld,2019,9\n"
+CODES = "geo,series,2019,2020\nNA,gdp,4,5\nSWE,gdp,6,7\n"
+
+
+@pytest.fixture
+def join(write):
+    def join(*contents, **options):
+        return read_tables(
+            [write(text, f"{i}.csv") for i, text in enumerate(contents)], ReadOptions(**options)
+        )
+
+    return join
+
+
+def rows(table):
+    return table.frame.to_csv(index=False, float_format="%g").split()
+
+
+def test_files_join_under_the_first_spelling(join):
+    table = join(NAMES, CODES)
+    expected = "Sweden,2018,1, Sweden,2019,2,6 Sweden,2020,,7 Namibia,2019,3,4 Namibia,2020,,5 World,2019,9,"
+    assert rows(table) == ["region,year,co2,gdp", *expected.split()]
+    assert table.aggregates == ["World"]
+
+
+def test_options_apply_to_the_union(join):
+    table = join(NAMES, CODES, series=("gdp",), regions=("SE",), years=(2000, 2019))
+    assert rows(table) == ["region,year,gdp", "Sweden,2019,6"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"series": ("gpd", "gdpp")}, "Unknown series"),
+        ({"regions": ("Swedn",)}, "Did you mean 'Sweden'"),
+        ({"years": (1990, 1991)}, "2018 to 2020"),
+    ],
+)
+def test_options_that_match_nothing(join, options, message):
+    with pytest.raises(UserError, match=message):
+        join(NAMES, CODES, **options)
+
+
+def test_a_file_without_regions_joins_only_one(join):
+    national = "year,gdp\n2019,5\n"
+    assert rows(join(national, NAMES, regions=("NAM",))) == ["region,year,gdp,co2", "Namibia,2019,5,3"]
+    with pytest.raises(UserError, match=r"0\.csv has no region column"):
+        join(national, NAMES)
+
+
+def test_files_may_repeat_but_not_contradict_each_other(join):
+    assert rows(join(NAMES, "geo,year,co2\nSE,2019,2\n")) == rows(join(NAMES))
+    with pytest.raises(UserError, match=r"0\.csv, row 3, column 'co2'.*1\.csv, row 2, column 'co2'"):
+        join(NAMES, "geo,year,co2\nSE,2019,2.1\n")
+
+
+def test_stray_spellings_in_one_file_are_one_region(read):
+    table = read("country,year,a\nSWEDEN,2017,1\nSweden,2018,1\nSweden,2019,1\n")
+    assert set(table.frame["region"]) == {"Sweden"}
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("SE", "Sweden"),
+        ("Sverige", "Sweden"),
+        ("south korea", "Korea, Rep."),
+        ("EL", "GRC"),
+        ("Turkey", "Türkiye"),
+        ("plant a", "Plant  A"),
+        ("XK", "Kosovo*"),
+        ("North Korea", None),
+        ("New Mexico", None),
+        ("Congo, Dem. Rep.", None),
+        ("Plant B", None),
+    ],
+)
+def test_match_region(name, expected):
+    regions = ["Sweden", "Korea, Rep.", "GRC", "Türkiye", "Plant  A", "Kosovo*", "Mexico", "Congo"]
+    assert match_region(name, regions) == expected
+
+
+@pytest.mark.parametrize(
+    ("members", "aggregates"),
+    [
+        (
+            "Sweden|South Africa|Kosovo|United States of America|Somaliland",
+            "World|EU27|High income|Africa (GCP)",
+        ),
+        ("SWE|NOR|DNK|FIN|XKX|DEU", "WLD|HIC"),
+        ("Georgia|Texas|New Mexico|Pacific|Ohio", "Total"),
+        ("Europe plant|Asia plant|Kiruna|ABC", "Grand total"),
+    ],
+)
+def test_aggregates(read, members, aggregates):
+    lines = [f"{region},2019,1" for region in f"{members}|{aggregates}".split("|")]
+    assert read("\n".join(["region,year,a", *lines])).aggregates == aggregates.split("|")
