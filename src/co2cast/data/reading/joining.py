@@ -103,7 +103,7 @@ def _only_region(file: Observations, regions: list[str]) -> str:
     if len(regions) > 1:
         raise UserError(
             f"{file.grid.name} has no region column, so it cannot be joined to {len(regions)} regions "
-            f"({listing(regions, 3)}). Choose its region with regions=, or name its column with region_column=."
+            f"({listing(regions, 3)}). Choose its region with regions=, or its column with region_column=."
         )
     return regions[0]
 
