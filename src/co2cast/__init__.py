@@ -1,1 +1,31 @@
 """Predict CO2 emissions, in total and by sector, from a few dozen yearly rows."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+# MLflow and DVC phone home unless told not to, and read these when they are imported.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+os.environ.setdefault("DVC_NO_ANALYTICS", "true")
+
+# Imported on first use: torch and scikit-learn take seconds, which `co2cast --help` must not pay.
+_EXPORTS = {
+    "BasicRegressor": "models.neural.estimators",
+    "MTLRegressor": "models.neural.estimators",
+    "WMTLRegressor": "models.neural.estimators",
+    "GPRegressor": "models.gp",
+    "OLSRegressor": "models.linear",
+    "RidgeRegressor": "models.linear",
+    "RobustRegressor": "models.linear",
+    "SwarmRegressor": "models.swarm",
+    "UserError": "errors",
+    "configure": "workflows.config",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'co2cast' has no attribute {name!r}")
+    return getattr(import_module(f"co2cast.{_EXPORTS[name]}"), name)

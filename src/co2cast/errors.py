@@ -1,5 +1,6 @@
 """The one error that is the user's to fix, and help in wording it."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -24,3 +25,15 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     names = list(names)
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(str(name) for name in names[:most]) + rest
+
+
+def require_format(what: str, found: object, current: int) -> None:
+    """Refuse something stored by a later release."""
+    if found != current:
+        raise UserError(f"{what} has format {found}, and this co2cast reads format {current}. Upgrade co2cast.")
+
+
+def redacted(text: str) -> str:
+    """The text without the password of any address in it."""
+    text = re.sub(r"(://[^/\s:@]*):\S*@", r"\1:***@", text)
+    return re.sub(r"(?i)(password=)[^&\s]+", r"\1***", text)

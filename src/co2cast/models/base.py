@@ -1,7 +1,7 @@
 """What every learner shares: a scikit-learn face on an engine that fits many tables in one call."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -42,3 +42,16 @@ class TableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
 
     def _like_y(self, values: np.ndarray) -> np.ndarray:
         return values.reshape(len(values), *self.task_shape_)
+
+
+class StagedRegressor(TableRegressor):
+    """A learner whose one training run passes through its fit at every smaller epoch count."""
+
+    epochs: int
+
+    @abstractmethod
+    def fit_in_stages(self, tables: Sequence[Table], epochs: Sequence[int]) -> Iterator[list[State]]:
+        """What `fit_tables` would give at each of the ascending epoch counts."""
+
+    def fit_tables(self, tables: Sequence[Table]) -> list[State]:
+        return next(self.fit_in_stages(tables, [self.epochs]))

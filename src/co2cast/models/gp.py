@@ -14,7 +14,7 @@ from sklearn.gaussian_process.kernels import RBF, Kernel, Matern
 from co2cast.errors import UserError, unknown
 from co2cast.models.base import State, Table, TableRegressor
 from co2cast.models.scaling import scale, standard, unscale
-from co2cast.models.swarm.settings import require_count, require_flag, require_seed
+from co2cast.models.settings import require_count, require_flag, require_seed
 
 MAX_ROWS = 2_000
 # The likelihood's gradient holds a rows x rows matrix per length scale.

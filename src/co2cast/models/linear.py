@@ -6,18 +6,18 @@ from collections.abc import Sequence
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import HuberRegressor, LinearRegression
+from sklearn.linear_model import HuberRegressor, LinearRegression, RidgeCV
 
 from co2cast.models.base import State, Table, TableRegressor
 from co2cast.models.scaling import scale, standard, unscale
-from co2cast.models.swarm.settings import require_number
+from co2cast.models.settings import require_number
 
 
 class LinearRegressor(TableRegressor):
     """A plane per task, through the standardised rows where that task is known."""
 
     @abstractmethod
-    def _plane(self, X: np.ndarray, y: np.ndarray) -> LinearRegression | HuberRegressor:
+    def _plane(self, X: np.ndarray, y: np.ndarray) -> LinearRegression | HuberRegressor | RidgeCV:
         """The fitted model of one task."""
 
     def fit_tables(self, tables: Sequence[Table]) -> list[State]:
@@ -43,6 +43,13 @@ class OLSRegressor(LinearRegressor):
 
     def _plane(self, X: np.ndarray, y: np.ndarray) -> LinearRegression:
         return LinearRegression().fit(X, y)
+
+
+class RidgeRegressor(LinearRegressor):
+    """Ridge regression, its penalty chosen by leave-one-out error on the training rows."""
+
+    def _plane(self, X: np.ndarray, y: np.ndarray) -> LinearRegression | RidgeCV:
+        return (RidgeCV(alphas=np.logspace(-2, 3, 11)) if len(y) > 2 else LinearRegression()).fit(X, y)
 
 
 class RobustRegressor(LinearRegressor):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from co2cast.models.swarm.search import Optimiser, Proposals, Search
-from co2cast.models.swarm.settings import require_count
+from co2cast.models.settings import require_count
 
 
 @dataclass(frozen=True, kw_only=True)

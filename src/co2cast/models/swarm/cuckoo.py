@@ -7,7 +7,7 @@ import numpy as np
 
 from co2cast.errors import unknown
 from co2cast.models.swarm.search import Optimiser, Proposals, Search, replace
-from co2cast.models.swarm.settings import require_flag
+from co2cast.models.settings import require_flag
 
 
 def _try_step(

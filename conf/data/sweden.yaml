@@ -1,0 +1,85 @@
+# The WMTL paper's table. Its target includes international transport and land use (a sink, so negative).
+format: 1
+name: sweden
+path: data/sweden.csv
+title: Greenhouse gases with land use and international transport
+source: Statistics Sweden (EN0105); the UNFCCC inventory; World Bank; Our World in Data; Copernicus ERA5.
+region_column: null
+year_column: year
+place: Sweden
+region: all
+
+target: Em_Total
+subtasks: [Em_Agriculture, Em_Transport, Em_ElecHeat, Em_HeatHouse, Em_Industry, Em_InternationalTransport,
+           Em_Offroad, Em_Solvent, Em_Waste, Em_LULUCF]
+drivers: [Temperature, GDPc, Primary_Energy, C_El,
+          S_tot, S_hydro, S_pstorage, S_nuclear, S_CHP, S_autoCHP, S_wind, S_solar, S_cond_turbines,
+          S_gas_turbines, S_import,
+          CF_o1, CF_o2, CF_o23, CF_o35, CF_o4, CF_o5h, CF_coal, CF_peat, CF_wood1, CF_wood2, CF_kerosene,
+          CF_diesel_oil, CF_NG, CF_biogas, CF_oven_gas, CF_furnace_gas, CF_liquor, CF_LPG, CF_nuclear,
+          CF_solid_waste, CF_other, CF_fuels, CF_surplus_steam, CF_tot_fuels_steam,
+          CFH_o1, CFH_o2, CFH_o23, CFH_o35, CFH_o4, CFH_o5h, CFH_coal, CFH_peat, CFH_wood1, CFH_wood2,
+          CFH_kerosene, CFH_diesel_oil, CFH_NG, CFH_biogas, CFH_oven_gas, CFH_furnace_gas, CFH_liquor,
+          CFH_LPG, CFH_solid_waste, CFH_other, CFH_fuels]
+empty_is_zero: [S_wind, S_solar]  # there was none yet; other gaps take the last value
+sums:
+  - total: Em_Total
+    of: [Em_Agriculture, Em_Transport, Em_ElecHeat, Em_HeatHouse, Em_Industry, Em_InternationalTransport,
+         Em_Offroad, Em_Solvent, Em_Waste, Em_LULUCF]
+  - total: Em_Territorial
+    of: [Em_Agriculture, Em_Transport, Em_ElecHeat, Em_HeatHouse, Em_Industry, Em_Offroad, Em_Solvent, Em_Waste]
+  - total: S_tot
+    of: [S_hydro, S_pstorage, S_nuclear, S_CHP, S_autoCHP, S_wind, S_solar, S_cond_turbines, S_gas_turbines,
+         S_import]
+  - total: CF_fuels
+    of: [CF_o1, CF_o2, CF_o23, CF_o35, CF_o4, CF_o5h, CF_coal, CF_peat, CF_wood1, CF_wood2, CF_kerosene,
+         CF_diesel_oil, CF_NG, CF_biogas, CF_oven_gas, CF_furnace_gas, CF_liquor, CF_LPG, CF_nuclear,
+         CF_solid_waste, CF_other]
+  - {total: CF_tot_fuels_steam, of: [CF_fuels, CF_surplus_steam]}
+  - total: CFH_fuels
+    of: [CFH_o1, CFH_o2, CFH_o23, CFH_o35, CFH_o4, CFH_o5h, CFH_coal, CFH_peat, CFH_wood1, CFH_wood2,
+         CFH_kerosene, CFH_diesel_oil, CFH_NG, CFH_biogas, CFH_oven_gas, CFH_furnace_gas, CFH_liquor, CFH_LPG,
+         CFH_solid_waste, CFH_other]
+activities:
+  - part: Em_ElecHeat  # fossil fuel burnt for power and heat
+    drivers: &fossil
+      [CF_o1, CF_o2, CF_o23, CF_o35, CF_o4, CF_o5h, CF_coal, CF_peat, CF_kerosene, CF_diesel_oil, CF_NG,
+       CF_oven_gas, CF_furnace_gas, CF_LPG,
+       CFH_o1, CFH_o2, CFH_o23, CFH_o35, CFH_o4, CFH_o5h, CFH_coal, CFH_peat, CFH_kerosene, CFH_diesel_oil,
+       CFH_NG, CFH_oven_gas, CFH_furnace_gas, CFH_LPG]
+influences:
+  - {drivers: *fossil, effect: raises, parts: [Em_Industry, Em_HeatHouse]}
+  - {drivers: [GDPc], effect: raises, parts: [Em_Industry, Em_Offroad, Em_InternationalTransport]}
+  - {drivers: [C_El], effect: raises, parts: [Em_Industry, Em_ElecHeat]}
+  - {drivers: [Temperature], effect: lowers, parts: [Em_ElecHeat, Em_HeatHouse]}
+units:
+  - unit: kt CO2-eq
+    columns: [Em_Total, Em_Territorial, Em_Agriculture, Em_Transport, Em_ElecHeat, Em_HeatHouse, Em_Industry,
+              Em_InternationalTransport, Em_Offroad, Em_Solvent, Em_Waste, Em_LULUCF]
+  - {unit: °C, columns: [Temperature]}
+  - {unit: US$ per head, columns: [GDPc]}
+  - {unit: TWh, columns: [Primary_Energy, C_El]}
+  - unit: GWh
+    columns: [S_tot, S_hydro, S_pstorage, S_nuclear, S_CHP, S_autoCHP, S_wind, S_solar, S_cond_turbines,
+              S_gas_turbines, S_import]
+  - unit: TJ
+    columns: [CF_o1, CF_o2, CF_o23, CF_o35, CF_o4, CF_o5h, CF_coal, CF_peat, CF_wood1, CF_wood2, CF_kerosene,
+              CF_diesel_oil, CF_NG, CF_biogas, CF_oven_gas, CF_furnace_gas, CF_liquor, CF_LPG, CF_nuclear,
+              CF_solid_waste, CF_other, CF_fuels, CF_surplus_steam, CF_tot_fuels_steam,
+              CFH_o1, CFH_o2, CFH_o23, CFH_o35, CFH_o4, CFH_o5h, CFH_coal, CFH_peat, CFH_wood1, CFH_wood2,
+              CFH_kerosene, CFH_diesel_oil, CFH_NG, CFH_biogas, CFH_oven_gas, CFH_furnace_gas, CFH_liquor,
+              CFH_LPG, CFH_solid_waste, CFH_other, CFH_fuels]
+policy:  # a target applies when its series is predicted
+  - name: Sweden's 2045 target
+    series: Em_Territorial
+    base_year: 1990
+    cut: 85
+    year: 2045
+    source: Swedish Climate Policy Council
+  - name: Sweden's 2030 transport target
+    series: Em_Transport
+    base_year: 2010
+    cut: 70
+    year: 2030
+    source: Swedish Climate Policy Council
+    scope: The target leaves out domestic aviation; this series includes it.

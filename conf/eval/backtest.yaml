@@ -1,0 +1,6 @@
+# Rolling origin: each test year is predicted from what was known some years before.
+name: backtest
+first_year: null  # by default the last ten years are tested, or the last third of a short table
+horizons: [1, 5]
+drivers: known    # or projected: on their trends from the origin, as in a forecast
+metric: mape      # what a search optimises: mape, mae, rmse, mse or r2

@@ -1,0 +1,9 @@
+# Weighted multi-task learning on levels, as published. The settings are the paper's (Table 2).
+defaults: [mtl, _self_]
+
+name: wmtl
+_target_: co2cast.WMTLRegressor
+widths: [256, 512, 64]
+epochs: 20
+batch_size: 4
+main_weight: 0.51

@@ -1,0 +1,2 @@
+title: Every driver stays at its last value
+otherwise: hold

@@ -1,0 +1,1 @@
+title: Every driver follows its damped trend

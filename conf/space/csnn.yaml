@@ -1,0 +1,4 @@
+hidden: {low: 2, high: 7}
+optimiser.abandon_rate: {low: 0.05, high: 0.5}
+optimiser.levy_step: {low: 0.1, high: 2.0}
+optimiser.abandonment: {choices: [coordinates, worst]}

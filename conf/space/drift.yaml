@@ -1,0 +1,1 @@
+years: {low: 2, high: 20}

@@ -1,0 +1,1 @@
+epsilon: {low: 1.1, high: 3.0}

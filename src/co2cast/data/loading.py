@@ -1,0 +1,112 @@
+"""From a file and its roles to a validated Dataset."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from co2cast.data.dataset import Dataset
+from co2cast.data.reading import ReadOptions, Table, match_region, read_table
+from co2cast.data.roles import Roles
+from co2cast.errors import UserError, listing, unknown
+
+ROUNDING = 1e-4  # parts this close to their total, relative to their size, leave no residual
+MAX_CELLS = 30_000_000  # regions x years x columns in use
+MAX_TASKS = 100
+
+
+def read_with_roles(path: Path | str, roles: Roles, default_region: str | None = None) -> Table:
+    options = ReadOptions(
+        region_column=roles.region_column,
+        year_column=roles.year_column,
+        default_region=default_region or roles.place or roles.name,
+    )
+    return read_table(path, options)
+
+
+def build_dataset(table: Table, roles: Roles) -> Dataset:
+    frame = with_sums(table.frame, roles)
+    roles = _checked(roles, list(frame.columns[2:]))
+    frame = frame.fillna({column: 0.0 for column in roles.empty_is_zero if column in frame})
+    frame = frame[frame["year"] >= frame.loc[frame[list(roles.series)].notna().any(axis=1), "year"].min()]
+    if not frame[roles.target].notna().any():
+        raise UserError(f"The target {roles.target!r} has no values in {roles.path}.")
+    codes, names = pd.factorize(frame["region"])
+    regions, year = tuple(names), frame["year"].to_numpy()
+    years = np.arange(year.min(), year.max() + 1)
+    cells = len(regions) * len(years) * (len(roles.drivers) + len(roles.series))
+    if cells > MAX_CELLS:
+        raise UserError(
+            f"{roles.path} spans {cells:,} cells (regions x years x columns in use); the limit is "
+            f"{MAX_CELLS:,}. Import fewer with regions= or years=, or name fewer drivers."
+        )
+
+    def grid(columns: tuple[str, ...]) -> np.ndarray:
+        values = np.full((len(regions), len(years), len(columns)), np.nan)
+        values[codes, year - years[0]] = frame[list(columns)].to_numpy(np.float64)
+        return values
+
+    emissions = grid(roles.series)
+    emissions[..., 1:][np.isnan(emissions[..., 0])[..., None] & np.isin(roles.series[1:], roles.empty_is_zero)] = np.nan
+    if roles.parts:
+        parts = emissions[..., [roles.series.index(part) for part in roles.parts]]
+        emissions = np.dstack([emissions, _residual(emissions[..., 0], parts)])
+    pooled = ~np.isin(regions, [*roles.aggregates, *table.aggregates])
+    pooled = pooled if pooled.any() else ~pooled
+    reported = pooled
+    if roles.region.casefold() != "all":
+        roles = roles.model_copy(update={"region": find_region(roles.region, regions)})
+        reported = np.array(regions) == roles.region
+    dataset = Dataset(roles, regions, years, grid(roles.drivers), emissions, reported, pooled)
+    if not len(dataset.reported_years):
+        raise UserError(f"{roles.region} has no values of {roles.target!r}. Choose another data.region.")
+    return dataset
+
+
+def find_region(name: str, regions: tuple[str, ...]) -> str:
+    found = match_region(name, regions)
+    if found is None:
+        raise unknown("region", name, regions)
+    return found
+
+
+def with_sums(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
+    """Derive each declared total that the table lacks. It is unknown wherever a term is."""
+    for rule in roles.sums:
+        if rule.total not in frame and set(rule.of) <= set(frame):
+            terms = frame[list(rule.of)]
+            total = terms.fillna(dict.fromkeys(roles.empty_is_zero, 0.0)).sum(axis=1, skipna=False)
+            frame = frame.assign(**{rule.total: total.where(terms.notna().any(axis=1))})
+    return frame
+
+
+def _residual(total: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """The total less the parts that a region has begun to report; unknown while one of those is."""
+    begun = np.logical_or.accumulate(np.isfinite(parts), axis=1)
+    counted = np.where(begun, parts, 0.0)
+    left = total - counted.sum(axis=-1)
+    return np.where(np.abs(left) <= ROUNDING * np.abs(counted).sum(axis=-1), 0.0, left)
+
+
+def _checked(roles: Roles, columns: list[str]) -> Roles:
+    """The roles, with every name found in the table and spelt as it is there."""
+    config = f"conf/data/{roles.name}.yaml"
+    if roles.target is None:
+        raise UserError(
+            f"Dataset {roles.name!r} has no target yet. Set target, drivers and subtasks in {config}, or add "
+            f"data.target=COLUMN. Its columns: {listing(columns, 12)}."
+        )
+    drivers = tuple(dict.fromkeys(name for name in roles.drivers if name != roles.target))
+    for name in (*roles.series, *drivers):
+        if name not in columns:
+            raise UserError(f"{roles.path}: {unknown('column', name, columns)}")
+    if leaks := [name for name in drivers if name in roles.series]:
+        raise UserError(f"{listing(leaks)} cannot be both a driver and a series to predict. Edit {config}.")
+    if len(roles.series) > MAX_TASKS:
+        raise UserError(f"{config} names {len(roles.series)} series to predict; the limit is {MAX_TASKS}.")
+    linked = [name for link in roles.activities for name in (link.part, *link.drivers)]
+    linked += [name for link in roles.influences for name in (*link.drivers, *(link.parts or ()))]
+    for name in linked:
+        if name not in columns:
+            raise UserError(f"{config}: {unknown('column', name, columns)}")
+    return roles.model_copy(update={"drivers": drivers})

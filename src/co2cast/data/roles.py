@@ -1,0 +1,107 @@
+"""What a table's columns mean: the contents of a file in conf/data/."""
+
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from co2cast.data.strict import Strict
+from co2cast.errors import require_format
+
+FORMAT = 1
+RESIDUAL = "residual"
+
+
+class Activity(Strict):
+    """The drivers whose sum burns into a part, or into the target."""
+
+    part: str
+    drivers: tuple[str, ...]
+
+
+class Influence(Strict):
+    """Drivers whose sum bears on the target and on `parts` (on all of them if None)."""
+
+    drivers: tuple[str, ...]
+    effect: Literal["raises", "lowers", "either"] = "either"
+    parts: tuple[str, ...] | None = None
+
+
+class Sum(Strict):
+    total: str
+    of: tuple[str, ...]
+
+
+class Unit(Strict):
+    unit: str
+    columns: tuple[str, ...]
+
+
+class Kaya(Strict):
+    population: str
+    gdp: str | None = None
+    gdp_per_head: str | None = None
+    energy: tuple[str, ...]
+
+
+class PolicyTarget(Strict):
+    name: str
+    series: str
+    base_year: int
+    cut: float = Field(le=100)  # per cent below the base year
+    year: int
+    source: str = ""
+    region: str | None = None
+    scope: str = ""  # how the series differs from what the target covers
+
+
+class Roles(Strict):
+    format: int = FORMAT
+    name: str
+    path: str
+    title: str = ""
+    source: str = ""
+    region_column: str | None = "region"
+    year_column: str = "year"
+    region: str = "all"
+    place: str | None = None  # what a table without regions is about
+    aggregates: tuple[str, ...] = ()
+    target: str | None = None
+    subtasks: tuple[str, ...] = ()
+    drivers: tuple[str, ...] = ()
+    sums: tuple[Sum, ...] = ()
+    activities: tuple[Activity, ...] = ()
+    influences: tuple[Influence, ...] = ()
+    empty_is_zero: tuple[str, ...] = ()
+    units: tuple[Unit, ...] = ()
+    kaya: Kaya | None = None
+    policy: tuple[PolicyTarget, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _readable_format(cls, values: Any) -> Any:
+        if isinstance(values, dict):
+            require_format("The dataset's config", values.get("format", FORMAT), FORMAT)
+        return values
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The columns that sum to the target."""
+        return next((rule.of for rule in self.sums if rule.total == self.target), ())
+
+    @property
+    def series(self) -> tuple[str, ...]:
+        """The columns to predict, target first."""
+        assert self.target is not None
+        return tuple(dict.fromkeys([self.target, *self.subtasks, *self.parts]))
+
+    @property
+    def residual(self) -> str:
+        """The name for what the parts leave of the target."""
+        name = RESIDUAL
+        while name in (*self.series, *self.drivers):
+            name += "_"
+        return name
+
+    def unit(self, column: str) -> str:
+        measured = self.target if column == self.residual else column
+        return next((entry.unit for entry in self.units if measured in entry.columns), "")

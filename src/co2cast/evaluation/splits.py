@@ -1,0 +1,137 @@
+"""The ways to hold years out: the settings in conf/eval/."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from co2cast.data.dataset import FEWEST_YEARS, Dataset, Rows
+from co2cast.data.strict import Strict
+from co2cast.errors import UserError
+from co2cast.forecasting.projection import projected
+
+Metric = Literal["mse", "rmse", "mae", "mape", "r2"]
+TEST_YEARS = 10  # by default, or a third of a shorter table
+
+
+@dataclass(frozen=True)
+class Fold:
+    label: int  # the origin, or the fold's number
+    view: Dataset  # all that the model may see
+    rows: Rows
+    horizon: np.ndarray  # NaN where the rows are not ahead of an origin
+
+
+class Forward(Strict):
+    """Splits that predict later years from earlier ones."""
+
+    metric: Metric = "mape"
+    first_year: int | None = None
+    drivers: Literal["known", "projected"] = "known"
+
+    def test_start(self, dataset: Dataset) -> int:
+        years = dataset.reported_years
+        if len(years) <= FEWEST_YEARS:
+            raise UserError(
+                f"{_subject(dataset)} has {len(years)} year(s) of {dataset.tasks[0]!r} to test on; a backtest needs "
+                f"{FEWEST_YEARS + 1}, and a sweep {FEWEST_YEARS + 2}. Add years, or use data.region=all on a panel."
+            )
+        if self.first_year is None:
+            return int(years[-min(TEST_YEARS, max(1, (len(years) - 1) // 3))])
+        if not years[FEWEST_YEARS] <= self.first_year <= years[-1]:
+            raise UserError(
+                f"eval.first_year={self.first_year} leaves nothing to train or test on. "
+                f"Choose {years[FEWEST_YEARS]} to {years[-1]}."
+            )
+        return self.first_year
+
+    def for_tuning(self, dataset: Dataset) -> tuple[Self, Dataset]:
+        """The same kind of split, inside the years before the test years."""
+        return self.inner(), dataset.as_of(self.test_start(dataset) - 1)
+
+    def inner(self) -> Self:
+        return self.model_copy(update={"first_year": None})
+
+    def folds(self, dataset: Dataset, seed: int, earliest_origin: int | None = None) -> list[Fold]:
+        """`earliest_origin` is the last year that the model's settings were tuned on."""
+        first = self.test_start(dataset)
+        region, year = dataset.observed(dataset.reported)
+        region, year = region[year >= first], year[year >= first]
+        earliest = max(dataset.reported_years[FEWEST_YEARS - 1], earliest_origin or 0)
+        folds = []
+        for origin in range(earliest, year.max()):
+            chosen = self.tests(origin, year, max(first, earliest + 1))
+            if chosen.any():
+                view = dataset.as_of(origin)
+                chosen &= view.known[region, :, 0].any(axis=1)
+                rows = dataset.rows(region[chosen], year[chosen], origin)
+                if len(rows):
+                    rows = projected(view, rows) if self.drivers == "projected" else rows
+                    folds.append(Fold(origin, view, rows, (rows.year - origin).astype(float)))
+        if not folds:
+            raise UserError(
+                f"No year of {_subject(dataset)} from {first} on lies that far after an origin. Shorten eval.horizons."
+            )
+        return folds
+
+    @abstractmethod
+    def tests(self, origin: int, year: np.ndarray, first: int) -> np.ndarray:
+        """Which of the test years are predicted from this origin."""
+
+
+class Backtest(Forward):
+    """Rolling origin: each test year is predicted from each of `horizons` years before."""
+
+    name: Literal["backtest"] = "backtest"
+    horizons: tuple[PositiveInt, ...] = Field((1, 5), min_length=1)
+
+    def tests(self, origin: int, year: np.ndarray, first: int) -> np.ndarray:
+        return np.isin(year - origin, self.horizons)
+
+
+class Holdout(Forward):
+    """One origin: every test year is predicted from the year before the first."""
+
+    name: Literal["holdout"] = "holdout"
+
+    def tests(self, origin: int, year: np.ndarray, first: int) -> np.ndarray:
+        return np.full(len(year), origin == first - 1)
+
+
+class Shuffled(Strict):
+    """The paper's k-fold. Whole years are held out, in every region, so the task is interpolation."""
+
+    name: Literal["kfold"] = "kfold"
+    metric: Metric = "mse"
+    count: int = Field(6, ge=2, alias="folds")
+    repeats: PositiveInt = Field(1, le=100)
+
+    def for_tuning(self, dataset: Dataset) -> tuple[Self, Dataset]:
+        return self, dataset
+
+    def inner(self) -> Self:
+        return self
+
+    def folds(self, dataset: Dataset, seed: int, earliest_origin: int | None = None) -> list[Fold]:
+        from sklearn.model_selection import RepeatedKFold
+
+        years = dataset.reported_years
+        if self.count > len(years):
+            raise UserError(f"eval.folds={self.count} is more than the {len(years)} years of {_subject(dataset)}.")
+        region, year = dataset.observed(dataset.reported)
+        splits = RepeatedKFold(n_splits=self.count, n_repeats=self.repeats, random_state=seed).split(years)
+        folds = []
+        for number, (_, held) in enumerate(splits, start=1):
+            view = dataset.without(years[held])
+            chosen = np.isin(year, years[held]) & view.known[region, :, 0].any(axis=1)
+            folds.append(Fold(number, view, dataset.rows(region[chosen], year[chosen]), np.full(chosen.sum(), np.nan)))
+        return folds
+
+
+Split = Backtest | Holdout | Shuffled
+
+
+def _subject(dataset: Dataset) -> str:
+    return dataset.roles.name if dataset.roles.region == "all" else dataset.roles.region

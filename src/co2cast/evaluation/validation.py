@@ -1,0 +1,69 @@
+"""A model's out-of-sample predictions on a split."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from co2cast.data.dataset import Dataset
+from co2cast.errors import listing
+from co2cast.evaluation.splits import Backtest, Fold, Forward, Split
+from co2cast.forecasting.building import ModelSettings, build
+from co2cast.forecasting.intervals import Calibrated, Drivers
+from co2cast.models.base import State
+
+
+@dataclass(frozen=True)
+class Validation:
+    predictions: pd.DataFrame
+    states: list[State]  # the fit of each fold
+
+
+def validate(
+    settings: ModelSettings, dataset: Dataset, split: Split, folds: Sequence[Fold], intervals: bool = True
+) -> Validation:
+    """Only forward splits have intervals: a shuffled fold has no earlier errors of its own kind."""
+    mode: Drivers = split.drivers if isinstance(split, Forward) else "known"
+    model = Calibrated(build(settings), (mode,) if intervals and isinstance(split, Forward) else ())
+    states = model.fit([fold.view for fold in folds])
+    frames = []
+    for fold, state in zip(folds, states, strict=True):
+        rows, shown = fold.rows, dataset.shown
+        predicted = model.predict(state, fold.view, rows)
+        lower, upper = model.interval(state, fold.view, rows, predicted, mode)
+        values = {"actual": dataset.actual(rows), "predicted": predicted, "lower": lower, "upper": upper}
+        labels = {
+            "model": settings["name"],
+            "region": np.tile(np.array(dataset.regions, object)[rows.region], len(shown)),
+            "target": np.array(dataset.tasks, object)[shown].repeat(len(rows)),
+            "year": np.tile(rows.year, len(shown)),
+            "horizon": pd.array(np.tile(fold.horizon, len(shown)), "Int64"),
+            "fold": fold.label,
+        }
+        frames.append(pd.DataFrame(labels | {name: value[:, shown].T.ravel() for name, value in values.items()}))
+    predictions = pd.concat(frames).dropna(subset=["actual", "predicted"], ignore_index=True)
+    return Validation(predictions, states)
+
+
+def untested(dataset: Dataset, split: Split, folds: Sequence[Fold]) -> list[str]:
+    """Sentences that account for every test row that has no prediction."""
+    region, year = dataset.observed(dataset.reported)
+    in_test = year >= min(fold.rows.year.min(initial=year.max()) for fold in folds)
+    tested = np.zeros(dataset.known.shape[:2], bool)
+    unseen = 0
+    for fold in folds:
+        tested[fold.rows.region, dataset.position(fold.rows.year)] = True
+        never_known = ~fold.view.known.any(axis=1)[fold.rows.region]
+        unseen += int((np.isfinite(dataset.actual(fold.rows)) & never_known).sum())
+    notes = []
+    if (missed := in_test & ~tested[region, dataset.position(year)]).any():
+        names = listing(dataset.regions[number] for number in np.unique(region[missed]))
+        notes.append(f"{missed.sum()} row(s) have no earlier value to be tested from: {names}.")
+    if unseen:
+        notes.append(f"{unseen} sector value(s) are not tested, as the sector had no value yet at the origin.")
+    if isinstance(split, Backtest):
+        reached = np.concatenate([fold.horizon for fold in folds])
+        if idle := [horizon for horizon in split.horizons if horizon not in reached]:
+            notes.append(f"There are too few years to test {listing(idle)} year(s) ahead.")
+    return notes

@@ -1,0 +1,105 @@
+"""Any forecaster made coherent, with conformal intervals from its own earlier out-of-sample errors."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from co2cast.data.dataset import Dataset, Rows
+from co2cast.forecasting.coherence import coherent, floor
+from co2cast.forecasting.history import TYPICAL_CHANGE, change, changed, history_of
+from co2cast.forecasting.projection import projected
+from co2cast.forecasting.protocol import Forecaster
+from co2cast.forecasting.replay import Past, Replay
+from co2cast.models.base import State
+
+Drivers = Literal["known", "projected"]
+
+LEVEL = 0.9
+ORIGINS = 20
+HORIZONS = 8
+ENOUGH_ERRORS = 200  # for a horizon to have a quantile of its own
+FEWEST_ERRORS = 9  # below this, no error is the 90 % one
+UNTESTED_WIDTH = 3.0  # in volatilities, the least when errors are fewer than that
+PERSISTENCE = 0.7  # how much of a series' unusual calm or volatility lasts
+# Where errors are too few, width grows as the horizon to this power.
+WIDENING: dict[Drivers, float] = {"known": 0.5, "projected": 0.7}
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """`modes` says how drivers may come: as known values, or projected from the origin, which adds error."""
+
+    forecaster: Forecaster
+    modes: tuple[Drivers, ...] = ("known", "projected")
+
+    def fit(self, views: Sequence[Dataset]) -> list[State]:
+        replay = Replay(views, ORIGINS if self.modes else 0, HORIZONS)
+        states = [{"model": state} for state in self.forecaster.fit(replay.views)]
+
+        def predict(number: int, view: Dataset, rows: Rows) -> State:
+            values = {"soft": history_of(view).soft[view.start(rows)], "horizon": view.horizons(rows)}
+            for mode in self.modes:
+                values[mode] = self.predict(states[number], view, rows if mode == "known" else projected(view, rows))
+                values[f"{mode} scale"] = _scale(view, rows, mode)
+            return values
+
+        past = replay.collect(predict)
+        return [
+            states[number] | {mode: _calibrate(view, past(index), mode) for mode in self.modes}
+            for index, (view, number) in enumerate(zip(views, replay.given, strict=True))
+        ]
+
+    def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
+        return coherent(self.forecaster.predict(state["model"], view, rows), view, rows)
+
+    def interval(
+        self, state: State, view: Dataset, rows: Rows, predicted: np.ndarray, mode: Drivers
+    ) -> tuple[np.ndarray, np.ndarray]:
+        if mode not in state:
+            return np.full_like(predicted, np.nan), np.full_like(predicted, np.nan)
+        horizon = np.maximum(np.abs(view.horizons(rows)), 1)
+        tested = np.minimum(horizon, HORIZONS)
+        quantile = state[mode]["quantiles"][tested - 1, np.arange(len(view.tasks))]
+        width = (quantile * (horizon / tested) ** WIDENING[mode] * _scale(view, rows, mode)).clip(max=10)
+        soft = history_of(view).soft[view.start(rows)]
+        return np.maximum(changed(predicted, -width, soft), floor(view, rows)), changed(predicted, width, soft)
+
+
+def conformal_quantile(scores: np.ndarray) -> float:
+    """The score that a new one stays within with probability LEVEL, if they are exchangeable."""
+    if len(scores) < FEWEST_ERRORS:
+        return scores.max(initial=UNTESTED_WIDTH)
+    rank = min(math.ceil((len(scores) + 1) * LEVEL - 1e-9), len(scores))
+    return np.partition(scores, rank - 1)[rank - 1]
+
+
+def _scale(view: Dataset, rows: Rows, mode: Drivers) -> np.ndarray:
+    """A series' volatility, or with drivers known what they leave unexplained; it reverts toward the typical."""
+    history = history_of(view)
+    volatility = (history.noise if mode == "known" else history.volatility)[view.start(rows)]
+    return TYPICAL_CHANGE * (volatility / TYPICAL_CHANGE) ** PERSISTENCE
+
+
+def _calibrate(view: Dataset, past: Past | None, mode: Drivers) -> State:
+    """Quantiles of the scaled errors, and their counts, as (horizons, tasks)."""
+    horizons = np.arange(1, HORIZONS + 1)
+    law = horizons ** WIDENING[mode]
+    quantiles = np.outer(law, np.full(len(view.tasks), UNTESTED_WIDTH))
+    counts = np.zeros(quantiles.shape, dtype=int)
+    if past is None:
+        return {"quantiles": quantiles, "errors": counts}
+    values, actual = past.values, view.actual(past.rows)
+    scores = np.abs(change(values[mode], actual, values["soft"])) / values[f"{mode} scale"]
+    # A series that stayed at zero says nothing about those that move.
+    usable = np.isfinite(scores) & ((actual != 0) | (values[mode] != 0)) & (values["horizon"] > 0)
+    for task in range(len(view.tasks)):
+        score, horizon = scores[usable[:, task], task], values["horizon"][usable[:, task], task]
+        per_law = conformal_quantile(score / horizon ** WIDENING[mode])
+        for at, own in enumerate(score[horizon == h] for h in horizons):
+            counts[at, task] = len(own)
+            per_law = conformal_quantile(own) / law[at] if len(own) >= ENOUGH_ERRORS else per_law
+            quantiles[at, task] = per_law * law[at]
+    return {"quantiles": np.maximum.accumulate(quantiles), "errors": counts}

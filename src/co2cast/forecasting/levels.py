@@ -1,0 +1,65 @@
+"""Any learner as a forecaster that maps a year's drivers to its emissions, one fit per reported region."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from co2cast.data.dataset import Dataset, Rows
+from co2cast.errors import UserError
+from co2cast.models import scaling
+from co2cast.models.base import StagedRegressor, State, Table, TableRegressor
+
+
+class Levels:
+    def __init__(self, learner: TableRegressor) -> None:
+        self.learner = learner
+
+    def fit(self, views: Sequence[Dataset]) -> list[State]:
+        tables, typical = _tables(views)
+        return _states(typical, self.learner.fit_tables(tables))
+
+    def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
+        predicted = np.full((len(rows), len(view.tasks)), np.nan)
+        for region in np.unique(rows.region):
+            if fitted := state.get(str(region)):
+                here = rows.region == region
+                predicted[here] = self.learner.predict_with(fitted, _complete(rows.drivers[here], fitted["typical"]))
+        return predicted
+
+
+class StagedLevels(Levels):
+    learner: StagedRegressor
+
+    def fit_in_stages(self, views: Sequence[Dataset], epochs: Sequence[int]) -> Iterator[list[State]]:
+        tables, typical = _tables(views)
+        for fitted in self.learner.fit_in_stages(tables, epochs):
+            yield _states(typical, fitted)
+
+
+def _tables(views: Sequence[Dataset]) -> tuple[list[Table], list[dict[int, np.ndarray]]]:
+    """A training table per view and region, and each one's mean drivers."""
+    tables, typical = [], []
+    for view in views:
+        if not view.roles.drivers:
+            raise UserError(
+                f"This model needs drivers, and conf/data/{view.roles.name}.yaml names none. "
+                "Name some, or use model=auto."
+            )
+        means = {}
+        for region in np.flatnonzero(view.reported & view.known[..., 0].any(axis=1)):
+            known = view.known[region, :, 0]
+            drivers = view.filled_drivers[region, known]
+            means[region] = np.nan_to_num(scaling.standard(drivers)[0])
+            tables.append((_complete(drivers, means[region]), view.emissions[region, known]))
+        typical.append(means)
+    return tables, typical
+
+
+def _states(typical: list[dict[int, np.ndarray]], fitted: list[State]) -> list[State]:
+    fits = iter(fitted)
+    return [{str(region): next(fits) | {"typical": mean} for region, mean in means.items()} for means in typical]
+
+
+def _complete(drivers: np.ndarray, typical: np.ndarray) -> np.ndarray:
+    """Before a driver's first value there is nothing to carry forward, so it takes its training mean."""
+    return np.where(np.isfinite(drivers), drivers, typical)

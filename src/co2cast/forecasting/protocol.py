@@ -1,0 +1,26 @@
+"""All that evaluation, search, explanation and the registry know of a model."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from co2cast.data.dataset import Dataset, Rows
+from co2cast.models.base import State
+
+
+class Forecaster(Protocol):
+    """Holds settings only. What it learns is a `State` of plain arrays, which saves without pickle."""
+
+    def fit(self, views: Sequence[Dataset]) -> list[State]:
+        """One state per view, learned from that view alone."""
+
+    def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
+        """(rows, tasks) in the table's units, from the view that was fitted; NaN where it has no basis."""
+
+
+@runtime_checkable
+class Staged(Protocol):
+    """A forecaster whose one training run also gives its fit at each smaller epoch count."""
+
+    def fit_in_stages(self, views: Sequence[Dataset], epochs: Sequence[int]) -> Iterator[list[State]]: ...

@@ -1,0 +1,22 @@
+"""Penalised least absolute deviations, with bounds on the coefficients."""
+
+import numpy as np
+from scipy.optimize import lsq_linear
+
+SMOOTHING = 0.01  # errors below this count as squared, so that the reweighting stays finite
+
+
+def median_regression(
+    X: np.ndarray, y: np.ndarray, weights: np.ndarray, prior: np.ndarray, signs: np.ndarray, rounds: int = 6
+) -> np.ndarray:
+    """The c that minimises sum(weights |y - X c|) + |c - prior|² / 2 with signs c >= 0, by reweighted squares."""
+    bounds = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
+    coefficients = prior
+    for _ in range(rounds):
+        weighted = X.T * (weights / np.maximum(np.abs(y - X @ coefficients), SMOOTHING))
+        gram, moment = weighted @ X + np.eye(len(prior)), weighted @ y + prior
+        coefficients = np.linalg.solve(gram, moment)
+        if (coefficients * signs < 0).any():
+            root = np.linalg.cholesky(gram)
+            coefficients = lsq_linear(root.T, np.linalg.solve(root, moment), bounds, method="bvls").x
+    return coefficients

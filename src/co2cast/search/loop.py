@@ -1,0 +1,61 @@
+"""The search: rounds of trials, each round proposed from the rounds before it alone."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+import optuna
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from co2cast.errors import UserError
+from co2cast.evaluation.metrics import as_loss
+from co2cast.search.executors import Executor
+from co2cast.search.sampling import bars, propose, sampler_study
+from co2cast.search.settings import SearchSettings
+from co2cast.search.trial import Objective, Outcome, run_trial
+
+
+def search(
+    objective: Objective, settings: SearchSettings, executor: Executor, done: Sequence[Outcome] = ()
+) -> Iterator[Outcome]:
+    """The outcomes that follow `done`, in order. Where a search was cut off makes no difference to them."""
+    outcomes = list(done)
+    while len(outcomes) < settings.trials:
+        start = len(outcomes) - len(outcomes) % settings.round_size
+        finished = outcomes[:start]
+        end = min(start + settings.round_size, settings.trials)
+        proposals = islice(propose(objective, settings.sampler, finished), len(outcomes) - start, end - start)
+        trial = partial(run_trial, objective, bars=bars(objective, finished) if settings.prune else {})
+        with threadpool_limits(1):  # the sampler's sums must not depend on the number of cores
+            for outcome in executor.map(trial, proposals):
+                outcomes.append(outcome)
+                yield outcome
+
+
+def winner(objective: Objective, outcomes: Sequence[Outcome]) -> int:
+    """The number of the best trial that ran to its end."""
+    losses = {
+        number: as_loss(objective.metric, outcome.value)
+        for number, outcome in enumerate(outcomes)
+        if outcome.state == "COMPLETE" and outcome.value is not None
+    }
+    if not losses:
+        raise UserError(f"Every trial failed. The first said: {outcomes[0].failure}")
+    return min(losses, key=losses.__getitem__)
+
+
+def trials_table(objective: Objective, outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    records = [
+        {"number": number, "state": outcome.state, "value": outcome.value} | outcome.scored_params(objective.space)
+        for number, outcome in enumerate(outcomes)
+    ]
+    return pd.DataFrame(records, columns=["number", "state", "value", *objective.space.flat], dtype=object)
+
+
+def parameter_importance(objective: Objective, outcomes: Sequence[Outcome]) -> pd.Series:
+    """Optuna's PED-ANOVA; empty when there are too few different scores."""
+    study = sampler_study(objective, outcomes)
+    if len({trial.value for trial in study.trials}) < 2:
+        return pd.Series(dtype=float)
+    return pd.Series(optuna.importance.get_param_importances(study), dtype=float)

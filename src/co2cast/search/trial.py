@@ -1,0 +1,117 @@
+"""One trial, as a pure function: the same job gives the same outcome on any worker."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from co2cast.data.dataset import Dataset
+from co2cast.errors import UserError
+from co2cast.evaluation.metrics import ERRORS, as_loss, errors, variances
+from co2cast.evaluation.splits import Fold, Metric, Shuffled, Split
+from co2cast.forecasting.building import build
+from co2cast.forecasting.coherence import coherent
+from co2cast.forecasting.protocol import Forecaster, Staged
+from co2cast.models.base import State
+from co2cast.search.space import Params, Space
+
+CURVE_POINTS = 40
+
+
+@dataclass(frozen=True)
+class Objective:
+    dataset: Dataset  # without the held-out years
+    split: Split
+    seed: int
+    metric: Metric
+    space: Space
+
+
+@dataclass(frozen=True)
+class Outcome:
+    params: Params  # as proposed
+    state: str = "FAIL"  # Optuna's name for it
+    value: float | None = None
+    best_stage: int | None = None  # the epoch count that `value` belongs to
+    stages: list[tuple[int, float]] = field(default_factory=list)  # (epochs, score)
+    folds: dict[str, list[float]] = field(default_factory=dict)  # metric -> its value in each fold
+    curve: list[tuple[int, float]] = field(default_factory=list)  # (step, training loss)
+    seconds: float = 0.0
+    failure: str = ""
+
+    def scored_params(self, space: Space) -> Params:
+        """The parameters that gave `value`."""
+        return space.used(self.params | ({space.staged: self.best_stage} if space.staged and self.best_stage else {}))
+
+
+def run_trial(objective: Objective, params: Params, bars: dict[int, float]) -> Outcome:
+    """`bars` holds, for some epoch counts, the loss that a trial must have reached to go on."""
+    started, outcome = time.perf_counter(), Outcome(params)
+    try:
+        with np.errstate(all="ignore"):
+            outcome = _train_and_score(objective, outcome, bars)
+    except (UserError, ArithmeticError, np.linalg.LinAlgError) as error:
+        outcome = replace(outcome, failure=str(error))
+    return replace(outcome, seconds=time.perf_counter() - started)
+
+
+def _train_and_score(objective: Objective, outcome: Outcome, bars: dict[int, float]) -> Outcome:
+    dataset, metric, space = objective.dataset, objective.metric, objective.space
+    folds = objective.split.folds(dataset, objective.seed)
+    forecaster, variance = build(space.settings(outcome.params)), variances(dataset)[dataset.tasks[0]]
+    actual = [dataset.actual(fold.rows)[:, 0] for fold in folds]
+    best = np.inf
+    for stage, last, states in _fits(forecaster, folds, space, outcome.params):
+        predicted = [
+            coherent(forecaster.predict(state, fold.view, fold.rows), fold.view, fold.rows)[:, 0]
+            for fold, state in zip(folds, states, strict=True)
+        ]
+        by_fold = [errors(*pair, variance) for pair in zip(actual, predicted, strict=True)]
+        if isinstance(objective.split, Shuffled):  # the mean over folds, as the paper reports
+            value = float(np.mean([scores[metric] for scores in by_fold]))
+        else:
+            value = errors(np.concatenate(actual), np.concatenate(predicted), variance)[metric]
+        if not np.isfinite(value):
+            raise UserError(f"Its {metric} is undefined on these rows. Choose another eval.metric, such as mae.")
+        outcome = replace(outcome, state="COMPLETE", stages=[*outcome.stages, (stage, value)], curve=loss_curve(states))
+        if as_loss(metric, value) < best:
+            best = as_loss(metric, value)
+            folds_now = {name: [scores[name] for scores in by_fold] for name in ERRORS}
+            outcome = replace(outcome, value=value, best_stage=stage or None, folds=folds_now)
+        if not last and best > bars.get(stage, np.inf):
+            return replace(outcome, state="PRUNED")
+    return outcome
+
+
+def _fits(
+    forecaster: Forecaster, folds: Sequence[Fold], space: Space, params: Params
+) -> Iterator[tuple[int, bool, list[State]]]:
+    """(epochs or 0, whether it is the last, each fold's fit)."""
+    views = [fold.view for fold in folds]
+    if space.staged and isinstance(forecaster, Staged):
+        stages = space.stages(params)
+        for stage, states in zip(stages, forecaster.fit_in_stages(views, stages), strict=True):
+            yield stage, stage == stages[-1], states
+    else:
+        yield 0, True, forecaster.fit(views)
+
+
+def loss_curve(states: Sequence[State]) -> list[tuple[int, float]]:
+    """The training loss by epoch (for swarms, by evaluation), averaged over every fit inside the states."""
+    fits = list(_trained(dict(enumerate(states))))
+    if not fits:
+        return []
+    alike = [fit["loss_curve"] for fit in fits if len(fit["loss_curve"]) == len(fits[0]["loss_curve"])]
+    curve = np.ma.masked_invalid(alike).mean(axis=0).filled(np.nan)
+    steps = fits[0].get("loss_steps", np.arange(1, len(curve) + 1))
+    shown = np.unique(np.linspace(0, len(curve) - 1, CURVE_POINTS).round().astype(int))
+    return [(int(steps[at]), float(curve[at])) for at in shown if np.isfinite(curve[at])]
+
+
+def _trained(state: dict) -> Iterator[State]:
+    if "loss_curve" in state:
+        yield state
+    for value in state.values():
+        if isinstance(value, dict):
+            yield from _trained(value)
