@@ -1,7 +1,8 @@
 """A validated table as dense arrays, and the views of it that forecasters are allowed to see."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +20,10 @@ class Rows:
     year: np.ndarray
     drivers: np.ndarray
     origin: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Sequence["Rows"]) -> "Rows":
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.year)
@@ -70,6 +75,21 @@ class Dataset:
             drivers=np.where(hidden, np.nan, self.drivers),
             emissions=np.where(hidden, np.nan, self.emissions),
         )
+
+    def with_later_drivers(self, newer: "Dataset") -> "Dataset":
+        """The table with the drivers that a newer version has for the years after each region's last total."""
+        years = np.arange(self.years[0], max(self.years[-1], newer.years[-1]) + 1)
+        padding = ((0, 0), (0, len(years) - len(self.years)), (0, 0))
+        drivers, emissions = (
+            np.pad(grid, padding, constant_values=np.nan) for grid in (self.drivers, self.emissions)
+        )
+        for region, name in enumerate(self.regions):
+            later = newer.years[newer.years > self.years[self.anchors[region, -1, 0]]]
+            if name in newer.regions:
+                drivers[region, later - years[0]] = newer.drivers[
+                    newer.regions.index(name), newer.position(later)
+                ]
+        return replace(self, years=years, drivers=drivers, emissions=emissions)
 
     def rows(self, region: np.ndarray, year: np.ndarray, origin: np.ndarray | int | None = None) -> Rows:
         """The table's own rows, each starting from `origin` or else from the year before."""

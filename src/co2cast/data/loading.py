@@ -9,10 +9,29 @@ from co2cast.data.dataset import Dataset
 from co2cast.data.reading import ReadOptions, Table, match_region, read_table
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, listing, unknown
+from co2cast.workspace import Workspace
 
 ROUNDING = 1e-4  # parts this close to their total, relative to their size, leave no residual
 MAX_CELLS = 30_000_000  # regions x years x columns in use
 MAX_TASKS = 100
+
+
+def table_path(workspace: Workspace, roles: Roles) -> Path:
+    if roles.path == "data/starter.csv":
+        workspace.restore_starter()
+    path = (
+        workspace.root / roles.path
+        if roles.path == f"data/{roles.name}.csv"
+        else workspace.locate(roles.path)
+    )
+    if path.is_file():
+        return path.resolve()
+    if Path(roles.path).parent != Path("data"):
+        raise UserError(f"There is no file {roles.path}. Check data.path.")
+    raise UserError(
+        f"{roles.path} is not in this workspace. Add it with `co2cast data add {Path(roles.path).stem} FILE`, get it "
+        f"with `dvc pull`, or use data.path=FILE.{f' Its sources: {roles.source}' if roles.source else ''}"
+    )
 
 
 def read_with_roles(path: Path | str, roles: Roles, default_region: str | None = None) -> Table:
@@ -27,7 +46,11 @@ def read_with_roles(path: Path | str, roles: Roles, default_region: str | None =
 def build_dataset(table: Table, roles: Roles) -> Dataset:
     frame = with_sums(table.frame, roles)
     roles = _checked(roles, list(frame.columns[2:]))
-    frame = frame.fillna({column: 0.0 for column in roles.empty_is_zero if column in frame})
+    roles = roles.model_copy(update={"region_column": table.region_column or None})
+    for column in (name for name in roles.empty_is_zero if name in frame and name != roles.target):
+        # A sector is not known to be zero in a year whose emissions are not published yet.
+        published = frame[roles.target].notna() | (column not in roles.series)
+        frame = frame.assign(**{column: frame[column].mask(frame[column].isna() & published, 0.0)})
     frame = frame[frame["year"] >= frame.loc[frame[list(roles.series)].notna().any(axis=1), "year"].min()]
     if not frame[roles.target].notna().any():
         raise UserError(f"The target {roles.target!r} has no values in {roles.path}.")
@@ -47,14 +70,15 @@ def build_dataset(table: Table, roles: Roles) -> Dataset:
         return values
 
     emissions = grid(roles.series)
-    emissions[..., 1:][np.isnan(emissions[..., 0])[..., None] & np.isin(roles.series[1:], roles.empty_is_zero)] = np.nan
     if roles.parts:
         parts = emissions[..., [roles.series.index(part) for part in roles.parts]]
         emissions = np.dstack([emissions, _residual(emissions[..., 0], parts)])
     pooled = ~np.isin(regions, [*roles.aggregates, *table.aggregates])
     pooled = pooled if pooled.any() else ~pooled
     reported = pooled
-    if roles.region.casefold() != "all":
+    if roles.region.casefold() == "all":
+        roles = roles.model_copy(update={"region": "all"})
+    else:
         roles = roles.model_copy(update={"region": find_region(roles.region, regions)})
         reported = np.array(regions) == roles.region
     dataset = Dataset(roles, regions, years, grid(roles.drivers), emissions, reported, pooled)
@@ -99,13 +123,15 @@ def _checked(roles: Roles, columns: list[str]) -> Roles:
     drivers = tuple(dict.fromkeys(name for name in roles.drivers if name != roles.target))
     for name in (*roles.series, *drivers):
         if name not in columns:
-            raise UserError(f"{roles.path}: {unknown('column', name, columns)}")
+            raise UserError(f"{Path(roles.path).name}: {unknown('column', name, columns)}")
     if leaks := [name for name in drivers if name in roles.series]:
         raise UserError(f"{listing(leaks)} cannot be both a driver and a series to predict. Edit {config}.")
     if len(roles.series) > MAX_TASKS:
         raise UserError(f"{config} names {len(roles.series)} series to predict; the limit is {MAX_TASKS}.")
     linked = [name for link in roles.activities for name in (link.part, *link.drivers)]
     linked += [name for link in roles.influences for name in (*link.drivers, *(link.parts or ()))]
+    linked += [roles.kaya.population, roles.kaya.gdp, *roles.kaya.energy] if roles.kaya else []
+    linked += [*roles.empty_is_zero, *(target.series for target in roles.policy)]
     for name in linked:
         if name not in columns:
             raise UserError(f"{config}: {unknown('column', name, columns)}")

@@ -38,8 +38,7 @@ class Unit(Strict):
 
 class Kaya(Strict):
     population: str
-    gdp: str | None = None
-    gdp_per_head: str | None = None
+    gdp: str
     energy: tuple[str, ...]
 
 

@@ -11,7 +11,9 @@ from co2cast.errors import UserError, unknown
 class Strict(BaseModel):
     """Immutable, with a clear message for a key or value that is wrong."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, serialize_by_alias=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, serialize_by_alias=True
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -30,4 +32,6 @@ class Strict(BaseModel):
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "the top level"
             given = f", not {first['input']!r}" if isinstance(first["input"], str | int | float) else ""
-            raise UserError(f"{where}, at {place}: {first['msg'].removeprefix('Value error, ')}{given}") from None
+            raise UserError(
+                f"{where}, at {place}: {first['msg'].removeprefix('Value error, ')}{given}"
+            ) from None

@@ -32,8 +32,20 @@ def version_of(workspace: Workspace, path: Path) -> Version:
         with workspace.lock(LOCK):
             if not _absent(workspace):
                 commit(workspace)
-    name = f"data/{path.relative_to(workspace.data.resolve()).as_posix()}" if inside else workspace.portable(path)
+    name = (
+        f"data/{path.relative_to(workspace.data.resolve()).as_posix()}"
+        if inside
+        else workspace.portable(path)
+    )
     return Version(name, md5, inside and _cached(workspace, md5).exists())
+
+
+def keep(workspace: Workspace, path: Path) -> Version:
+    """Make sure that DVC holds a table that is about to be replaced. The caller holds LOCK."""
+    md5 = _md5(path)
+    if not _cached(workspace, md5).exists():
+        commit(workspace)
+    return Version(workspace.portable(path), md5, versioned=True)
 
 
 def require_complete(workspace: Workspace) -> None:

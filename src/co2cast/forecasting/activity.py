@@ -26,7 +26,10 @@ class Groups:
     def then_and_now(self, rows: Rows, at: tuple) -> tuple[np.ndarray, np.ndarray]:
         """The sums at an index into (regions, years, groups), and in the rows; equal where incomparable."""
         then = self.history[at]
-        now, terms = (values.reshape(len(rows), *[1] * (then.ndim - 2), values.shape[1]) for values in self.sums(rows.drivers))
+        now, terms = (
+            values.reshape(len(rows), *[1] * (then.ndim - 2), values.shape[1])
+            for values in self.sums(rows.drivers)
+        )
         return then, np.where(terms == self.history_terms[at], now, then)
 
 

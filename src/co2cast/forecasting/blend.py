@@ -8,7 +8,7 @@ import numpy as np
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.errors import UserError
 from co2cast.forecasting.history import history_of
-from co2cast.forecasting.protocol import Forecaster
+from co2cast.forecasting.protocol import Forecaster, is_pooled
 from co2cast.forecasting.replay import Past, Replay
 from co2cast.models.base import State
 from co2cast.models.settings import require_count, require_number
@@ -28,6 +28,10 @@ class Blend:
     prior: Mapping[str, float] = field(default_factory=dict)
     origins: int = 8
     caution: float = 4.0
+
+    @property
+    def pooled(self) -> bool:
+        return all(map(is_pooled, self.members.values()))
 
     def fit(self, views: Sequence[Dataset]) -> list[State]:
         require_count("origins", self.origins, least=0)
@@ -54,7 +58,9 @@ class Blend:
 
     def _members(self, states: State, view: Dataset, rows: Rows) -> np.ndarray:
         """(rows, tasks, members)."""
-        return np.stack([member.predict(states[name], view, rows) for name, member in self.members.items()], axis=-1)
+        return np.stack(
+            [member.predict(states[name], view, rows) for name, member in self.members.items()], axis=-1
+        )
 
     def _weights(self, view: Dataset, past: Past | None) -> np.ndarray:
         """(tasks, members)."""

@@ -20,11 +20,11 @@ def build(settings: Mapping[str, Any]) -> Forecaster:
     return _built(settings)
 
 
-def reseeded(settings: Any, seed: int) -> Any:
-    """The settings with every seed in them replaced."""
+def replaced(settings: Any, key: str, value: Any) -> Any:
+    """The settings with a new value for `key` wherever it stands, as in each member of a blend."""
     if not isinstance(settings, Mapping):
         return settings
-    return {key: seed if key == "random_state" else reseeded(value, seed) for key, value in settings.items()}
+    return {name: value if name == key else replaced(old, key, value) for name, old in settings.items()}
 
 
 def _built(node: Any) -> Any:
@@ -36,7 +36,9 @@ def _built(node: Any) -> Any:
     try:
         kind = get_class(node["_target_"])
     except (ImportError, ValueError):
-        raise UserError(f"The model's _target_, {node['_target_']}, is not a class that can be imported.") from None
+        raise UserError(
+            f"The model's _target_, {node['_target_']}, is not a class that can be imported."
+        ) from None
     if not any(hasattr(kind, method) for method in PART_METHODS):
         raise UserError(f"The model's _target_, {node['_target_']}, is not a model.")
     accepted = inspect.signature(kind).parameters

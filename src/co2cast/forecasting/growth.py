@@ -52,7 +52,9 @@ class GrowthWMTL:
             tuple(self.widths), tuple(self.activations), self.learning_rate, self.batch_size, self.dropout,
             huber=0.2, steps_per_epoch=STEPS_PER_EPOCH, averaging=0.98, device=self.device,
         )  # fmt: skip
-        prepared = [[self._prepare(view, regions) for regions in self._pools(view).values()] for view in views]
+        prepared = [
+            [self._prepare(view, regions) for regions in self._pools(view).values()] for view in views
+        ]
         ensembles = [members for pools in prepared for _, members in pools if members]
         for trained in train_ensembles(ensembles, recipe, epochs):
             nets = iter(trained)
@@ -80,7 +82,9 @@ class GrowthWMTL:
         """The regions that each ensemble learns from."""
         if self.pooled:
             return {"pooled": view.pooled}
-        return {str(region): np.arange(len(view.regions)) == region for region in np.flatnonzero(view.reported)}
+        return {
+            str(region): np.arange(len(view.regions)) == region for region in np.flatnonzero(view.reported)
+        }
 
     def _prepare(self, view: Dataset, regions: np.ndarray) -> tuple[State, list[Member]]:
         """The scalings, and the members to train: none if there is no past change to learn from."""
@@ -89,7 +93,12 @@ class GrowthWMTL:
             return {"term_sizes": pairs.term_sizes}, []
         inputs = terms_of(view).inputs(pairs.rows)
         scales = {"inputs": scaling.standard(inputs), "term_sizes": pairs.term_sizes}
-        columns = scaled_inputs(inputs, scales["inputs"]), pairs.targets / UNIT, pairs.weights, pairs.basis / UNIT
+        columns = (
+            scaled_inputs(inputs, scales["inputs"]),
+            pairs.targets / UNIT,
+            pairs.weights,
+            pairs.basis / UNIT,
+        )
         examples = Examples(*(values.astype(np.float32) for values in columns))
         shares = task_weights(self._kept(view, pairs), self.main_weight)
         return scales, [
@@ -104,4 +113,6 @@ class GrowthWMTL:
         held = (pairs.rows.year >= np.quantile(pairs.rows.year, 2 / 3))[:, None]
         probe = Elasticity().coefficients(view, pairs, pairs.weights * ~held, rounds=2)
         predicted = pairs.expected + np.einsum("pkt,kt->pk", pairs.basis, probe)
-        return subtasks_to_keep(pairs.expected + pairs.targets, predicted, pairs.weights * held, self.prune_below)
+        return subtasks_to_keep(
+            pairs.expected + pairs.targets, predicted, pairs.weights * held, self.prune_below
+        )

@@ -36,13 +36,16 @@ class Calibrated:
     modes: tuple[Drivers, ...] = ("known", "projected")
 
     def fit(self, views: Sequence[Dataset]) -> list[State]:
-        replay = Replay(views, ORIGINS if self.modes else 0, HORIZONS)
+        origins = getattr(self.forecaster, "calibration_origins", ORIGINS)
+        replay = Replay(views, origins if self.modes else 0, HORIZONS)
         states = [{"model": state} for state in self.forecaster.fit(replay.views)]
 
         def predict(number: int, view: Dataset, rows: Rows) -> State:
             values = {"soft": history_of(view).soft[view.start(rows)], "horizon": view.horizons(rows)}
             for mode in self.modes:
-                values[mode] = self.predict(states[number], view, rows if mode == "known" else projected(view, rows))
+                values[mode] = self.predict(
+                    states[number], view, rows if mode == "known" else projected(view, rows)
+                )
                 values[f"{mode} scale"] = _scale(view, rows, mode)
             return values
 
@@ -65,7 +68,9 @@ class Calibrated:
         quantile = state[mode]["quantiles"][tested - 1, np.arange(len(view.tasks))]
         width = (quantile * (horizon / tested) ** WIDENING[mode] * _scale(view, rows, mode)).clip(max=10)
         soft = history_of(view).soft[view.start(rows)]
-        return np.maximum(changed(predicted, -width, soft), floor(view, rows)), changed(predicted, width, soft)
+        return np.maximum(changed(predicted, -width, soft), floor(view, rows)), changed(
+            predicted, width, soft
+        )
 
 
 def conformal_quantile(scores: np.ndarray) -> float:

@@ -11,6 +11,9 @@ from co2cast.models.base import StagedRegressor, State, Table, TableRegressor
 
 
 class Levels:
+    pooled = False
+    calibration_origins = 10  # fits on far fewer years would err in a way that the final one does not
+
     def __init__(self, learner: TableRegressor) -> None:
         self.learner = learner
 
@@ -23,7 +26,9 @@ class Levels:
         for region in np.unique(rows.region):
             if fitted := state.get(str(region)):
                 here = rows.region == region
-                predicted[here] = self.learner.predict_with(fitted, _complete(rows.drivers[here], fitted["typical"]))
+                predicted[here] = self.learner.predict_with(
+                    fitted, _complete(rows.drivers[here], fitted["typical"])
+                )
         return predicted
 
 
@@ -57,7 +62,9 @@ def _tables(views: Sequence[Dataset]) -> tuple[list[Table], list[dict[int, np.nd
 
 def _states(typical: list[dict[int, np.ndarray]], fitted: list[State]) -> list[State]:
     fits = iter(fitted)
-    return [{str(region): next(fits) | {"typical": mean} for region, mean in means.items()} for means in typical]
+    return [
+        {str(region): next(fits) | {"typical": mean} for region, mean in means.items()} for means in typical
+    ]
 
 
 def _complete(drivers: np.ndarray, typical: np.ndarray) -> np.ndarray:

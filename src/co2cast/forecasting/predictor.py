@@ -15,6 +15,7 @@ from co2cast.data.loading import find_region
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, listing, require_format
 from co2cast.forecasting.building import ModelSettings, build
+from co2cast.forecasting.coherence import coherent
 from co2cast.forecasting.intervals import Calibrated, Drivers
 from co2cast.models.base import State
 
@@ -30,11 +31,6 @@ class Predictor:
     settings: ModelSettings
     dataset: Dataset
     state: State
-
-    @classmethod
-    def fit(cls, settings: ModelSettings, dataset: Dataset) -> Self:
-        [state] = Calibrated(build(settings)).fit([dataset])
-        return cls(settings, dataset, state)
 
     @cached_property
     def model(self) -> Calibrated:
@@ -66,9 +62,20 @@ class Predictor:
         tasks = [self.dataset.tasks[task] for task in self.dataset.shown]
         return [task + suffix for task in tasks for suffix in ("", "_lower", "_upper")]
 
-    def predict(self, rows: Rows) -> np.ndarray:
+    def predict(self, rows: Rows, joined: bool = False) -> np.ndarray:
+        """`joined` shifts a path by what the model misses in the last known year, so that it starts there."""
+        dataset, predicted = self.dataset, self._raw(rows)
+        if joined:
+            region, at = np.unique(rows.region, return_inverse=True)
+            last = dataset.years[dataset.anchors[region, -1, 0]]
+            known = dataset.rows(region, last, origin=last)
+            predicted += np.nan_to_num(dataset.actual(known) - self._raw(known))[at]
+        return coherent(predicted, dataset, rows)
+
+    def _raw(self, rows: Rows) -> np.ndarray:
         chunks = (rows[start : start + CHUNK_ROWS] for start in range(0, len(rows), CHUNK_ROWS))
-        return np.concatenate([self.model.predict(self.state, self.dataset, chunk) for chunk in chunks])
+        forecaster, state = self.model.forecaster, self.state["model"]
+        return np.concatenate([forecaster.predict(state, self.dataset, chunk) for chunk in chunks])
 
     def interval(self, rows: Rows, predicted: np.ndarray, mode: Drivers) -> tuple[np.ndarray, np.ndarray]:
         return self.model.interval(self.state, self.dataset, rows, predicted, mode)
@@ -77,26 +84,34 @@ class Predictor:
         """A row of `output_columns` for each row of `input_columns`. An empty driver takes its last known value."""
         rows = self._rows(frame)
         predicted = self.predict(rows)
-        values = np.stack([predicted, *self.interval(rows, predicted, "known")], axis=-1)[:, self.dataset.shown]
+        values = np.stack([predicted, *self.interval(rows, predicted, "known")], axis=-1)[
+            :, self.dataset.shown
+        ]
         return pd.DataFrame(values.reshape(len(frame), -1), index=frame.index, columns=self.output_columns)
 
     def _rows(self, frame: pd.DataFrame) -> Rows:
         dataset, (region_column, year_column, *drivers) = self.dataset, self.input_columns
         if not 0 < len(frame) <= MAX_ROWS:
             raise UserError(f"Give between 1 and {MAX_ROWS:,} rows to predict, not {len(frame):,}.")
+        if region_column not in frame and "region" in frame:
+            frame = frame.rename(columns={"region": region_column})
         if region_column not in frame and dataset.reported.sum() == 1:
             frame = frame.assign(**{region_column: dataset.regions[dataset.reported.argmax()]})
         if missing := [column for column in self.input_columns if column not in frame]:
             raise UserError(f"The input lacks the column(s) {listing(missing)}.")
         codes, names = pd.factorize(frame[region_column].fillna(""))
         try:
-            region = np.array([dataset.regions.index(find_region(str(name), self.regions)) for name in names])[codes]
+            region = np.array(
+                [dataset.regions.index(find_region(str(name), self.regions)) for name in names]
+            )[codes]
         except UserError as error:
             raise UserError(f"Column {region_column!r}: {error}") from None
         year = _numbers(frame[year_column])
         first, last = dataset.years[0], dataset.last_year + FURTHEST_YEARS
         if (wrong := ~((year >= first) & (year <= last) & (year % 1 == 0))).any():
-            raise UserError(f"Column {year_column!r}: {year[wrong][0]:g} is not a year from {first} to {last}.")
+            raise UserError(
+                f"Column {year_column!r}: {year[wrong][0]:g} is not a year from {first} to {last}."
+            )
         rows = dataset.rows(region, year.astype(int))
         for number, name in enumerate(drivers):
             given = _numbers(frame[name])
@@ -108,7 +123,12 @@ class Predictor:
         """JSON and plain arrays: nothing in them can run."""
         folder.mkdir(parents=True, exist_ok=True)
         dataset = self.dataset
-        header = {"format": FORMAT, "model": self.settings, "data": dataset.roles.model_dump(), "regions": dataset.regions}
+        header = {
+            "format": FORMAT,
+            "model": self.settings,
+            "data": dataset.roles.model_dump(),
+            "regions": dataset.regions,
+        }
         (folder / "model.json").write_text(json.dumps(header, indent=1))
         arrays = _flat({"table": {name: getattr(dataset, name) for name in ARRAYS}, "state": self.state})
         np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
@@ -120,12 +140,16 @@ class Predictor:
             require_format("The model", header["format"], FORMAT)
             with (folder / "arrays.npz").open("rb") as file, np.load(file, allow_pickle=False) as stored:
                 arrays = _nested(dict(stored))
-            dataset = Dataset(Roles.parse(header["data"], "The model"), tuple(header["regions"]), **arrays["table"])
+            dataset = Dataset(
+                Roles.parse(header["data"], "The model"), tuple(header["regions"]), **arrays["table"]
+            )
             return cls(header["model"], dataset, arrays["state"])
         except UserError:
             raise
         except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
-            raise UserError(f"The stored model is damaged ({error}). Train it again with co2cast train.") from None
+            raise UserError(
+                f"The stored model is damaged ({error}). Train it again with co2cast train."
+            ) from None
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

@@ -19,6 +19,11 @@ class Forecaster(Protocol):
         """(rows, tasks) in the table's units, from the view that was fitted; NaN where it has no basis."""
 
 
+def is_pooled(forecaster: Forecaster) -> bool:
+    """Whether its fit is the same whichever regions are reported. One that fits by region sets `pooled = False`."""
+    return getattr(forecaster, "pooled", True)
+
+
 @runtime_checkable
 class Staged(Protocol):
     """A forecaster whose one training run also gives its fit at each smaller epoch count."""

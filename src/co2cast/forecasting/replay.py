@@ -1,7 +1,6 @@
 """Backtests inside a view's own years, from which blends learn their weights and intervals their width."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields
 from typing import Self
 
 import numpy as np
@@ -21,7 +20,9 @@ class Replay:
         self.given = [self._number(view) for view in views]
         self.earlier = [self._earlier(number, origins) for number in self.given]
 
-    def collect(self, predict: Callable[[int, Dataset, Rows], dict[str, np.ndarray]]) -> "Callable[[int], Past | None]":
+    def collect(
+        self, predict: Callable[[int, Dataset, Rows], dict[str, np.ndarray]]
+    ) -> "Callable[[int], Past | None]":
         """Predict from every earlier view. The result gives the past of the given view at an index."""
         pieces = {}
         for number in sorted({number for numbers in self.earlier for number in numbers}):
@@ -42,7 +43,9 @@ class Replay:
         if count and number not in self._previous:
             view = self.views[number]
             before = view.as_of(view.last_year - 1)
-            self._previous[number] = self._number(before) if len(before.reported_years) >= FEWEST_YEARS else None
+            self._previous[number] = (
+                self._number(before) if len(before.reported_years) >= FEWEST_YEARS else None
+            )
         previous = self._previous[number] if count else None
         return [] if previous is None else [previous, *self._earlier(previous, count - 1)]
 
@@ -57,5 +60,5 @@ class Past:
     def join(cls, pieces: Sequence[Self]) -> Self | None:
         if not pieces:
             return None
-        rows = Rows(*(np.concatenate([getattr(p.rows, field.name) for p in pieces]) for field in fields(Rows)))
+        rows = Rows.join([piece.rows for piece in pieces])
         return cls(rows, {key: np.concatenate([p.values[key] for p in pieces]) for key in pieces[0].values})

@@ -7,7 +7,15 @@ import numpy as np
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.data.roles import Influence, Roles
 from co2cast.forecasting.activity import Groups
-from co2cast.forecasting.history import TINY, TYPICAL_CHANGE, change, changed, history_of, recent_mean, softness
+from co2cast.forecasting.history import (
+    TINY,
+    TYPICAL_CHANGE,
+    change,
+    changed,
+    history_of,
+    recent_mean,
+    softness,
+)
 
 LONGEST_HORIZON = 8  # learned from
 TREND_FADE = 0.9  # each year keeps this much of the year before's trend
@@ -29,7 +37,10 @@ def bears_on(view: Dataset) -> np.ndarray:
     """(tasks, influences). Every influence bears on the target."""
     links = influences(view.roles)
     return np.array(
-        [[task == view.tasks[0] or link.parts is None or task in link.parts for link in links] for task in view.tasks],
+        [
+            [task == view.tasks[0] or link.parts is None or task in link.parts for link in links]
+            for task in view.tasks
+        ],
         dtype=bool,
     )
 
@@ -41,7 +52,9 @@ class Terms:
         self.view = view
         self.history = history = history_of(view)
         self.groups = Groups(view, [link.drivers for link in influences(view.roles)])
-        self.group_soft = softness(self.groups.history, np.logical_or.accumulate(self.groups.history < 0, axis=1))
+        self.group_soft = softness(
+            self.groups.history, np.logical_or.accumulate(self.groups.history < 0, axis=1)
+        )
         self.bears = bears_on(view)
         self.burning = [task for task in view.parts if history.activities.members[:, task].any()]
         # Clipped, so that a break in an inventory does not pass for a trend.
@@ -104,7 +117,9 @@ class Terms:
         ordinary = ORDINARY_ACTIVITY * np.sqrt(np.maximum(horizon, 1))
         time = np.sign(horizon) * (1 - TREND_FADE ** np.abs(horizon)) / (1 - TREND_FADE)
         # Far ahead, a large change is a scenario's intent and not a break.
-        unusual = (activity - ordinary * np.tanh(activity / ordinary)) / np.maximum(horizon / LONGEST_HORIZON, 1) ** 2
+        unusual = (activity - ordinary * np.tanh(activity / ordinary)) / np.maximum(
+            horizon / LONGEST_HORIZON, 1
+        ) ** 2
         reverts = horizon > 0
         own = [
             activity, unusual, activity * gap,
@@ -112,7 +127,9 @@ class Terms:
             reverts * np.nan_to_num(self.history.surprise[start]).clip(-1, 1), reverts * self.excess_intensity[start],
         ]  # fmt: skip
         soft = self.group_soft[start[:2]]
-        drivers = change(*self.groups.then_and_now(rows, start[:2]), soft).clip(-2, 2) * (self.bears & (soft > TINY))
+        drivers = change(*self.groups.then_and_now(rows, start[:2]), soft).clip(-2, 2) * (
+            self.bears & (soft > TINY)
+        )
         parts = np.zeros((*activity.shape, len(self.burning)))
         parts[:, 0] = (self.share[start] * np.expm1(activity))[:, self.burning].clip(-1, 1)
         return np.concatenate([np.stack(own, axis=-1), drivers, parts], axis=-1)

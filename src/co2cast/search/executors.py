@@ -54,7 +54,9 @@ class _Processes:
     def _start(self) -> None:
         from joblib.externals.loky import ProcessPoolExecutor
 
-        self.pool = ProcessPoolExecutor(self.count, initializer=_prepare_worker, initargs=(os.getpid(),), env=ONE_THREAD)
+        self.pool = ProcessPoolExecutor(
+            self.count, initializer=_prepare_worker, initargs=(os.getpid(),), env=ONE_THREAD
+        )
         self.pool.submit(int)  # starts the workers, so that they import while the driver does
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
@@ -65,7 +67,9 @@ class _Processes:
                 result = pending[0][1].result()
             except BrokenExecutor:
                 if (losses := losses + 1) > RETRIES:
-                    raise RuntimeError("Workers keep dying, probably for lack of memory. Lower workers=.") from None
+                    raise RuntimeError(
+                        "Workers keep dying, probably for lack of memory. Lower workers=."
+                    ) from None
                 self._start()
                 pending = [(item, self._submit(function, item)) for item, _ in pending]
             else:

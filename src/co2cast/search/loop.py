@@ -47,7 +47,8 @@ def winner(objective: Objective, outcomes: Sequence[Outcome]) -> int:
 
 def trials_table(objective: Objective, outcomes: Sequence[Outcome]) -> pd.DataFrame:
     records = [
-        {"number": number, "state": outcome.state, "value": outcome.value} | outcome.scored_params(objective.space)
+        {"number": number, "state": outcome.state, "value": outcome.value}
+        | outcome.scored_params(objective.space)
         for number, outcome in enumerate(outcomes)
     ]
     return pd.DataFrame(records, columns=["number", "state", "value", *objective.space.flat], dtype=object)

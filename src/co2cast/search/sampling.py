@@ -35,7 +35,9 @@ def propose(objective: Objective, sampler: str, finished: Sequence[Outcome]) -> 
         study.enqueue_trial(_ranks(space, space.defaults()))
     while True:
         ranks = study.ask(_distributions(space)).params
-        yield {name: dim.ranked[ranks[name]] if dim.ordered else ranks[name] for name, dim in space.flat.items()}
+        yield {
+            name: dim.ranked[ranks[name]] if dim.ordered else ranks[name] for name, dim in space.flat.items()
+        }
 
 
 def sampler_study(
@@ -50,11 +52,17 @@ def sampler_study(
     losses = np.log(losses.clip(1e-12))
     losses = np.fmin(losses, np.nanmedian(losses) + math.log(4))
     numbers = range(len(finished))
-    remembered = numbers if memory is None else sorted({*np.argsort(losses, kind="stable")[:memory], *numbers[-memory:]})
+    remembered = (
+        numbers
+        if memory is None
+        else sorted({*np.argsort(losses, kind="stable")[:memory], *numbers[-memory:]})
+    )
     distributions = _distributions(objective.space)
     for number in remembered:
         params = _ranks(objective.space, finished[number].params)
-        study.add_trial(optuna.trial.create_trial(params=params, distributions=distributions, value=losses[number]))
+        study.add_trial(
+            optuna.trial.create_trial(params=params, distributions=distributions, value=losses[number])
+        )
     return study
 
 
@@ -82,4 +90,7 @@ def _distributions(space: Space) -> dict[str, Any]:
 
 
 def _ranks(space: Space, params: Params) -> Params:
-    return {name: space.flat[name].ranked.index(value) if space.flat[name].ordered else value for name, value in params.items()}
+    return {
+        name: space.flat[name].ranked.index(value) if space.flat[name].ordered else value
+        for name, value in params.items()
+    }

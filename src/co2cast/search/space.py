@@ -102,7 +102,9 @@ class Space:
         for key, dimension in self.dimensions.items():
             if key not in self.lengths:
                 owner, leaf = _owner(self.model, key)
-                params.update(zip(self._names(key), owner[leaf] if dimension.per else [owner[leaf]], strict=False))
+                params.update(
+                    zip(self._names(key), owner[leaf] if dimension.per else [owner[leaf]], strict=False)
+                )
                 if dimension.per:
                     params[dimension.per] = len(owner[leaf])
         return {name: value for name, value in params.items() if self.flat[name].holds(value)}
@@ -110,7 +112,9 @@ class Space:
     def _names(self, key: str) -> list[str]:
         if (per := self.dimensions[key].per) is None:
             return [key]
-        longest = self.dimensions[per].ranked[-1] if self.dimensions[per].choices else self.dimensions[per].high
+        longest = (
+            self.dimensions[per].ranked[-1] if self.dimensions[per].choices else self.dimensions[per].high
+        )
         return [f"{key}_{item}" for item in range(1, int(longest or 0) + 1)]
 
 

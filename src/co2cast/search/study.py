@@ -23,7 +23,9 @@ def identity(objective: Objective, settings: SearchSettings, table: str) -> dict
     parts = {
         "data": [table, objective.dataset.tasks, objective.dataset.roles.drivers, roles],
         "model": objective.space.model,
-        "space": {key: value.model_dump(exclude_defaults=True) for key, value in objective.space.dimensions.items()},
+        "space": {
+            key: value.model_dump(exclude_defaults=True) for key, value in objective.space.dimensions.items()
+        },
         "eval": [objective.split.model_dump(), objective.dataset.last_year],
         "seed": objective.seed,
         "search": [settings.sampler, settings.round_size, settings.prune],
@@ -37,7 +39,12 @@ def digest(value: object) -> str:
 
 class Study:
     def __init__(
-        self, workspace: Workspace, storage: str | None, name: str, objective: Objective, identity: dict[str, str]
+        self,
+        workspace: Workspace,
+        storage: str | None,
+        name: str,
+        objective: Objective,
+        identity: dict[str, str],
     ) -> None:
         self.name, self.objective = name, objective
         address = storage or f"sqlite:///{quote(str(workspace.study_database))}"
@@ -47,11 +54,15 @@ class Study:
                     with workspace.replacing(workspace.study_database) as draft:
                         optuna.storages.RDBStorage(f"sqlite:///{quote(str(draft))}").engine.dispose()
                 direction = "maximize" if objective.metric == "r2" else "minimize"
-                self.study = optuna.create_study(storage=address, study_name=name, direction=direction, load_if_exists=True)
+                self.study = optuna.create_study(
+                    storage=address, study_name=name, direction=direction, load_if_exists=True
+                )
         except (SQLAlchemyError, ImportError, optuna.exceptions.StorageInternalError) as error:
             cause = str(getattr(error, "orig", None) or error).splitlines()[0]
             raise UserError(
-                redacted(f"Cannot open the study database {address}: {cause}. Check search.storage, or move a damaged file away.")
+                redacted(
+                    f"Cannot open the study database {address}: {cause}. Check search.storage, or move a damaged file away."
+                )
             ) from None
         if "co2cast" not in self.study.user_attrs and not self.study.trials:
             self.study.set_user_attr("co2cast", {"format": FORMAT, "identity": identity})
@@ -66,11 +77,15 @@ class Study:
     def outcomes(self) -> list[Outcome]:
         trials = self.study.get_trials(deepcopy=False)
         if any(trial.user_attrs.get("number") != trial.number for trial in trials):
-            raise UserError(f"Study {self.name!r} was written to by something else meanwhile. Choose another search.name.")
+            raise UserError(
+                f"Study {self.name!r} was written to by something else meanwhile. Choose another search.name."
+            )
         return [Outcome(**json.loads(trial.user_attrs["outcome"])) for trial in trials]
 
     def add(self, number: int, outcome: Outcome) -> None:
-        distributions = {name: dimension.distribution for name, dimension in self.objective.space.flat.items()}
+        distributions = {
+            name: dimension.distribution for name, dimension in self.objective.space.flat.items()
+        }
         self.study.add_trial(
             create_trial(
                 state=TrialState[outcome.state],

@@ -12,7 +12,7 @@ from co2cast.evaluation.metrics import ERRORS, as_loss, errors, variances
 from co2cast.evaluation.splits import Fold, Metric, Shuffled, Split
 from co2cast.forecasting.building import build
 from co2cast.forecasting.coherence import coherent
-from co2cast.forecasting.protocol import Forecaster, Staged
+from co2cast.forecasting.protocol import Forecaster, Staged, is_pooled
 from co2cast.models.base import State
 from co2cast.search.space import Params, Space
 
@@ -24,8 +24,17 @@ class Objective:
     dataset: Dataset  # without the held-out years
     split: Split
     seed: int
-    metric: Metric
     space: Space
+
+    @classmethod
+    def of(cls, dataset: Dataset, split: Split, seed: int, space: Space) -> "Objective":
+        """A pooled model is tuned on all the regions it learns from: one region's few years would tune it to noise."""
+        reported = dataset.reported | (dataset.pooled & is_pooled(build(space.model)))
+        return cls(replace(dataset, reported=reported), split, seed, space)
+
+    @property
+    def metric(self) -> Metric:
+        return self.split.metric
 
 
 @dataclass(frozen=True)
@@ -42,7 +51,9 @@ class Outcome:
 
     def scored_params(self, space: Space) -> Params:
         """The parameters that gave `value`."""
-        return space.used(self.params | ({space.staged: self.best_stage} if space.staged and self.best_stage else {}))
+        return space.used(
+            self.params | ({space.staged: self.best_stage} if space.staged and self.best_stage else {})
+        )
 
 
 def run_trial(objective: Objective, params: Params, bars: dict[int, float]) -> Outcome:
@@ -73,8 +84,12 @@ def _train_and_score(objective: Objective, outcome: Outcome, bars: dict[int, flo
         else:
             value = errors(np.concatenate(actual), np.concatenate(predicted), variance)[metric]
         if not np.isfinite(value):
-            raise UserError(f"Its {metric} is undefined on these rows. Choose another eval.metric, such as mae.")
-        outcome = replace(outcome, state="COMPLETE", stages=[*outcome.stages, (stage, value)], curve=loss_curve(states))
+            raise UserError(
+                f"Its {metric} is undefined on these rows. Choose another eval.metric, such as mae."
+            )
+        outcome = replace(
+            outcome, state="COMPLETE", stages=[*outcome.stages, (stage, value)], curve=loss_curve(states)
+        )
         if as_loss(metric, value) < best:
             best = as_loss(metric, value)
             folds_now = {name: [scores[name] for scores in by_fold] for name in ERRORS}

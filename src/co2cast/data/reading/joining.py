@@ -64,7 +64,7 @@ def join(files: list[Observations], options: ReadOptions) -> Table:
     if empty := [region for region in regions if region not in kept]:
         notes.append(f"Left out regions with no values: {listing(empty)}.")
     aggregates = [region for region in find_aggregates(all_regions) if region in kept]
-    return Table(frame, aggregates, notes, has_regions)
+    return Table(frame, aggregates, notes, has_regions, files[0].region_column)
 
 
 def _common_spellings(files: list[Observations]) -> list[list[str]]:

@@ -27,6 +27,7 @@ class Observations:
     regions: list[str]  # empty for a file without regions
     series: np.ndarray
     series_names: list[str]
+    region_column: str
 
     def place(self, row: int, column: int) -> str:
         header = self.block.headers[column] or column + 1
@@ -57,7 +58,7 @@ def observe(layout: Layout, options: ReadOptions) -> Observations:
     keys = [label.codes if label else np.zeros(len(block.rows), int)]
     keys += [block.year[:, 0]] if block.years_run_down else []
     series, series_list = _name_series(grid, block, labels, keys, names, topic(grid, layout.header))
-    return Observations(grid, block, region, regions, series, series_list)
+    return Observations(grid, block, region, regions, series, series_list, label.header if label else "")
 
 
 def _refuse_blank_region(grid: Grid, block: Block, label: Label) -> None:

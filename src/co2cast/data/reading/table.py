@@ -32,3 +32,4 @@ class Table:
     aggregates: list[str]  # the regions that are sums of others
     notes: list[str]  # what was understood and what was left out
     has_regions: bool
+    region_column: str = ""  # its header in the first file, if it had one

@@ -61,7 +61,9 @@ class Stack:
             self._step(*batch)
         return self.loss(errors, cell_weights * self.shares).cpu().numpy()
 
-    def _step(self, inputs: Tensor, targets: Tensor, pull: Tensor, basis: Tensor | None, *masks: Tensor) -> None:
+    def _step(
+        self, inputs: Tensor, targets: Tensor, pull: Tensor, basis: Tensor | None, *masks: Tensor
+    ) -> None:
         """One update. Overwrites `targets` with the errors."""
         recipe = self.recipe
         output, fed, hidden = forward(self.layers, recipe.activations, inputs, masks)

@@ -17,11 +17,8 @@ from co2cast.models.settings import require_count
 
 CPU_STACK_FLOATS = 400_000  # beyond this a step leaves the cache, and stacking stops paying
 BLOCK_FLOATS = 1_000_000  # batches gathered ahead in one go
-MAX_WEIGHTS = 120_000_000  # about 3 GB with the optimiser's state and the results
-
-
-class TrainingFailed(UserError):
-    """These settings cannot be trained. In a search, that trial fails alone."""
+MAX_WEIGHTS = 500_000_000  # 2 GB
+MAX_PAUSED_WEIGHTS = 40_000_000
 
 
 def train(members: Sequence[Member], recipe: Recipe, epochs: Sequence[int]) -> Iterator[list[State]]:
@@ -29,10 +26,16 @@ def train(members: Sequence[Member], recipe: Recipe, epochs: Sequence[int]) -> I
     require_count("epochs", epochs[0])
     total = sum(_weight_count(member.sizes(recipe)) for member in members)
     if total > MAX_WEIGHTS:
-        raise TrainingFailed(
+        raise UserError(
             f"{len(members)} nets of widths {list(recipe.widths)} have {total:,} weights; the limit is "
             f"{MAX_WEIGHTS:,}. Choose narrower layers, one data.region, or model=wmtl_growth."
         )
+    if (
+        len(epochs) > 1 and total > MAX_PAUSED_WEIGHTS
+    ):  # too many to keep their optimisers: start over each time
+        for epoch in epochs:
+            yield from train(members, recipe, [epoch])
+        return
     groups = list(_stackable(members, recipe))
     runs: dict[int, _Run] = {}
     for epoch in epochs:
@@ -43,7 +46,7 @@ def train(members: Sequence[Member], recipe: Recipe, epochs: Sequence[int]) -> I
                 nets.update(zip(group, run.nets_after(epoch), strict=True))
                 if epoch != epochs[-1]:
                     runs[number] = run
-        yield [nets[index] for index in range(len(members))]
+        yield [nets.pop(index) for index in range(len(members))]
 
 
 def train_ensembles(
@@ -51,10 +54,14 @@ def train_ensembles(
 ) -> Iterator[list[State]]:
     """As `train`, with each ensemble's nets joined for `predict_mean` and their loss curves averaged."""
     for trained in train([member for members in ensembles for member in members], recipe, epochs):
-        nets = iter(trained)
-        joined = [join_nets([next(nets) for _ in members]) for members in ensembles]
+        trained.reverse()  # to free each net as it is copied
+        joined = [join_nets([trained.pop() for _ in members]) for members in ensembles]
         yield [
-            {"loss_curve": ensemble.pop("loss_curve").mean(axis=0), "nets": ensemble, "task_weights": first.task_weights}
+            {
+                "loss_curve": ensemble.pop("loss_curve").mean(axis=0),
+                "nets": ensemble,
+                "task_weights": first.task_weights,
+            }
             for ensemble, (first, *_) in zip(joined, ensembles, strict=True)
         ]
 
@@ -72,7 +79,9 @@ class _Run:
         self.best: dict[int, tuple[float, int, State]] = {}  # member -> (validation loss, epoch, net)
         self.stopped: set[int] = set()
         self.losses: list[np.ndarray] = []
-        self.block = max(1, BLOCK_FLOATS // (len(members) * recipe.batch_size * sum(members[0].sizes(recipe))))
+        self.block = max(
+            1, BLOCK_FLOATS // (len(members) * recipe.batch_size * sum(members[0].sizes(recipe)))
+        )
 
     def nets_after(self, epoch: int) -> list[State]:
         stack, count = self.stack, len(self.lengths)
@@ -88,7 +97,7 @@ class _Run:
             curve = np.full(epoch, np.nan)
             curve[: int(trained)] = losses[: int(trained) * length, index].reshape(-1, length).mean(axis=1)
             if not np.isfinite(curve[int(trained) - 1]):
-                raise TrainingFailed("Training diverged. Lower model.learning_rate.")
+                raise UserError("Training diverged. Lower model.learning_rate.")
             nets.append((copies.get(index) or self.best[index][2]) | {"loss_curve": curve})
         return nets
 

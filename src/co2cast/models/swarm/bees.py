@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from co2cast.models.swarm.search import Optimiser, Proposals, Search
 from co2cast.models.settings import require_count
+from co2cast.models.swarm.search import Optimiser, Proposals, Search
 
 
 @dataclass(frozen=True, kw_only=True)

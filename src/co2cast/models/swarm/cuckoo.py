@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from co2cast.errors import unknown
-from co2cast.models.swarm.search import Optimiser, Proposals, Search, replace
 from co2cast.models.settings import require_flag
+from co2cast.models.swarm.search import Optimiser, Proposals, Search, replace
 
 
 def _try_step(

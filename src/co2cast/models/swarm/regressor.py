@@ -8,10 +8,10 @@ import numpy as np
 from co2cast.errors import UserError
 from co2cast.models.base import State, Table, TableRegressor
 from co2cast.models.scaling import min_max, scale, unscale
+from co2cast.models.settings import require_count, require_seed
 from co2cast.models.swarm.cuckoo import HybridCuckoo
 from co2cast.models.swarm.network import TrainingError, activations, padded_rows
 from co2cast.models.swarm.search import Optimiser
-from co2cast.models.settings import require_count, require_seed
 
 # Weights and activations in one stack: past this many, its arrays fall out of a core's cache.
 STACK_CELLS = 200_000

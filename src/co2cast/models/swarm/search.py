@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from co2cast.models.swarm.draws import Draws
 from co2cast.models.settings import require_count, require_number
+from co2cast.models.swarm.draws import Draws
 
 Objective = Callable[[np.ndarray], np.ndarray]
 # Yields a population of positions and is sent their losses.

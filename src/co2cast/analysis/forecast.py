@@ -1,0 +1,111 @@
+"""Emissions along a scenario's path, with intervals and with marks on the years that go beyond the evidence."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from co2cast.analysis.scenarios import Path, Scenario
+from co2cast.data.dataset import Dataset
+from co2cast.errors import UserError, listing
+from co2cast.forecasting.predictor import FURTHEST_YEARS, Predictor
+from co2cast.forecasting.projection import with_sums
+from co2cast.forecasting.terms import bears_on
+
+NUDGE = 0.1
+
+
+@dataclass(frozen=True)
+class Forecast:
+    values: pd.DataFrame  # scenario, region, target, year, predicted, lower, upper
+    marks: pd.DataFrame  # scenario, region, year, drivers, outside_range, beyond_backtest
+
+
+def forecast(predictor: Predictor, scenario: Scenario, until: int) -> Forecast:
+    """Every reported region, from the year after its last known total."""
+    dataset = predictor.dataset
+    path = _path(predictor, scenario, until)
+    rows = path.rows
+    predicted = predictor.predict(rows, joined=True)
+    # A scenario's own values are assumptions, not estimates, and add no error.
+    projected = ~(path.observed | path.stated).all(axis=1)
+    lower, upper = np.where(
+        projected[:, None],
+        predictor.interval(rows, predicted, "projected"),
+        predictor.interval(rows, predicted, "known"),
+    )
+    labels = pd.DataFrame(
+        {
+            "scenario": scenario.name,
+            "region": np.array(dataset.regions, object)[rows.region],
+            "year": rows.year,
+        }
+    )
+    values = pd.concat(
+        labels.assign(
+            target=dataset.tasks[k], predicted=predicted[:, k], lower=lower[:, k], upper=upper[:, k]
+        )
+        for k in dataset.shown
+    )
+    seen = np.ma.masked_invalid(np.where(dataset.known[..., :1], dataset.drivers, np.nan))
+    low, high = seen.min(axis=1).filled(np.nan)[rows.region], seen.max(axis=1).filled(np.nan)[rows.region]
+    outside, names = (rows.drivers < low) | (rows.drivers > high), np.array(dataset.roles.drivers, object)
+    marks = labels.assign(
+        drivers=np.select([projected, path.observed.all(axis=1)], ["projected", "observed"], "stated"),
+        outside_range=[listing(names[row], 5) for row in outside],
+        beyond_backtest=dataset.horizons(rows)[:, 0] > predictor.backtested_horizon,
+    )
+    columns = ["scenario", "region", "target", "year", "predicted", "lower", "upper"]
+    return Forecast(values[columns].dropna(subset="predicted", ignore_index=True), marks)
+
+
+def sensitivity(predictor: Predictor, scenario: Scenario, until: int) -> pd.DataFrame:
+    """How the total in the last year moves if one driver is a tenth higher then."""
+    dataset = predictor.dataset
+    rows = _path(predictor, scenario, until).rows
+    rows = rows[rows.year == until]
+    base, frames = predictor.predict(rows, joined=True)[:, 0], []
+    for column, name in enumerate(dataset.roles.drivers):
+        nudged = rows.drivers.copy()
+        nudged[:, column] += NUDGE * np.abs(nudged[:, column])
+        moved = replace(rows, drivers=with_sums(dataset, nudged, rows.drivers, fixed=(name,)))
+        change = predictor.predict(moved, joined=True)[:, 0] - base
+        labels = {
+            "scenario": scenario.name,
+            "region": np.array(dataset.regions, object)[rows.region],
+            "driver": name,
+        }
+        frames.append(
+            pd.DataFrame(
+                labels | {"change": change, "per_cent": 100 * change / np.where(base, np.abs(base), np.nan)}
+            )
+        )
+    return (
+        pd.concat(frames)
+        if frames
+        else pd.DataFrame(columns=["scenario", "region", "driver", "change", "per_cent"])
+    )
+
+
+def trend_only(dataset: Dataset) -> list[str]:
+    """The sectors that no driver is declared to bear on."""
+    driven = {activity.part for activity in dataset.roles.activities}
+    influenced = bears_on(dataset).any(axis=1)
+    return [dataset.tasks[k] for k in dataset.shown if dataset.tasks[k] not in driven and not influenced[k]]
+
+
+def starts(dataset: Dataset) -> pd.Series:
+    """Each reported region's last year with a known total."""
+    region = np.flatnonzero(dataset.reported & dataset.known[..., 0].any(axis=1))
+    return pd.Series(dataset.years[dataset.anchors[region, -1, 0]], index=region)
+
+
+def _path(predictor: Predictor, scenario: Scenario, until: int) -> Path:
+    dataset = predictor.dataset
+    last = starts(dataset)
+    if not last.max() < until <= last.max() + FURTHEST_YEARS:
+        raise UserError(
+            f"until={until} is out of range. Choose {last.max() + 1} to {last.max() + FURTHEST_YEARS}."
+        )
+    region = np.repeat(last.index, until - last.to_numpy()).to_numpy()
+    return scenario.path(dataset, region, np.concatenate([np.arange(year + 1, until + 1) for year in last]))

@@ -1,0 +1,61 @@
+"""Forecasts against policy targets."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from co2cast.data.dataset import Dataset
+from co2cast.data.reading import match_region
+from co2cast.data.roles import PolicyTarget
+from co2cast.errors import UserError
+
+COLUMNS = [
+    "scenario", "region", "name", "series", "year", "goal", "predicted", "lower", "upper", "gap",
+    "yearly_cut_needed", "year_met", "band", "base_year", "cut", "source", "scope",
+]  # fmt: skip
+
+
+def applicable(dataset: Dataset) -> Iterator[tuple[PolicyTarget, int]]:
+    """Each target with each reported region that it applies to. One for a series not predicted here does not."""
+    for target in dataset.roles.policy:
+        for region in np.flatnonzero(dataset.reported) if target.series in dataset.tasks else ():
+            if target.region is None or match_region(target.region, [dataset.regions[region]]):
+                yield target, region
+
+
+def assess(dataset: Dataset, forecast: pd.DataFrame) -> pd.DataFrame:
+    """A row per scenario, region and target. The forecast must reach the targets' years."""
+    records = []
+    paths = forecast.set_index(["region", "target"]).sort_index(kind="stable")
+    for target, region in applicable(dataset):
+        name = dataset.regions[region]
+        history = pd.Series(
+            dataset.emissions[region, :, dataset.tasks.index(target.series)], dataset.years
+        ).dropna()
+        if target.base_year not in history:
+            if target.region is None and dataset.reported.sum() > 1:
+                continue  # a target for every region cannot bind one that did not exist yet
+            raise UserError(
+                f"Policy target {target.name!r}: {name} has no {target.series} for {target.base_year}."
+            )
+        goal = history[target.base_year] * (1 - target.cut / 100)
+        past = pd.DataFrame(dict.fromkeys(("predicted", "lower", "upper"), history))
+        for scenario, future in paths.loc[[(name, target.series)]].groupby("scenario", sort=False):
+            path = future.set_index("year")[past.columns].combine_first(past)
+            predicted, lower, upper = path.reindex([target.year]).iloc[0]
+            met = path.index[(path["predicted"] <= goal) & (path.index > target.base_year)]
+            records.append(
+                target.model_dump()
+                | {"scenario": scenario, "region": name, "goal": goal, "gap": predicted - goal}
+                | {"predicted": predicted, "lower": lower, "upper": upper}
+                | {"yearly_cut_needed": yearly_cut(history.iloc[-1], goal, target.year - history.index[-1])}
+                | {"year_met": met[0] if len(met) else None}
+                | {"band": "missed" if goal < lower else "met" if goal > upper else "inside"}
+            )
+    return pd.DataFrame(records, columns=COLUMNS).astype({"year_met": "Int64"})
+
+
+def yearly_cut(now: float, goal: float, years: int) -> float:
+    """The steady per cent a year that leads to the goal. None leads to zero, or backwards in time."""
+    return 100 * (1 - (goal / now) ** (1 / years)) if years > 0 and now > 0 and goal > 0 else np.nan

@@ -1,0 +1,242 @@
+"""The co2cast command. Only this module knows argv and Hydra's entry point."""
+
+import errno
+import gc
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from co2cast.errors import UserError, redacted, unknown
+
+
+class Command(NamedTuple):
+    module: str
+    purpose: str
+    example: str = ""
+
+
+COMMANDS = {
+    "sweep": Command("sweep", "search for a model's best settings, test the winner and register it", "data=starter data.region=Norway search.trials=60"),
+    "train": Command("train", "test and register one configuration", "model=auto | from=RUN | from=champion"),
+    "compare": Command("compare", "test models side by side", "'models=[auto,gp]' 'eval.horizons=[1,3,5]' nested=false"),
+    "explain": Command("explain", "show which drivers a model leans on, and which way", "from=champion explain.task=oil_co2_mt"),
+    "forecast": Command("forecast", "project the champion, against policy targets", "'scenario=[trend,efficiency]' until=2045"),
+    "report": Command("forecast", "write one HTML page about the champion or a run", "from=RUN out=FOLDER"),
+    "reproduce": Command("reproduce", "redo a paper's tables and figures", "paper=sweden data.path=FILE"),
+    "runs": Command("browse", "list the runs, best first", "data=starter"),
+    "ui": Command("browse", "open the MLflow UI on this workspace", "port=5000"),
+    "promote": Command("promote", "make the challenger champion, unless it is worse", "version=3 force=true 'reason=TEXT'"),
+    "rollback": Command("promote", "bring the previous champion back", "data=starter"),
+    "predict": Command("predict", "print the champion's predictions for a file of drivers", "FILE version=3"),
+    "serve": Command("predict", "answer with the champion over HTTP", "port=5001"),
+    "validate": Command("inspecting", "check a dataset against its config", "data=starter"),
+}  # fmt: skip
+USAGE = """\
+co2cast predicts CO2 emissions, in total and by sector, from a few dozen yearly rows.
+
+usage: co2cast COMMAND [KEY=VALUE ...] [--multirun] [--cfg job] [--help]
+
+  init       make a workspace: co2cast init [DIR]
+  data       add, fetch, list, show or restore datasets
+{commands}
+
+Start with: co2cast init && co2cast sweep"""
+DATA_USAGE = """\
+usage: co2cast data add NAME FILE... [KEY=VALUE ...]  import CSV, Excel or Parquet files or URLs
+       co2cast data fetch [NAME]                      download Our World in Data's tables
+       co2cast data list
+       co2cast data show NAME [data.region=REGION]    coverage, gaps, jumps and correlations
+       co2cast data restore NAME VERSION              bring back an earlier version
+
+data add, what to read:  sheet=  series=[a,b]  regions=[SE,Norway]  years=1990-2020
+                         region_column=  year_column=  decimal=,
+data add, roles:         target=  subtasks=[a,b]  drivers=[a,energy_*]
+                         parts=[a,b], which are subtasks that sum to the target (derived if it is absent)
+data fetch, mirrors:     co2_url=  energy_url="""
+HYDRA_FLAGS = {
+    "-m": 0, "--multirun": 0, "-c": 1, "--cfg": 1, "-p": 1, "--package": 1, "--resolve": 0,
+    "-h": 0, "--help": 0, "--hydra-help": 0, "-i": 0, "--info": 0,
+}  # fmt: skip
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+    except UserError as error:
+        return _fail(2, str(error))
+    except KeyboardInterrupt:
+        return _fail(1, "Interrupted. The same command carries on from here.")
+    except BrokenPipeError:  # as in `co2cast predict FILE | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        if os.environ.get("CO2CAST_DEBUG"):
+            raise
+        return _fail(*_diagnosis(error))
+    return 0
+
+
+def run() -> None:
+    """The console script."""
+    for threads in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(threads, "1")  # the arrays are small; cores go to workers
+    gc.set_threshold(50_000)  # importing torch and MLflow otherwise sets off hundreds of futile collections
+    status = main()
+    gc.freeze()  # and shutting down would walk all their objects again
+    sys.exit(status)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    name, *rest = arguments or ["--help"]
+    asks_help = bool({"-h", "--help"} & set(rest))
+    if name in ("-h", "--help", "help"):
+        print(
+            USAGE.format(
+                commands="\n".join(f"  {key:<10} {value.purpose}" for key, value in COMMANDS.items())
+            )
+        )
+    elif name == "--version":
+        print("co2cast", import_module("importlib.metadata").version("co2cast"))
+    elif name == "init":
+        if asks_help:
+            print(
+                "usage: co2cast init [DIR]\n\nMakes a workspace, or adds what one lacks. No file is overwritten."
+            )
+        else:
+            _workflow("inspecting", "init")(*_counted(rest, 0, 1, "init [DIR]"))
+    elif name == "data":
+        print(DATA_USAGE) if asks_help or not rest else _data(*rest)
+    elif name in COMMANDS:
+        _with_hydra(name, rest)
+    else:
+        raise unknown("command", name, ["init", "data", *COMMANDS])
+
+
+def _with_hydra(name: str, arguments: list[str]) -> None:
+    import hydra
+    from hydra.core.hydra_config import HydraConfig
+
+    from co2cast.workflows import config
+    from co2cast.workspace import Workspace
+
+    flags, overrides, files = _sorted_out(arguments)
+    multirun = bool({"-m", "--multirun"} & set(flags))
+    if not set(flags) - {"-m", "--multirun"}:
+        Workspace.find()
+        _counted(
+            files, *[int(name == "predict")] * 2, f"{name}{' FILE' * (name == 'predict')} [KEY=VALUE ...]"
+        )
+
+    def task(composed: Any) -> None:
+        job = HydraConfig.get()
+        settings = config.settings_from(composed, list(job.overrides.task) if multirun else overrides)
+        if multirun:
+            print(f"\n=== {' '.join(map(redacted, settings.overrides))}", flush=True)
+            if settings.out and "${" not in "".join(overrides):
+                settings = settings.model_copy(update={"out": f"{settings.out}/{job.job.num}"})
+        result = _workflow(COMMANDS[name].module, name)(settings, *files)
+        if name == "predict":
+            result.to_csv(sys.stdout, index=False, lineterminator="\n")
+
+    command = COMMANDS[name]
+    header = f"co2cast {name}: {command.purpose}.\n\nFor example: co2cast {name} {command.example}\n\n"
+    template = header + "Groups (GROUP=OPTION):\n\n$APP_CONFIG_GROUPS\nKeys (KEY=VALUE):\n\n$CONFIG"
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # hand errors on, to be worded here
+    with tempfile.TemporaryDirectory() as scratch, config.explained(overrides):
+        own = [f'hydra.help.template="{template}"'] * bool({"-h", "--help"} & set(flags))
+        own += [config.as_text(f"out={scratch}").replace("out=", "hydra.sweep.dir=", 1)] * multirun
+        sys.argv = [
+            "co2cast",
+            *flags,
+            "--",
+            *(config.as_text(override, multirun) for override in overrides),
+            *own,
+        ]
+        hydra.main(str(config.conf_folder()), "config", "1.3")(task)()
+
+
+def _sorted_out(arguments: list[str]) -> tuple[list[str], list[str], list[str]]:
+    """Flags, overrides and files, which Hydra wants in that order and users give in any."""
+    flags, overrides, files = [], [], []
+    remaining = iter(arguments)
+    for argument in remaining:
+        flag = argument.split("=")[0]
+        if flag in HYDRA_FLAGS:
+            flags += [argument] + [next(remaining, "")] * (HYDRA_FLAGS[flag] and flag == argument)
+        elif argument.startswith("-"):
+            raise UserError(
+                f"Unknown flag {flag}. Settings are written KEY=VALUE, as in {flag.lstrip('-')}=...; see --help."
+            )
+        elif _is_option(argument) or (argument.startswith("~") and "/" not in argument):
+            overrides.append(argument)
+        else:
+            files.append(argument)
+    return flags, overrides, files
+
+
+def _data(action: str, *arguments: str) -> None:
+    options = dict(argument.split("=", 1) for argument in arguments if _is_option(argument))
+    words = [argument for argument in arguments if not _is_option(argument)]
+    if action == "add":
+        name, *files = _counted(words, 2, 1000, "data add NAME FILE... [KEY=VALUE ...]")
+        from co2cast.workflows.import_options import parse
+
+        _workflow("importing", "add")(name, files, *parse(options))
+    elif action == "fetch":
+        for key in options.keys() - {"co2_url", "energy_url"}:
+            raise unknown("option", key, ["co2_url", "energy_url"])
+        _workflow("importing", "fetch")(*_counted(words, 0, 1, "data fetch [NAME]"), **options)
+    elif action == "restore":
+        _workflow("importing", "restore")(*_counted(list(arguments), 2, 2, "data restore NAME VERSION"))
+    elif action == "list":
+        _workflow("inspecting", "list_datasets")(*_counted(list(arguments), 0, 0, "data list"))
+    elif action == "show":
+        [name] = _counted(words, 1, 1, "data show NAME")
+        settings = _workflow("config", "configure")(f"data={name}", *filter(_is_option, arguments))
+        _workflow("inspecting", "show")(settings)
+    else:
+        raise unknown("data command", action, ["add", "fetch", "list", "show", "restore"])
+
+
+def _is_option(argument: str) -> bool:
+    """KEY=VALUE, and not a path or URL with an equals sign in it."""
+    key, equals, _ = argument.partition("=")
+    return bool(equals) and ":" not in key and not os.path.exists(argument)  # noqa: PTH110
+
+
+def _counted(words: list[str], least: int, most: int, usage: str) -> list[str]:
+    if not least <= len(words) <= most:
+        extra = f"{words[most]!r} is not understood. " if len(words) > most else "Something is missing. "
+        raise UserError(f"{extra}Usage: co2cast {usage}")
+    return words
+
+
+def _workflow(module: str, name: str) -> Callable[..., Any]:
+    return getattr(import_module(f"co2cast.workflows.{module}"), name)
+
+
+def _diagnosis(error: BaseException) -> tuple[int, str]:
+    """The exit status and the words for an error that no check foresaw. Libraries wrap the telling ones."""
+    cause: BaseException | None = error
+    while cause:
+        code, text = getattr(cause, "errno", None), str(cause)
+        if (
+            code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            or "disk is full" in text
+            or "disk I/O error" in text
+        ):
+            return 1, "The disk is full. Free some space; the same command then carries on."
+        if code in (errno.EACCES, errno.EROFS, errno.EPERM) or "readonly database" in text:
+            place = getattr(cause, "filename", None) or "the workspace"
+            return 2, f"No permission to write {place}. Make it writable, or work in a copy."
+        if isinstance(cause, ConnectionError):
+            return 1, "The connection to a server was lost. When it is back, the same command carries on."
+        cause = cause.__cause__ or cause.__context__
+    return 1, f"{type(error).__name__}: {error}\nSet CO2CAST_DEBUG=1 for the traceback."
+
+
+def _fail(status: int, message: str) -> int:
+    print(f"co2cast: {redacted(message)}", file=sys.stderr)
+    return status

@@ -1,0 +1,129 @@
+"""The report that a policy reader gets: the outlook, the evidence for it, and where it all came from."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from co2cast.analysis.forecast import trend_only
+from co2cast.analysis.importance import CAVEAT
+from co2cast.analysis.outlook import Outlook
+from co2cast.data.roles import Roles
+from co2cast.errors import listing
+from co2cast.reporting import model_figures, outlook_figures, tables
+from co2cast.reporting.page import Page
+from co2cast.reporting.results import Results
+from co2cast.reporting.style import unit_label
+
+MOST_REGIONS = 250
+
+
+def write_report(
+    results: Results, source: Results, roles: Roles, outlook: Outlook | None, commands: list[str]
+) -> Path:
+    """`source` holds the files of the run that is reported on; sections that it has nothing for are left out."""
+    run = source.json("run")
+    if outlook:
+        page = Page(results, f"Emissions in {outlook.focus} to {outlook.until}", tables.finding(outlook))
+        _outlook(page, outlook)
+    else:
+        page = Page(results, f"Models of {roles.target} in {roles.name}", run.get("headline", run["name"]))
+    _evidence(page, source, roles, outlook)
+    if (importance := source.table("importance")) is not None:
+        page.heading("What the model leans on")
+        page.text(
+            f"A driver matters if shuffling it among held-out years makes the predictions worse. {CAVEAT}"
+        )
+        page.figure(
+            "importance", model_figures.importance(importance), "Drivers by importance and direction."
+        )
+    page.heading("Sources and versions")
+    page.points(
+        [
+            f"Data: {roles.source or 'no source is given in the data config.'}",
+            f"Table: {run['data']}.",
+            *run["notes"],
+            f"Run: {run['name']} ({run['id']}), seed {run['seed']}, co2cast {run['co2cast']}"
+            + (f", commit {run['commit'][:12]}." if run["commit"] else "."),
+        ]
+    )
+    page.text("To make this again:")
+    page.command("\n".join(dict.fromkeys([run["command"], *commands])))
+    return page.write()
+
+
+def _outlook(page: Page, outlook: Outlook) -> None:
+    dataset = outlook.dataset
+    unit = unit_label(dataset.roles.unit(dataset.tasks[0]))
+    if dataset.reported.sum() > 1:
+        page.text(
+            f"{outlook.focus} is the largest of {dataset.reported.sum()} regions; all are listed further down."
+        )
+    caption = (
+        "The shaded band is meant to hold the outcome nine times in ten, if the future errs like the past."
+    )
+    page.figure("forecast", outlook_figures.fan_chart(outlook), caption)
+    page.points(tables.cautions(outlook))
+    if len(outlook.tables["targets"]):
+        page.heading("Policy targets")
+        page.table(tables.targets(outlook).head(MOST_REGIONS), f"In {unit}. A positive gap is a miss.")
+        page.points(tables.target_notes(outlook))
+    if outlook.of_focus("forecast")["target"].nunique() > 1:
+        page.heading("Sectors")
+        if dataset.parts:
+            page.text("The parts sum to the total in every year; their intervals do not.")
+        if on_trend := trend_only(dataset):
+            page.text(f"Trend only, as the table has no driver for them: {listing(on_trend, 20)}.")
+        page.figure(
+            "sectors",
+            outlook_figures.sectors(outlook),
+            "Each sector on its own scale. A diamond is a target.",
+        )
+    page.heading("Scenarios")
+    page.points([f"{each.name}: {each.file.title or 'as in its file'}." for each in outlook.scenarios])
+    page.table(tables.final_year(outlook), f"In {unit}.")
+    page.table(
+        tables.sensitivity(outlook),
+        f"One driver at a time, in scenario {outlook.scenarios[0].name} ({unit}).",
+    )
+    if dataset.reported.sum() > 1:
+        page.heading("All regions")
+        page.table(tables.all_regions(outlook).head(MOST_REGIONS), f"The total, in {unit}.")
+    if len(outlook.of_focus("kaya")):
+        page.heading("What drove the past")
+        caption = (
+            "Emissions are population × GDP per head × energy per unit of GDP × emissions per unit of energy."
+        )
+        page.figure("kaya", outlook_figures.kaya(outlook), caption)
+
+
+def _evidence(page: Page, source: Results, roles: Roles, outlook: Outlook | None) -> None:
+    board, predictions, run = source.table("leaderboard"), source.table("predictions"), source.json("run")
+    if board is None or predictions is None:
+        return
+    unit = roles.unit(board["target"].iloc[0])
+    page.heading("How far to trust it")
+    page.text(
+        run["test"],
+        "The baselines are rules of thumb: last repeats the last value, drift continues the last ten years' growth, "
+        "and ratio scales emissions by fuel use. MAPE is the average miss in per cent. Skill is the share of the best "
+        "baseline's error that a model removes. Covered is how often the 90 % interval held the outcome.",
+    )
+    page.table(tables.total_board(board), f"The total. MAE and interval score are in {unit_label(unit)}.")
+    total = predictions[predictions["target"] == board["target"].iloc[0]]
+    region = outlook.focus if outlook and outlook.focus in set(total["region"]) else total["region"].iloc[0]
+    total = total[total["region"] == region]
+    nearest = total[
+        total["horizon"].isna() | (total["horizon"] == total.groupby("year")["horizon"].transform("min"))
+    ]
+    actual = pd.Series(total.groupby("year")["actual"].first())
+    figure = model_figures.against_actual(nearest, actual, unit, region)
+    page.figure(
+        "backtest", figure, "Each year as it was predicted without seeing it, at the shortest horizon tested."
+    )
+    if board["horizon"].nunique() > 1:
+        figure = model_figures.error_by_horizon(board[board["target"] == board["target"].iloc[0]])
+        page.figure("error_by_horizon", figure, "Error by horizon; lower is better.")
+    page.table(
+        tables.sector_board(board, list(predictions["model"].unique())),
+        "The sectors, against their best baselines.",
+    )

@@ -1,0 +1,67 @@
+"""A folder of result files: what a run logs, and what `out=` receives."""
+
+import json
+import math
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from co2cast.errors import UserError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Read back as text, whatever they look like: NA is Namibia.
+TEXT_COLUMNS = ("model", "region", "target", "driver", "baseline", "verdict")
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: Path
+
+    @classmethod
+    def at(cls, folder: str | Path) -> "Results":
+        try:
+            Path(folder).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise UserError(
+                f"Cannot make the folder {folder}: {error.strerror}. Choose another out=."
+            ) from None
+        return cls(Path(folder))
+
+    def write_table(self, name: str, table: pd.DataFrame) -> None:
+        table.to_csv(self.folder / f"{name}.csv", index=False, lineterminator="\n")
+
+    def table(self, name: str) -> pd.DataFrame | None:
+        path = self.folder / f"{name}.csv"
+        return pd.read_csv(path, converters=dict.fromkeys(TEXT_COLUMNS, str)) if path.exists() else None
+
+    def write_text(self, name: str, text: str) -> None:
+        (self.folder / name).write_text(text, encoding="utf-8")
+
+    def write_json(self, name: str, content: dict[str, Any]) -> None:
+        self.write_text(f"{name}.json", json.dumps(_finite(content), indent=1, ensure_ascii=False) + "\n")
+
+    def json(self, name: str) -> dict[str, Any]:
+        path = self.folder / f"{name}.json"
+        return json.loads(path.read_bytes()) if path.exists() else {}
+
+    def write_figure(self, name: str, figure: "Figure") -> Path:
+        path = self.folder / f"{name}.png"
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script the font lacks
+            figure.savefig(path, dpi=140, pil_kwargs={"compress_level": 3})
+        return path
+
+
+def _finite(node: Any) -> Any:
+    """JSON has no NaN."""
+    if isinstance(node, dict):
+        return {str(key): _finite(value) for key, value in node.items()}
+    if isinstance(node, list | tuple):
+        return [_finite(item) for item in node]
+    node = node.item() if hasattr(node, "item") else node
+    return None if isinstance(node, float) and not math.isfinite(node) else node

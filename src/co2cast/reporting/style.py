@@ -1,0 +1,63 @@
+"""What every figure shares."""
+
+import logging
+import math
+import textwrap
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, RED, PINK, SKY, INK, GREY = (
+    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#222222", "#888888",
+)  # fmt: skip
+COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY)
+DASHES = ("-", "--", "-.", ":")
+WIDTH = 6.6  # inches: narrow, so that text stays legible on a phone
+
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+
+
+class PlainFigure(Figure):
+    """Users' names are text, even with two dollar signs in them."""
+
+    def savefig(self, *args, **kwargs) -> None:  # type: ignore[no-untyped-def]  # noqa: ANN002, ANN003
+        for text in self.findobj(Text):
+            if "\\mathdefault" not in text.get_text():  # as on a log axis
+                text.set_parse_math(False)
+        super().savefig(*args, **kwargs)
+
+
+def canvas(height: float = 3.8, panels: int = 1, columns: int = 2) -> tuple[Figure, list[Axes]]:
+    """`height` is that of one row of panels."""
+    columns = min(columns, panels)
+    rows = math.ceil(panels / columns)
+    figure = PlainFigure(figsize=(WIDTH, height * rows), layout="constrained")
+    all_axes = [figure.add_subplot(rows, columns, number + 1) for number in range(panels)]
+    for axes in all_axes:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(color="#e6e6e6", linewidth=0.6)
+        axes.set_axisbelow(True)
+    return figure, all_axes
+
+
+def line(number: int) -> dict[str, str]:
+    """Series differ in dash as well as colour, for print."""
+    return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number % len(DASHES)]}
+
+
+def by_year(axes: Axes, unit: str) -> None:
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{np.round(value, 9):,.10g}"))
+    axes.set(xlabel="Year", ylabel=unit_label(unit))
+
+
+def unit_label(unit: str) -> str:
+    return unit or "the table's units"
+
+
+def short(name: str, width: int = 34) -> str:
+    return "\n".join(textwrap.wrap(name, width, max_lines=2, placeholder="…"))

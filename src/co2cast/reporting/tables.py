@@ -1,0 +1,206 @@
+"""Results worded for people, as tables of text that the terminal and the pages both show."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from co2cast.analysis.forecast import starts, trend_only
+from co2cast.analysis.outlook import Outlook
+from co2cast.errors import listing
+
+DIRECTIONS = {1: "higher", -1: "lower", 0: "none"}
+BANDS = {"inside": "inside the band", "missed": "below the whole band", "met": "above the whole band"}
+
+
+def number(value: Any, digits: int = 3, sign: str = "") -> str:
+    """About `digits` significant figures; empty if undefined."""
+    if pd.isna(value):
+        return ""
+    if not math.isfinite(value) or (value and not 1e-3 <= abs(value) < 1e12):
+        return f"{value:{sign}.{digits - 1}e}"
+    decimals = max(0, digits - 1 - math.floor(math.log10(abs(value)))) if value else 0
+    return f"{value:{sign},.{decimals}f}"
+
+
+def per_cent(value: Any, sign: str = "") -> str:
+    return "" if pd.isna(value) else f"{value:{sign},.0f} %"
+
+
+def span(low: Any, high: Any) -> str:
+    return f"{number(low)} to {number(high)}"
+
+
+def worded(table: pd.DataFrame, digits: int = 3) -> pd.DataFrame:
+    """Any table as text, without the columns that would be empty."""
+    text = table.astype(object).map(
+        lambda v: number(v, digits) if isinstance(v, float) or pd.isna(v) else str(v)
+    )
+    return text.loc[:, (text != "").any()]
+
+
+def total_board(board: pd.DataFrame) -> pd.DataFrame:
+    """The leaderboard's rows for the total."""
+    rows = board[board["target"] == board["target"].iloc[0]]
+    columns = {
+        "Years ahead": rows["horizon"].astype(int).astype(str).replace("0", ""),
+        "Model": rows["model"],
+        "MAPE %": rows["mape"],
+        "MAE": rows["mae"],
+        "MSE (std)": rows["mse"],
+        "Covered": rows["coverage"].map(per_cent),
+        "Interval score": rows["interval_score"],
+        "Skill (90 % range)": [_skill(row) for row in rows.itertuples()],
+        "Verdict": rows["verdict"],
+    }
+    return worded(pd.DataFrame(columns))
+
+
+def sector_board(board: pd.DataFrame, models: list[str]) -> pd.DataFrame:
+    rows = board[(board["target"] != board["target"].iloc[0]) & board["model"].isin(models)]
+    columns = {
+        "Sector": rows["target"],
+        "Years ahead": rows["horizon"].astype(int).astype(str).replace("0", ""),
+        "Model": rows["model"] if len(models) > 1 else "",
+        "MAE": rows["mae"],
+        "Covered": rows["coverage"].map(per_cent),
+        "Best baseline": rows["baseline"],
+        "Skill (90 % range)": [_skill(row) for row in rows.itertuples()],
+        "Verdict": rows["verdict"],
+    }
+    return worded(pd.DataFrame(columns))
+
+
+def _skill(row: Any) -> str:
+    if row.model == row.baseline:
+        return ""
+    interval = "" if pd.isna(row.skill_low) else f" ({row.skill_low:+,.0f} to {row.skill_high:+,.0f})"
+    return per_cent(row.skill, "+") + interval
+
+
+def importance(table: pd.DataFrame) -> pd.DataFrame:
+    columns = {
+        "Driver": table["driver"],
+        "Importance": table["importance"],
+        "Spread": table["spread"],
+        "Goes with": table["direction"].map(DIRECTIONS),
+        "Rank (80 % of fits)": table["rank_low"].astype(str) + " to " + table["rank_high"].astype(str),
+        "Same sign": (100 * table["sign_agreement"]).map(per_cent),
+    }
+    return worded(pd.DataFrame(columns))
+
+
+def final_year(outlook: Outlook) -> pd.DataFrame:
+    """The region in focus in the last year, by scenario and series."""
+    rows, on_trend = outlook.of_focus("differences"), trend_only(outlook.dataset)
+    last = [outlook.history(task).tail(1) for task in rows["target"]]
+    columns = {
+        "Scenario": rows["scenario"],
+        "Series": [task + " (trend only)" * (task in on_trend) for task in rows["target"]],
+        "Last known": [f"{number(value.iloc[0])} ({value.index[0]})" for value in last],
+        str(outlook.until): rows["predicted"],
+        "90 % interval": list(map(span, rows["lower"], rows["upper"])),
+        "Against trend": [
+            number(value, sign="+") if abs(value) > 1e-9 else "" for value in rows["against_trend"]
+        ],
+    }
+    return worded(pd.DataFrame(columns))
+
+
+def all_regions(outlook: Outlook) -> pd.DataFrame:
+    """Every region's total in the last year, largest first."""
+    dataset, rows = outlook.dataset, outlook.tables["differences"]
+    rows = rows[rows["target"] == dataset.tasks[0]].sort_values("predicted", ascending=False)
+    first = {dataset.regions[region]: year + 1 for region, year in starts(dataset).items()}
+    columns = {
+        "Region": rows["region"],
+        "Scenario": rows["scenario"],
+        "Forecast starts": rows["region"].map(first),
+        str(outlook.until): rows["predicted"],
+        "90 % interval": list(map(span, rows["lower"], rows["upper"])),
+    }
+    return worded(pd.DataFrame(columns))
+
+
+def targets(outlook: Outlook) -> pd.DataFrame:
+    rows = outlook.tables["targets"]
+    columns = {
+        "Target": rows["name"],
+        "Region": rows["region"] if outlook.dataset.reported.sum() > 1 else "",
+        "Scenario": rows["scenario"],
+        "Goal": rows["goal"],
+        "Forecast": rows["predicted"],
+        "Gap": [number(gap, sign="+") for gap in rows["gap"]],
+        "Cut needed": ["" if pd.isna(cut) else f"{cut:.1f} % a year" for cut in rows["yearly_cut_needed"]],
+        "Met in": ["not in the forecast" if pd.isna(year) else str(year) for year in rows["year_met"]],
+        "The goal is": rows["band"].map(BANDS),
+    }
+    return worded(pd.DataFrame(columns))
+
+
+def target_notes(outlook: Outlook) -> list[str]:
+    return [
+        f"{row.name}: {row.series} {row.cut:g} % below {row.base_year} by {row.year}"
+        + (f" ({row.source}). " if row.source else ". ")
+        + row.scope
+        for row in outlook.tables["targets"].drop_duplicates("name").itertuples()
+    ]
+
+
+def sensitivity(outlook: Outlook, most: int = 8) -> pd.DataFrame:
+    rows = outlook.of_focus("sensitivity")
+    rows = rows[(rows["scenario"] == outlook.scenarios[0].name) & (rows["change"].abs() > 1e-9)]
+    rows = rows.sort_values("change", key=abs, ascending=False).head(most)
+    columns = {
+        "If this were 10 % higher": rows["driver"],
+        f"The {outlook.until} total moves by": [number(value, sign="+") for value in rows["change"]],
+        "In per cent": [number(value, 2, "+") for value in rows["per_cent"]],
+    }
+    return worded(pd.DataFrame(columns))
+
+
+def cautions(outlook: Outlook) -> list[str]:
+    """Where the forecast of the region in focus starts, and where it leaves the evidence."""
+    notes = []
+    marks = outlook.of_focus("forecast_marks")
+    first = marks[marks["scenario"] == outlook.scenarios[0].name]
+    notes.append(f"The forecast for {outlook.focus} starts in {first['year'].min()}.")
+    if len(nowcast := first.loc[first["drivers"] == "observed", "year"]) and outlook.dataset.roles.drivers:
+        notes.append(f"The drivers of {listing(nowcast)} are known, so that much is a nowcast.")
+    if (marks["drivers"] == "stated").any():
+        notes.append("Where a scenario states every driver, the interval assumes that it comes true.")
+    if marks["beyond_backtest"].any():
+        year = marks.loc[marks["beyond_backtest"], "year"].min()
+        notes.append(
+            f"From {year} the horizon is longer than any backtested; the interval widens by a fixed law."
+        )
+    for scenario, rows in marks[marks["outside_range"] != ""].groupby("scenario", sort=False):
+        notes.append(
+            f"Scenario {scenario} takes drivers outside the range seen in training from {rows['year'].min()} "
+            f"(by {rows['year'].max()}: {rows['outside_range'].iloc[-1]})."
+        )
+    return notes
+
+
+def finding(outlook: Outlook) -> str:
+    """The forecast in one sentence."""
+    dataset, total = outlook.dataset, outlook.dataset.tasks[0]
+    row, history = outlook.of_focus("differences").iloc[0], outlook.history(total)
+    scenario, unit = outlook.scenarios[0], dataset.roles.unit(total)
+    premise = "On current trends" if scenario.name == "trend" else f"In scenario {scenario.name}"
+    sentence = (
+        f"{premise}, {'emissions' if dataset.roles.title else total} in {outlook.focus} "
+        f"{'come' if dataset.roles.title else 'comes'} to {f'{number(row.predicted)} {unit}'.strip()} in "
+        f"{outlook.until} (90 % interval {span(row.lower, row.upper)})"
+    )
+    if history.iloc[-1] > 0:
+        change = 100 * (row.predicted / history.iloc[-1] - 1)
+        sentence += f", {per_cent(abs(change))} {'above' if change > 0 else 'below'} {history.index[-1]}"
+    assessed = outlook.of_focus("targets")
+    for _, target in (
+        assessed[(assessed["series"] == total) & (assessed["scenario"] == scenario.name)].head(1).iterrows()
+    ):
+        outcome = "misses" if target["gap"] > 0 else "meets"
+        doubt = ", though the interval includes it" if target["band"] == "inside" else ""
+        sentence += f", which {outcome} {target['name']} of {f'{number(target.goal)} {unit}'.strip()}{doubt}"
+    return sentence + "."

@@ -1,0 +1,128 @@
+"""Recording a run."""
+
+import json
+import math
+import re
+import tempfile
+import time
+import unicodedata
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from mlflow.entities import Dataset as DatasetRecord
+from mlflow.entities import DatasetInput, InputTag, Metric, Param
+from mlflow.exceptions import MlflowException
+
+from co2cast.data.versioning import Version
+from co2cast.reporting.results import Results
+from co2cast.tracking.store import KIND, OWNER, Store
+
+Curve = Sequence[tuple[int, float]]
+Metrics = Mapping[str, float | Curve]
+MOST_PARAMS, MOST_METRICS, LONGEST_VALUE = 100, 900, 6000  # MLflow's limits for one call
+
+
+@dataclass
+class Run:
+    store: Store
+    id: str
+    experiment: str
+    tags: dict[str, str]  # that its children share
+    results: Results
+    uploaded: bool = False
+
+    def log(self, params: Mapping[str, Any], metrics: Metrics, run_id: str | None = None) -> None:
+        now = int(time.time() * 1000)
+        texts = [
+            Param(safe_key(key), _text(value)[:LONGEST_VALUE]) for key, value in flattened(params).items()
+        ]
+        points = [
+            Metric(safe_key(key), float(value), now, step)
+            for key, curve in metrics.items()
+            for step, value in (curve if isinstance(curve, Sequence) else [(0, curve)])
+            if math.isfinite(value)
+        ]
+        while texts or points:
+            self.store.client.log_batch(run_id or self.id, points[:MOST_METRICS], texts[:MOST_PARAMS])
+            texts, points = texts[MOST_PARAMS:], points[MOST_METRICS:]
+
+    def tag(self, key: str, value: str) -> None:
+        self.store.client.set_tag(self.id, key, value)
+
+    def log_input(self, name: str, version: Version) -> None:
+        source = json.dumps({"uri": version.path})
+        dataset = DatasetRecord(name, version.md5, "local", source)
+        tags = [
+            InputTag("mlflow.data.context", "training"),
+            InputTag("dvc", version.md5 if version.versioned else "unversioned"),
+        ]
+        self.store.client.log_inputs(self.id, [DatasetInput(dataset, tags)])
+
+    def log_child(
+        self, name: str, kind: str, params: Mapping[str, Any], metrics: Metrics, tags: Mapping[str, str],
+        seconds: float = 0.0, failed: bool = False,
+    ) -> None:  # fmt: skip
+        """A finished run nested in this one."""
+        client = self.store.client
+        own = {**self.tags, **tags, KIND: kind, "mlflow.parentRunId": self.id}
+        child = client.create_run(self.experiment, int((time.time() - seconds) * 1000), own, name).info.run_id
+        self.log(params, metrics, child)
+        client.set_terminated(child, "FAILED" if failed else "FINISHED")
+
+    def upload(self) -> None:
+        if not self.uploaded:
+            self.store.client.log_artifacts(self.id, str(self.results.folder))
+            self.uploaded = True
+
+
+@contextmanager
+def start_run(
+    store: Store, experiment: str, name: str, kind: str, tags: Mapping[str, str], resume: str | None = None
+) -> Iterator[Run]:
+    """A run that ends FINISHED with its result files logged, or else FAILED or KILLED: never RUNNING for good."""
+    client, owner = store.client, f"owner-{uuid.uuid4().hex}"
+    lock = FileLock(store.workspace.locks / f"{owner}.lock")
+    shared = {**tags, OWNER: owner}
+    experiment_id = store.experiment(experiment)
+    with lock, tempfile.TemporaryDirectory(prefix="co2cast-") as folder:
+        if resume:
+            client.set_tag(resume, OWNER, owner)
+            client.update_run(resume, status="RUNNING")
+        run_id = (
+            resume or client.create_run(experiment_id, tags=shared | {KIND: kind}, run_name=name).info.run_id
+        )
+        run = Run(store, run_id, experiment_id, shared, Results(Path(folder)))
+        try:
+            yield run
+            run.upload()
+        except BaseException as error:
+            # If the store itself has failed, the lock file stays, and the next command closes the run.
+            with suppress(MlflowException):
+                client.set_terminated(run_id, "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
+            raise
+        client.set_terminated(run_id)
+        Path(lock.lock_file).unlink(missing_ok=True)
+
+
+def safe_key(key: str) -> str:
+    """MLflow accepts few characters in a key."""
+    plain = unicodedata.normalize("NFKD", key).encode("ascii", "ignore").decode()
+    return re.sub(r"[^\w.-]+", "_", plain).strip("_.")[:200]
+
+
+def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        flat |= (
+            flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+        )
+    return flat
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,89 @@
+"""`runs` and `ui`: looking at what has been recorded."""
+
+import os
+import sys
+from datetime import datetime
+
+import pandas as pd
+
+from co2cast.errors import redacted
+from co2cast.reporting import tables, terminal
+from co2cast.tracking.store import KIND
+from co2cast.workflows.job import Job
+from co2cast.workflows.ports import free_port
+from co2cast.workflows.settings import Settings
+
+PORT = 5000
+SPLIT = ("data.name", "data.region", "data.target", "eval.name", "eval.first_year", "eval.horizons")
+
+
+def runs(settings: Settings) -> pd.DataFrame:
+    """The scored runs, of all datasets unless data= is given: best first within each kind of test."""
+    store = Job("runs", settings).store
+    found = list(
+        store.runs(f"tags.`{KIND}` != 'trial'", settings.data.name if settings.given("data") else None)
+    )
+    by_id, aliases = {run.info.run_id: run for run in found}, {}
+    for model in store.client.search_registered_models():
+        for version in store.client.search_model_versions(f"name = '{model.name}'"):
+            names = [alias for alias, number in model.aliases.items() if str(number) == str(version.version)]
+            aliases[version.run_id] = " ".join([f"v{version.version}", *names])
+    records = []
+    for run in found:
+        tags, metrics = run.data.tags, run.data.metrics
+        params = by_id.get(tags.get("mlflow.parentRunId", ""), run).data.params
+        if tags[KIND] in ("sweep", "train", "comparison"):
+            records.append(
+                {
+                    "test": ", ".join(params[key] for key in SPLIT if params.get(key, "null") != "null"),
+                    "Run": run.info.run_id[:8],
+                    "Name": run.info.run_name,
+                    "Started": f"{datetime.fromtimestamp(run.info.start_time / 1000):%Y-%m-%d %H:%M}",
+                    "Status": "" if run.info.status == "FINISHED" else run.info.status,
+                    "MAPE %": metrics.get("test_mape"),
+                    "MSE (std)": metrics.get("test_mse"),
+                    "Tuning score": metrics.get("tuning_score", metrics.get("tuning_mse")),
+                    "Registered": aliases.get(run.info.run_id, ""),
+                }
+            )
+    if not records:
+        terminal.say("There are no runs yet. Start with: co2cast sweep")
+        return pd.DataFrame()
+    table = pd.DataFrame(records).sort_values(["MAPE %", "Tuning score"], kind="stable")
+    for test, rows in table.groupby("test"):
+        terminal.table(str(test), tables.worded(rows.drop(columns="test")), 25, "the UI")
+    terminal.say("", "MAPE and MSE are on held-out years, over all horizons. A sweep leaves out those that start inside its",
+                 "tuning years, so use `co2cast compare` with champion or challenger to set it beside other models.")  # fmt: skip
+    terminal.next_steps(
+        [("co2cast train from=RUN", "retrain any run or trial"), ("co2cast ui", "see the trials")]
+    )
+    return table
+
+
+def ui(settings: Settings) -> None:
+    """Becomes MLflow's server, so that signals reach it."""
+    store = Job("ui", settings).store
+    if store.is_server:
+        terminal.say(f"The tracking server has the UI: {redacted(store.uri)}")
+        return
+    port = free_port(settings.host, settings.port or PORT)
+    terminal.say(f"The MLflow UI is starting at http://{settings.host}:{port}. Ctrl-C stops it.")
+    quiet = {
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_LOGGING_LEVEL": "ERROR",
+        "PYTHONWARNINGS": "ignore",
+    }
+    options = [
+        "--host",
+        settings.host,
+        "--port",
+        str(port),
+        "--workers",
+        "1",
+        "--uvicorn-opts",
+        "--log-level warning",
+    ]
+    options += ["--artifacts-destination", str(store.workspace.artifacts)]
+    # The address may hold a password, which must not show in the process list.
+    environment = os.environ | quiet | {"MLFLOW_BACKEND_STORE_URI": store.uri}
+    os.execve(sys.executable, [sys.executable, "-m", "mlflow", "server", *options], environment)

@@ -1,0 +1,137 @@
+"""`forecast` and `report`: a registered model's outlook, in tables and as a page."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from co2cast.analysis.outlook import Outlook, outlook
+from co2cast.analysis.scenarios import Scenario
+from co2cast.data.dataset import Dataset
+from co2cast.data.loading import build_dataset, find_region, read_with_roles
+from co2cast.data.roles import Roles
+from co2cast.data.versioning import version_of
+from co2cast.errors import UserError
+from co2cast.forecasting.predictor import FURTHEST_YEARS, Predictor
+from co2cast.reporting import outlook_figures, tables, terminal
+from co2cast.reporting.report import write_report
+from co2cast.reporting.results import Results
+from co2cast.tracking.packaging import has_model
+from co2cast.workflows.earlier import Earlier, open_chosen
+from co2cast.workflows.job import Finished, Job
+from co2cast.workflows.settings import Settings
+
+DESCRIPTIVE = ("title", "source", "units", "kaya", "policy")  # roles that may change without retraining
+
+
+def forecast(settings: Settings) -> Finished:
+    job = Job("forecast", settings)
+    with open_chosen(job, fall_back=True) as earlier:
+        job, ahead = _outlook(job, earlier)
+        with job.run(
+            f"forecast {' '.join(settings.scenario)} to {ahead.until}", about=earlier.results
+        ) as run:
+            run.log({"model": earlier.label, "scenario": settings.scenario, "until": ahead.until}, {})
+            write_outlook(run.results, ahead)
+            run.results.write_figure("forecast", outlook_figures.fan_chart(ahead))
+            if ahead.of_focus("forecast")["target"].nunique() > 1:
+                run.results.write_figure("sectors", outlook_figures.sectors(ahead))
+            unit = ahead.dataset.roles.unit(ahead.dataset.tasks[0])
+            if ahead.dataset.reported.sum() > 1:
+                terminal.table("All regions", tables.all_regions(ahead), 10, "forecast.csv")
+            terminal.table(
+                ahead.focus + f" ({unit})" * bool(unit), tables.final_year(ahead), rest="forecast.csv"
+            )
+            terminal.table("Policy targets", tables.targets(ahead), 12, "targets.csv")
+            terminal.say(*tables.target_notes(ahead))
+            terminal.table("One driver at a time", tables.sensitivity(ahead))
+            terminal.say("", *tables.cautions(ahead), "")
+            terminal.say(tables.finding(ahead), style="bold")
+            terminal.say(f"Every year: {job.location(run.id, 'forecast.csv')}")
+            return Finished(run.id, {"finding": tables.finding(ahead)})
+
+
+def report(settings: Settings) -> Finished:
+    job = Job("report", settings)
+    with open_chosen(job, fall_back=True) as earlier:
+        source, ahead = earlier.results, None
+        if source is None or not source.json("run"):
+            raise UserError(
+                f"{earlier.label} has no results of its own. Report on its parent, or train from= it."
+            )
+        if has_model(source.folder):
+            job, ahead = _outlook(job, earlier)
+        else:
+            job = _with_roles(job, Roles.parse(earlier.config["data"], "The run's config"))
+        with job.run(f"report on {source.json('run')['name']}", about=source) as run:
+            if ahead:
+                write_outlook(run.results, ahead)
+            write_report(run.results, source, job.settings.data, ahead, [job.command_line])
+            terminal.say(
+                *([tables.finding(ahead)] if ahead else []), f"Report: {job.location(run.id, 'report.html')}"
+            )
+            return Finished(run.id, {})
+
+
+def forecast_end(settings: Settings, dataset: Dataset) -> int:
+    """`until`; unless the user gave it, kept to what suits a table that ends far from today."""
+    last = int(dataset.reported_years[-1])
+    if last < settings.until <= last + FURTHEST_YEARS:
+        return settings.until
+    if settings.given("until"):
+        raise UserError(
+            f"until={settings.until} is out of range. Choose {last + 1} to {last + FURTHEST_YEARS}."
+        )
+    return last + 20
+
+
+def write_outlook(results: Results, ahead: Outlook) -> None:
+    for name, table in ahead.tables.items():
+        if len(table):
+            results.write_table(name, table)
+
+
+def _outlook(job: Job, earlier: Earlier) -> tuple[Job, Outlook]:
+    settings = job.settings
+    terminal.note(f"Model: {earlier.label}.")
+    predictor = _up_to_date(job, earlier)
+    dataset = predictor.dataset
+    if settings.given("data.region") and settings.data.region != "all":
+        region = find_region(settings.data.region, predictor.regions)
+        if not dataset.reported[dataset.regions.index(region)]:
+            terminal.note(f"It learned from {region} too, but was tested on {dataset.roles.region} alone.")
+        roles = dataset.roles.model_copy(update={"region": region})
+        dataset = replace(dataset, roles=roles, reported=np.array(dataset.regions) == region)
+    elif settings.given("data.region"):
+        dataset = replace(dataset, reported=dataset.pooled & np.isin(dataset.regions, predictor.regions))
+    scenarios = [Scenario.load(job.workspace, name, dataset) for name in settings.scenario]
+    return _with_roles(job, dataset.roles), outlook(
+        replace(predictor, dataset=dataset), scenarios, forecast_end(settings, dataset)
+    )
+
+
+def _with_roles(job: Job, roles: Roles) -> Job:
+    job.settings = job.settings.model_copy(update={"data": roles})
+    return job
+
+
+def _up_to_date(job: Job, earlier: Earlier) -> Predictor:
+    """The model with today's policy targets and units, and with drivers published since it was trained."""
+    predictor = earlier.predictor()
+    assert earlier.results is not None
+    dataset, today = predictor.dataset, job.settings.data
+    roles = dataset.roles
+    if today.name == roles.name:
+        roles = roles.model_copy(update={key: getattr(today, key) for key in DESCRIPTIVE})
+    dataset = replace(dataset, roles=roles)
+    path = job.path if job.settings.given("data.path") else job.workspace.root / roles.path
+    if (
+        path.is_file()
+        and version_of(job.workspace, path.resolve()).md5 != earlier.results.json("run")["table"]["md5"]
+    ):
+        current = build_dataset(read_with_roles(path, roles), roles)
+        dataset = dataset.with_later_drivers(current)
+        terminal.note(
+            f"The table has changed since this model was trained ({version_of(job.workspace, path.resolve())}). Only "
+            "its drivers for years to predict are used; `co2cast train from=champion` learns from the rest."
+        )
+    return replace(predictor, dataset=dataset)

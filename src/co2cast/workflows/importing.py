@@ -1,0 +1,169 @@
+"""`data add`, `data fetch` and `data restore`: new versions of a dataset."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+from co2cast.data import owid, role_file, versioning
+from co2cast.data.loading import build_dataset, read_with_roles
+from co2cast.data.reading import ReadOptions, Table, read_table, read_tables
+from co2cast.data.revisions import describe_changes
+from co2cast.data.roles import Roles
+from co2cast.errors import UserError, listing, unknown
+from co2cast.reporting import terminal
+from co2cast.workflows.config import configure
+from co2cast.workspace import Workspace
+
+NOT_NAMES = ("null", "true", "false", "inf", "nan")  # to Hydra
+
+
+@dataclass(frozen=True)
+class GivenRoles:
+    """Roles stated at import. In a list, * stands for any characters."""
+
+    target: str | None = None
+    subtasks: tuple[str, ...] | None = None
+    parts: tuple[str, ...] | None = None  # they sum to the target, which is derived if the table lacks it
+    drivers: tuple[str, ...] | None = None
+
+
+def add(
+    name: str, files: Sequence[str], options: ReadOptions | None = None, roles: GivenRoles | None = None
+) -> Table:
+    workspace, options = Workspace.find(), options or ReadOptions()
+    existing = _existing(workspace, name)
+    place = options.regions[0] if len(options.regions) == 1 else existing.place or name
+    with terminal.working("Reading"):
+        table = read_tables(files, replace(options, default_region=place))
+    _store(
+        workspace, existing, table, _changes(roles or GivenRoles(), existing, list(table.frame.columns[2:]))
+    )
+    return table
+
+
+def fetch(name: str = "owid", co2_url: str = owid.CO2_URL, energy_url: str = owid.ENERGY_URL) -> Table:
+    workspace = Workspace.find()
+    existing = _existing(workspace, name)
+    with terminal.working("Downloading Our World in Data's CO2 and energy tables"):
+        table = owid.download(co2_url, energy_url)
+    _store(workspace, existing, table, {} if existing.target else owid.ROLES)
+    return table
+
+
+def restore(name: str, version: str) -> Table:
+    workspace = Workspace.find()
+    if name not in workspace.options("data"):
+        raise unknown("dataset", name, workspace.options("data"))
+    existing, content = _existing(workspace, name), versioning.stored_table(workspace, version)
+    with NamedTemporaryFile(suffix=".csv") as file:
+        file.write(content)
+        file.flush()
+        table = replace(read_with_roles(file.name, existing), notes=[])
+    _store(workspace, existing, table, {}, content)
+    return table
+
+
+def _existing(workspace: Workspace, name: str) -> Roles:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", name) or name.lower() in NOT_NAMES:
+        raise UserError(
+            f"{name!r} cannot name a dataset. Start with a letter, and use letters, digits, _ and -."
+        )
+    if workspace.config("data", name).exists():
+        return configure(f"data={name}").data
+    return Roles(name=name, path=f"data/{name}.csv")
+
+
+def _changes(given: GivenRoles, existing: Roles, columns: list[str]) -> dict[str, Any]:
+    target = given.target or existing.target
+
+    def expand(patterns: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
+        names = []
+        for pattern in patterns:
+            like = [
+                c for c in columns if "*" in pattern and fnmatchcase(c, pattern) and c not in (target, *taken)
+            ]
+            if pattern not in columns and not like:
+                raise unknown("column", pattern, columns)
+            names += [pattern] if pattern in columns else like
+        return list(dict.fromkeys(names))
+
+    changes: dict[str, Any] = {"target": given.target} if given.target else {}
+    if given.parts is not None:
+        changes |= {"target": (target := target or "total"), "subtasks": expand(given.parts)}
+        others = [rule.model_dump() for rule in existing.sums if rule.total != target]
+        changes["sums"] = [*others, {"total": target, "of": changes["subtasks"]}]
+    elif given.target and given.target not in (*columns, *(rule.total for rule in existing.sums)):
+        raise UserError(f"{unknown('column', given.target, columns)} To derive it as a sum, name its parts=.")
+    if given.subtasks is not None:
+        changes["subtasks"] = expand(given.subtasks)
+    if given.drivers is not None:
+        changes["drivers"] = expand(given.drivers, changes.get("subtasks", existing.subtasks))
+    return changes
+
+
+def _store(
+    workspace: Workspace,
+    existing: Roles,
+    table: Table,
+    changes: Mapping[str, Any],
+    content: bytes | None = None,
+) -> None:
+    """Write the table, its config and data.dvc, or leave all three as they were."""
+    name, frame = existing.name, table.frame
+    aggregates = list(dict.fromkeys([*existing.aggregates, *table.aggregates]))
+    changes = {"path": f"data/{name}.csv", **changes} | ({"aggregates": aggregates} if aggregates else {})
+    roles = Roles.parse(existing.model_dump() | changes, "The roles")
+    if roles.target:
+        try:
+            build_dataset(table, roles.model_copy(update={"region": "all"}))
+        except UserError as error:
+            raise UserError(
+                f"Nothing was imported, as the table does not fit the roles of {name!r}. {error}"
+            ) from None
+    paths = workspace.table(name), workspace.config("data", name)
+    with workspace.lock(versioning.LOCK):
+        versioning.require_complete(workspace)
+        before = [path.read_bytes() if path.exists() else None for path in paths]
+        old = versioning.keep(workspace, paths[0]) if before[0] is not None else None
+        revisions = _revisions(workspace, name, table) if old else []
+        config = role_file.edited((before[1] and before[1].decode()) or None, name, changes)
+        try:
+            workspace.write(paths[0], content or frame.to_csv(index=False, lineterminator="\n").encode())
+            workspace.write(paths[1], config)
+            versioning.commit(workspace)
+        except BaseException:
+            for path, original in zip(paths, before, strict=True):
+                if original is None:
+                    path.unlink(missing_ok=True)
+                elif path.read_bytes() != original:
+                    workspace.write(path, original)
+            raise
+    new = versioning.version_of(workspace, paths[0].resolve())
+    terminal.say(
+        *table.notes,
+        f"Regions ({frame['region'].nunique():,}): {listing(frame['region'].unique(), 5)}.",
+        *[f"Aggregates, kept out of pooled training: {listing(aggregates, 5)}."] * bool(aggregates),
+        f"Years: {frame['year'].min()}-{frame['year'].max()}, in {len(frame):,} rows.",
+        f"Series ({len(frame.columns) - 2:,}): {listing(map(repr, frame.columns[2:]), 12)}.",
+        f"Wrote {new}, and conf/data/{name}.yaml.",
+    )
+    if old:
+        terminal.say(*revisions)
+        if old.md5 != new.md5:
+            terminal.say(f"To go back: co2cast data restore {name} {old.md5[:8]}")
+    step = (
+        (f"co2cast sweep data={name}", "tune a model")
+        if roles.target
+        else (f"edit conf/data/{name}.yaml", "set target, subtasks and drivers")
+    )
+    terminal.next_steps([(f"co2cast data show {name}", "coverage, gaps and jumps"), step])
+
+
+def _revisions(workspace: Workspace, name: str, table: Table) -> list[str]:
+    try:
+        return describe_changes(read_table(workspace.table(name)).frame, table.frame)
+    except UserError as error:
+        return [f"The table it replaces could not be read: {error}"]

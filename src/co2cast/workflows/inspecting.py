@@ -1,0 +1,117 @@
+"""`init`, `validate`, `data list` and `data show`: a workspace and what is in it."""
+
+import shlex
+from pathlib import Path
+
+import pandas as pd
+
+from co2cast.data import quality, versioning
+from co2cast.data.loading import build_dataset, read_with_roles, table_path, with_sums
+from co2cast.errors import UserError, listing
+from co2cast.reporting import tables, terminal
+from co2cast.reporting.results import Results
+from co2cast.workflows.config import configure
+from co2cast.workflows.settings import Settings
+from co2cast.workspace import Workspace
+
+MOST_IN_HEAT_MAP = 80
+
+
+def init(folder: str = ".") -> Workspace:
+    workspace = Workspace(Path(folder).expanduser().resolve())
+    if workspace.root.is_file():
+        raise UserError(f"{folder} is a file. Name a folder.")
+    workspace.create()
+    versioning.version_of(workspace, workspace.table("starter").resolve())
+    terminal.say(f"The workspace is ready in {workspace.root}.")
+    move = [(f"cd {shlex.quote(folder)}", "commands use the nearest workspace")] * (
+        workspace.root != Path.cwd()
+    )
+    terminal.next_steps(
+        [
+            *move,
+            ("co2cast sweep", "tune a model on the starter table"),
+            ("co2cast data add NAME FILE", "bring your own"),
+        ]
+    )
+    return workspace
+
+
+def validate(settings: Settings) -> None:
+    """Check the table against its roles. Each file written changes only if its subject does, for `dvc repro`."""
+    workspace, roles = Workspace.find(), settings.data
+    dataset = build_dataset(read_with_roles(table_path(workspace, roles), roles), roles)
+    if settings.out:
+        results = Results.at(settings.out)
+        results.write_json("data", {"fingerprint": dataset.fingerprint, "roles": dataset.roles.model_dump()})
+        results.write_json("model", settings.model_dump(include={"model", "space", "eval"}))
+        results.write_json(
+            "rivals",
+            {
+                name: configure(f"model={name}").model
+                for name in workspace.options("model")
+                if name in (*settings.models, *settings.baselines)
+            },
+        )
+    terminal.say(*quality.gap_notes(dataset), f"{roles.path} fits the roles of {roles.name}.")
+
+
+def list_datasets() -> pd.DataFrame:
+    workspace, records = Workspace.find(), []
+    workspace.restore_starter()
+    for name in workspace.options("data"):
+        try:
+            roles = configure(f"data={name}").data
+            path = workspace.root / roles.path
+            state = (
+                str(versioning.version_of(workspace, path.resolve()))
+                if path.is_file()
+                else "absent: see data add"
+            )
+            records.append(
+                {"Dataset": name, "Target": roles.target or "not set", "Region": roles.region, "Table": state}
+            )
+        except UserError as error:
+            records.append({"Dataset": name, "Table": str(error)})
+    table = pd.DataFrame(records)
+    terminal.table("Datasets", tables.worded(table), most=len(table))
+    return table
+
+
+def show(settings: Settings) -> pd.DataFrame:
+    from co2cast.reporting.model_figures import heat_map
+
+    workspace, roles = Workspace.find(), settings.data
+    path = table_path(workspace, roles)
+    table = read_with_roles(path, roles)
+    frame, notes = with_sums(table.frame, roles), []
+    in_use = frame
+    if roles.target:
+        dataset = build_dataset(table, roles)
+        in_use, notes = quality.as_frame(dataset), quality.gap_notes(dataset)
+        if restated := quality.disguised(dataset):
+            notes.append(
+                f"These drivers look like the target in disguise: {listing(restated)}. If they are worked out from it, "
+                "they are not known before it is, and any score that uses them is too good."
+            )
+        frame = frame[frame["region"] == dataset.roles.region] if settings.given("data.region") else frame
+    role = (
+        dict.fromkeys(roles.drivers, "driver")
+        | dict.fromkeys((*roles.subtasks, *roles.parts), "sector")
+        | {roles.target: "target"}
+    )
+    coverage, jumps = quality.coverage(frame), quality.jumps(frame)
+    coverage.insert(1, "role", coverage["series"].map(role))
+    results = Results.at(settings.out or workspace.root / "results" / "data" / roles.name)
+    results.write_table("coverage", coverage)
+    results.write_table("jumps", jumps)
+    figure = results.write_figure(
+        "correlations", heat_map(quality.correlations(in_use.iloc[:, : 2 + MOST_IN_HEAT_MAP]))
+    )
+    terminal.say(
+        f"{versioning.version_of(workspace, path)}: {frame['region'].nunique():,} region(s), {len(frame):,} rows."
+    )
+    terminal.table("Coverage", tables.worded(coverage), 80, "coverage.csv")
+    terminal.table("Jumps, which may be breaks in a series", tables.worded(jumps), 8, "jumps.csv")
+    terminal.say("", *notes, f"Correlation heat map, with the two tables beside it: {figure}")
+    return coverage

@@ -1,0 +1,45 @@
+"""`predict` and `serve`: the champion's answers."""
+
+import pandas as pd
+
+from co2cast.analysis.scenarios import only_region
+from co2cast.data.loading import read_with_roles, with_sums
+from co2cast.errors import UserError
+from co2cast.reporting import terminal
+from co2cast.tracking import packaging
+from co2cast.workflows.earlier import open_chosen
+from co2cast.workflows.job import Job
+from co2cast.workflows.ports import free_port
+from co2cast.workflows.settings import Settings
+
+PORT = 5001
+
+
+def predict(settings: Settings, file: str) -> pd.DataFrame:
+    """Region and year, then each series with its interval."""
+    job = Job("predict", settings)
+    with open_chosen(job, fall_back=False) as earlier:
+        predictor = earlier.predictor()
+    dataset, (region, year, *drivers) = predictor.dataset, predictor.input_columns
+    table = read_with_roles(file, dataset.roles, only_region(dataset))
+    if not table.has_regions and only_region(dataset) is None:
+        raise UserError(f"{file} has no {region!r} column, and this model covers several regions. Add one.")
+    frame = with_sums(table.frame, dataset.roles).rename(columns={"region": region, "year": year})
+    answers = pd.concat([frame[[region, year]], predictor.predict_frame(frame)], axis=1)
+    terminal.note(f"Model: {earlier.label}.")
+    if gaps := int(
+        frame[[name for name in drivers if name not in dataset.roles.empty_is_zero]].isna().sum().sum()
+    ):
+        terminal.note(f"{gaps:,} empty driver value(s) take the last value known to the model.")
+    if job.out:
+        job.out.write_table("predicted", answers)
+    return answers
+
+
+def serve(settings: Settings) -> None:
+    port = free_port(settings.host, settings.port or PORT)
+    with open_chosen(Job("serve", settings), fall_back=False) as earlier:
+        earlier.predictor()
+        assert earlier.results is not None
+        terminal.note(f"Model: {earlier.label}.")
+        packaging.serve(earlier.results.folder, settings.host, port)

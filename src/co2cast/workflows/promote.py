@@ -1,0 +1,121 @@
+"""`promote` and `rollback`: who is champion."""
+
+import pandas as pd
+
+from co2cast.data.loading import build_dataset
+from co2cast.errors import UserError
+from co2cast.evaluation.leaderboard import ROW
+from co2cast.evaluation.validation import folds_after_tuning, validate
+from co2cast.reporting import tables, terminal
+from co2cast.tracking.registry import CHALLENGER, CHAMPION
+from co2cast.workflows.earlier import inherited, open_earlier
+from co2cast.workflows.job import Finished, Job
+from co2cast.workflows.scoring import record_scores, show_scores, tracked_metrics
+from co2cast.workflows.settings import Settings
+
+
+def promote(settings: Settings) -> Finished:
+    job = Job("promote", settings)
+    registry = job.registry
+    if settings.source:
+        raise UserError(
+            f"Only a registered version can be promoted. First: co2cast train from={settings.source}"
+        )
+    with job.workspace.lock(f"the champion of {registry.name}"):
+        candidate, champion = registry.version(settings.version or CHALLENGER), registry.alias(CHAMPION)
+        number = int(candidate.version)
+        if champion and champion.version == candidate.version:
+            terminal.say(f"{registry.name} version {number} is the champion already.")
+            return Finished(candidate.run_id, {}, number)
+        versions = {CHALLENGER: number} | ({CHAMPION: int(champion.version)} if champion else {})
+        entrants = {alias: _settings_of(job, version, alias) for alias, version in versions.items()}
+        trial = _trial_ground(job, entrants[CHALLENGER])
+        tuned_through = max(each.tuned_through or 0 for each in entrants.values()) or None
+        folds, held_out = folds_after_tuning(settings.eval, trial.dataset, settings.seed, tuned_through)
+        trial.describe()
+        with trial.run(f"promote {registry.name} version {number}") as run:
+            with terminal.working("Refitting on the years before each test year"):
+                predictions = pd.concat(
+                    [_predictions(trial, each, tuned_through) for each in entrants.values()]
+                )
+                metrics = record_scores(trial, run.results, predictions, folds, held_out)
+            run.results.write_json("metrics", metrics)
+            run.log({"versions": versions}, tracked_metrics(metrics, CHALLENGER))
+            show_scores(run.results, list(entrants), sectors=True)
+            worse, verdict = _verdict(predictions, trial.dataset.tasks[0], versions)
+            outcome = "Promoted" if not worse else "Forced" if settings.force else "Refused"
+            reason = " ".join(
+                [f"{outcome}.", verdict, run.results.json("run")["headline"], settings.reason]
+            ).strip()
+            run.tag("mlflow.note.content", reason)
+            registry.record(candidate, "co2cast.promotion", f"{reason} See run {run.id}.")
+            if outcome != "Refused":
+                registry.crown(candidate)
+    if outcome == "Refused":
+        raise UserError(f"Version {number} was not promoted. {verdict} To promote it anyway, add force=true.")
+    terminal.say("", verdict, f"{registry.name} version {number} is now the champion.")
+    steps = [
+        (job.follow_up("forecast"), "project it, against policy targets"),
+        (job.follow_up("serve"), "answer over HTTP"),
+    ]
+    terminal.next_steps(
+        steps + [(job.follow_up("rollback"), "bring the last champion back")] * bool(champion)
+    )
+    return Finished(run.id, metrics, number)
+
+
+def rollback(settings: Settings) -> Finished:
+    job = Job("rollback", settings)
+    with job.workspace.lock(f"the champion of {job.registry.name}"):
+        was, now = job.registry.roll_back()
+    terminal.say(
+        f"{job.registry.name} version {now.version} is the champion again, in place of version {was.version}."
+    )
+    return Finished(now.run_id, {}, int(now.version))
+
+
+def _settings_of(job: Job, version: int, alias: str) -> Settings:
+    with open_earlier(job, version) as earlier:
+        earlier.predictor()  # a damaged model must not become champion
+        stored = inherited(job.settings.model_copy(update={"overrides": ()}), earlier.config)
+    return stored.model_copy(update={"model": stored.model | {"name": alias}})
+
+
+def _trial_ground(job: Job, challenger: Settings) -> Job:
+    """The challenger's table as it is today, or the one named by data.path, under this command's split."""
+    path = job.settings.data.path if job.settings.given("data.path") else challenger.data.path
+    return Job(
+        job.command,
+        job.settings.model_copy(update={"data": challenger.data.model_copy(update={"path": path})}),
+    )
+
+
+def _predictions(trial: Job, entrant: Settings, tuned_through: int | None) -> pd.DataFrame:
+    """With the entrant's own drivers and sectors, for the challenger's region and target."""
+    split, shared = trial.settings.eval, trial.dataset.roles.model_dump(include={"region", "target", "path"})
+    dataset = build_dataset(trial.table, entrant.data.model_copy(update=shared))
+    folds, _ = folds_after_tuning(split, dataset, trial.settings.seed, tuned_through)
+    predictions = validate(entrant.model, dataset, split, folds, intervals=False).predictions
+    return predictions[predictions["target"].isin(trial.dataset.tasks)]
+
+
+def _verdict(predictions: pd.DataFrame, target: str, versions: dict[str, int]) -> tuple[bool, str]:
+    """Whether the challenger's total is worse than the champion's, over all horizons, and why."""
+    if CHAMPION not in versions:
+        return False, "There was no champion to beat."
+    total = predictions[predictions["target"] == target].fillna({"horizon": 0})
+    missed = (
+        total.assign(error=(total["predicted"] - total["actual"]).abs())
+        .pivot(index=[*ROW, "actual"], columns="model", values="error")
+        .dropna()
+    )
+    size = abs(missed.index.get_level_values("actual").to_numpy())
+    label, errors = (
+        ("MAPE", 100 * missed[size > 0].div(size[size > 0], axis=0).mean())
+        if size.any()
+        else ("MAE", missed.mean())
+    )
+    return bool(errors[CHALLENGER] > errors[CHAMPION] * (1 + 1e-9)), (
+        f"Over all horizons, its total has {label} {tables.number(errors[CHALLENGER], 4)} against "
+        f"{tables.number(errors[CHAMPION], 4)} for the champion, version {versions[CHAMPION]}."
+    )

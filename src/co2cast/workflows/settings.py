@@ -1,0 +1,73 @@
+"""A composed config, checked and typed."""
+
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from co2cast.data.roles import Roles
+from co2cast.data.strict import Strict
+from co2cast.errors import redacted
+from co2cast.evaluation.splits import Split
+from co2cast.search.settings import SearchSettings
+
+
+class ExplainSettings(Strict):
+    task: str | None = None
+    seeds: int = Field(ge=1, le=100)
+    repeats: int = Field(ge=1, le=1000)
+    correlation: float = Field(gt=0, le=1)
+
+
+class Settings(Strict):
+    """The keys of conf/config.yaml."""
+
+    data: Roles
+    model: dict[str, Any]
+    eval: Split = Field(discriminator="name")
+    space: dict[str, Any] = Field(default_factory=dict)
+    search: SearchSettings
+    seed: int = Field(ge=0, lt=2**31)
+    device: str
+    workers: int | str
+    out: str | None
+    source: str | None = Field(alias="from")
+    version: int | Literal["champion", "challenger"] | None
+    models: tuple[str, ...]
+    baselines: tuple[str, ...] = Field(min_length=1)
+    nested: bool
+    explain: ExplainSettings
+    scenario: tuple[str, ...] = Field(min_length=1)
+    until: int
+    force: bool
+    reason: str
+    host: str
+    port: int | None = Field(ge=1, le=65535)
+    paper: dict[str, Any] | None = None
+    tuned_through: int | None = None  # the last year that a search for `model` has seen
+    overrides: tuple[str, ...] = ()  # as typed
+
+    @field_validator("scenario", "models", "baselines", mode="before")
+    @classmethod
+    def _listed(cls, value: Any) -> Any:
+        return tuple(dict.fromkeys(map(str, value))) if isinstance(value, list | tuple) else (value,)
+
+    @field_validator("workers")
+    @classmethod
+    def _workers(cls, value: int | str) -> int | str:
+        if value >= 1 if isinstance(value, int) else value == "auto" or ":" in value:
+            return value
+        raise ValueError("give a count from 1, auto, or a Dask scheduler's address")
+
+    def given(self, key: str) -> bool:
+        return key in self.keys_given
+
+    @property
+    def keys_given(self) -> list[str]:
+        return [override.split("=")[0].lstrip("+~") for override in self.overrides]
+
+    def for_record(self) -> dict[str, Any]:
+        """As plain values, without passwords."""
+        values = self.model_dump(mode="json")
+        values["search"]["storage"] = self.search.storage and redacted(self.search.storage)
+        workers = redacted(self.workers) if isinstance(self.workers, str) else self.workers
+        return values | {"workers": workers, "overrides": [redacted(override) for override in self.overrides]}
