@@ -51,7 +51,7 @@ stages:
       - results/sweep/model
       - conf/scenario
     params:
-      - conf/config.yaml: [scenario, until]
+      - conf/config.yaml: [scenarios, until]
     outs:
       - results/forecast/forecast.csv: {cache: false}
     plots:

@@ -38,7 +38,7 @@ explain:
   correlation: 0.9  # drivers at least this alike are also permuted together
 
 # forecast, report
-scenario: trend  # a file in conf/scenario/, or a list of them
+scenarios: [trend]  # files in conf/scenario/; after a command, scenario=NAME or 'scenario=[a,b]'
 until: 2045
 
 # promote

@@ -25,7 +25,7 @@ def is_pooled(forecaster: Forecaster) -> bool:
 
 
 @runtime_checkable
-class Staged(Protocol):
+class Staged(Forecaster, Protocol):
     """A forecaster whose one training run also gives its fit at each smaller epoch count."""
 
     def fit_in_stages(self, views: Sequence[Dataset], epochs: Sequence[int]) -> Iterator[list[State]]: ...

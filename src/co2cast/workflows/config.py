@@ -59,6 +59,8 @@ def conf_folder() -> Path:
 def as_text(override: str, multirun: bool = False) -> str:
     """Quote a value that Hydra's grammar would refuse or misread, such as data.target=CO₂ (kt)."""
     key, _, value = override.partition("=")
+    if key == "scenario":  # to Hydra the folder is a group, whose files it would merge and interpolate
+        return f"scenarios={value}"
     if (
         key not in (*TEXT_KEYS, "out", "workers")
         or value == "null"

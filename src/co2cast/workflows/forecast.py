@@ -28,9 +28,9 @@ def forecast(settings: Settings) -> Finished:
     with open_chosen(job, fall_back=True) as earlier:
         job, ahead = _outlook(job, earlier)
         with job.run(
-            f"forecast {' '.join(settings.scenario)} to {ahead.until}", about=earlier.results
+            f"forecast {' '.join(settings.scenarios)} to {ahead.until}", about=earlier.results
         ) as run:
-            run.log({"model": earlier.label, "scenario": settings.scenario, "until": ahead.until}, {})
+            run.log({"model": earlier.label, "scenario": settings.scenarios, "until": ahead.until}, {})
             write_outlook(run.results, ahead)
             run.results.write_figure("forecast", outlook_figures.fan_chart(ahead))
             if ahead.of_focus("forecast")["target"].nunique() > 1:
@@ -103,7 +103,7 @@ def _outlook(job: Job, earlier: Earlier) -> tuple[Job, Outlook]:
         dataset = replace(dataset, roles=roles, reported=np.array(dataset.regions) == region)
     elif settings.given("data.region"):
         dataset = replace(dataset, reported=dataset.pooled & np.isin(dataset.regions, predictor.regions))
-    scenarios = [Scenario.load(job.workspace, name, dataset) for name in settings.scenario]
+    scenarios = [Scenario.load(job.workspace, name, dataset) for name in settings.scenarios]
     return _with_roles(job, dataset.roles), outlook(
         replace(predictor, dataset=dataset), scenarios, forecast_end(settings, dataset)
     )

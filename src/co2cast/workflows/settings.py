@@ -36,7 +36,7 @@ class Settings(Strict):
     baselines: tuple[str, ...] = Field(min_length=1)
     nested: bool
     explain: ExplainSettings
-    scenario: tuple[str, ...] = Field(min_length=1)
+    scenarios: tuple[str, ...] = Field(min_length=1)
     until: int
     force: bool
     reason: str
@@ -46,7 +46,7 @@ class Settings(Strict):
     tuned_through: int | None = None  # the last year that a search for `model` has seen
     overrides: tuple[str, ...] = ()  # as typed
 
-    @field_validator("scenario", "models", "baselines", mode="before")
+    @field_validator("scenarios", "models", "baselines", mode="before")
     @classmethod
     def _listed(cls, value: Any) -> Any:
         return tuple(dict.fromkeys(map(str, value))) if isinstance(value, list | tuple) else (value,)

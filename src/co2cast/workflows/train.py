@@ -35,7 +35,7 @@ def preflight(job: Job) -> None:
     build(settings.model)
     folds_after_tuning(settings.eval, dataset, settings.seed, settings.tuned_through)
     forecast_end(settings, dataset)
-    for name in settings.scenario:
+    for name in settings.scenarios:
         Scenario.load(job.workspace, name, dataset)
     job.describe()
 
@@ -60,7 +60,7 @@ def conclude(job: Job, run: Run, chosen: Settings, search: dict[str, Any]) -> Fi
                 predictor.model, [validation.states], dataset, folds, repeats=QUICK_REPEATS, correlation=1
             )
             results.write_table("importance", explanation.drivers)
-        scenarios = [Scenario.load(job.workspace, each, dataset) for each in chosen.scenario]
+        scenarios = [Scenario.load(job.workspace, each, dataset) for each in chosen.scenarios]
         ahead = outlook(predictor, scenarios, forecast_end(chosen, dataset))
         write_outlook(results, ahead)
         write_report(results, results, dataset.roles, ahead, [])
