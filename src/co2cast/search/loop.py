@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from co2cast.errors import UserError
 from co2cast.evaluation.metrics import as_loss
 from co2cast.search.executors import Executor
-from co2cast.search.sampling import bars, propose, sampler_study
+from co2cast.search.sampling import field_of, propose, sampler_study
 from co2cast.search.settings import SearchSettings
 from co2cast.search.trial import Objective, Outcome, run_trial
 
@@ -22,11 +22,14 @@ def search(
     """The outcomes that follow `done`, in order. Where a search was cut off makes no difference to them."""
     outcomes = list(done)
     while len(outcomes) < settings.trials:
-        start = len(outcomes) - len(outcomes) % settings.round_size
+        # The model's own settings go first and alone, so that every other trial has one to be stopped against.
+        start = len(outcomes) - (len(outcomes) - 1) % settings.round_size if outcomes else 0
         finished = outcomes[:start]
-        end = min(start + settings.round_size, settings.trials)
+        end = min(start + settings.round_size, settings.trials) if outcomes else 1
         proposals = islice(propose(objective, settings.sampler, finished), len(outcomes) - start, end - start)
-        trial = partial(run_trial, objective, bars=bars(objective, finished) if settings.prune else {})
+        trial = partial(
+            run_trial, objective, rivals=field_of(objective, finished) if settings.prune else None
+        )
         with threadpool_limits(1):  # the sampler's sums must not depend on the number of cores
             for outcome in executor.map(trial, proposals):
                 outcomes.append(outcome)

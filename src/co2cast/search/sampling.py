@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from optuna.samplers import GPSampler, RandomSampler, TPESampler
 
 from co2cast.evaluation.metrics import as_loss
 from co2cast.search.space import Params, Space
+from co2cast.search.stopping import Field
 from co2cast.search.trial import Objective, Outcome
 
 RANDOM_TRIALS = 8
@@ -21,7 +21,7 @@ SAMPLERS = {
     "random": lambda seed: RandomSampler(seed=seed),
 }
 MEMORY = 40  # the sampler sees this many best and as many latest trials, so that an ask's cost levels off
-EARLIEST_STOP = 10  # epochs; scores before that say little
+THRIFT = 0.1  # to the sampler, ten times the work must buy a loss lower by a fifth
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
@@ -30,7 +30,7 @@ def propose(objective: Objective, sampler: str, finished: Sequence[Outcome]) -> 
     """Endless proposals for the next round. The very first is the model's own settings."""
     space = objective.space
     seed = int(np.random.SeedSequence([objective.seed, len(finished)]).generate_state(1)[0])
-    study = sampler_study(objective, finished, SAMPLERS[sampler](seed), MEMORY)
+    study = sampler_study(objective, finished, SAMPLERS[sampler](seed), MEMORY, THRIFT)
     if not finished:
         study.enqueue_trial(_ranks(space, space.defaults()))
     while True:
@@ -41,7 +41,11 @@ def propose(objective: Objective, sampler: str, finished: Sequence[Outcome]) -> 
 
 
 def sampler_study(
-    objective: Objective, finished: Sequence[Outcome], sampler: Any = None, memory: int | None = None
+    objective: Objective,
+    finished: Sequence[Outcome],
+    sampler: Any = None,
+    memory: int | None = None,
+    thrift: float = 0.0,
 ) -> optuna.Study:
     """The trials as a sampler should see them: stopped ones count with their best score, failed ones as the
     worst, and losses are logged and capped so that one wild trial cannot flatten the rest."""
@@ -51,6 +55,8 @@ def sampler_study(
         return study
     losses = np.log(losses.clip(1e-12))
     losses = np.fmin(losses, np.nanmedian(losses) + math.log(4))
+    work = np.array([outcome.work for outcome in finished]) / field_of(objective, finished).ordinary_work
+    losses += thrift * np.log1p(work)
     numbers = range(len(finished))
     remembered = (
         numbers
@@ -66,20 +72,9 @@ def sampler_study(
     return study
 
 
-def bars(objective: Objective, finished: Sequence[Outcome]) -> dict[int, float]:
-    """By each epoch count, a trial must be among the better half of the finished ones to go on; among the
-    best quarter if the next stage costs four times as much."""
-    space, found = objective.space, {}
-    stages = space.dimensions[space.staged].ranked if space.staged else []
-    for stage, following in pairwise(stages):
-        reached = [
-            min(as_loss(objective.metric, value) for epochs, value in outcome.stages if epochs <= stage)
-            for outcome in finished
-            if outcome.stages
-        ]
-        if stage >= EARLIEST_STOP and reached:
-            found[stage] = float(np.quantile(reached, max(0.25, stage / following)))
-    return found
+def field_of(objective: Objective, finished: Sequence[Outcome]) -> Field:
+    losses = [{stage: as_loss(objective.metric, value) for stage, value in each.stages} for each in finished]
+    return Field(losses, finished[0].work if finished else 0.0)
 
 
 def _distributions(space: Space) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from co2cast.forecasting.coherence import coherent
 from co2cast.forecasting.protocol import Forecaster, Staged, is_pooled
 from co2cast.models.base import State
 from co2cast.search.space import Params, Space
+from co2cast.search.stopping import Field
 
 CURVE_POINTS = 40
 
@@ -46,6 +47,7 @@ class Outcome:
     stages: list[tuple[int, float]] = field(default_factory=list)  # (epochs, score)
     folds: dict[str, list[float]] = field(default_factory=dict)  # metric -> its value in each fold
     curve: list[tuple[int, float]] = field(default_factory=list)  # (step, training loss)
+    work: float = 0.0  # weight updates that it asked for
     seconds: float = 0.0
     failure: str = ""
 
@@ -56,24 +58,24 @@ class Outcome:
         )
 
 
-def run_trial(objective: Objective, params: Params, bars: dict[int, float]) -> Outcome:
-    """`bars` holds, for some epoch counts, the loss that a trial must have reached to go on."""
+def run_trial(objective: Objective, params: Params, rivals: Field | None) -> Outcome:
+    """With `rivals`, the trial may be stopped early."""
     started, outcome = time.perf_counter(), Outcome(params)
     try:
         with np.errstate(all="ignore"):
-            outcome = _train_and_score(objective, outcome, bars)
+            outcome = _train_and_score(objective, outcome, rivals)
     except (UserError, ArithmeticError, np.linalg.LinAlgError) as error:
         outcome = replace(outcome, failure=str(error))
     return replace(outcome, seconds=time.perf_counter() - started)
 
 
-def _train_and_score(objective: Objective, outcome: Outcome, bars: dict[int, float]) -> Outcome:
+def _train_and_score(objective: Objective, outcome: Outcome, rivals: Field | None) -> Outcome:
     dataset, metric, space = objective.dataset, objective.metric, objective.space
     folds = objective.split.folds(dataset, objective.seed)
     forecaster, variance = build(space.settings(outcome.params)), variances(dataset)[dataset.tasks[0]]
     actual = [dataset.actual(fold.rows)[:, 0] for fold in folds]
     best = np.inf
-    for stage, last, states in _fits(forecaster, folds, space, outcome.params):
+    for stage, following, states in _fits(forecaster, folds, space, outcome.params):
         predicted = [
             coherent(forecaster.predict(state, fold.view, fold.rows), fold.view, fold.rows)[:, 0]
             for fold, state in zip(folds, states, strict=True)
@@ -94,22 +96,27 @@ def _train_and_score(objective: Objective, outcome: Outcome, bars: dict[int, flo
             best = as_loss(metric, value)
             folds_now = {name: [scores[name] for scores in by_fold] for name in ERRORS}
             outcome = replace(outcome, value=value, best_stage=stage or None, folds=folds_now)
-        if not last and best > bars.get(stage, np.inf):
-            return replace(outcome, state="PRUNED")
+        epoch_work = sum(float(fit.get("epoch_work", 0)) for fit in _trained(dict(enumerate(states))))
+        outcome = replace(outcome, work=epoch_work * (following or stage))
+        if rivals and following:
+            ahead = epoch_work * (following - stage)
+            if rivals.hopeless(stage, best, ahead):
+                return replace(outcome, state="PRUNED")
+            if rivals.settled(stage, outcome.best_stage or 0, ahead):
+                break
     return outcome
 
 
 def _fits(
     forecaster: Forecaster, folds: Sequence[Fold], space: Space, params: Params
-) -> Iterator[tuple[int, bool, list[State]]]:
-    """(epochs or 0, whether it is the last, each fold's fit)."""
+) -> Iterator[tuple[int, int | None, list[State]]]:
+    """(epochs or 0, the next stage's if there is one, each fold's fit)."""
     views = [fold.view for fold in folds]
     if space.staged and isinstance(forecaster, Staged):
         stages = space.stages(params)
-        for stage, states in zip(stages, forecaster.fit_in_stages(views, stages), strict=True):
-            yield stage, stage == stages[-1], states
+        yield from zip(stages, [*stages[1:], None], forecaster.fit_in_stages(views, stages), strict=True)
     else:
-        yield 0, True, forecaster.fit(views)
+        yield 0, None, forecaster.fit(views)
 
 
 def loss_curve(states: Sequence[State]) -> list[tuple[int, float]]:

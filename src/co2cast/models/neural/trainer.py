@@ -60,9 +60,10 @@ def train_ensembles(
             {
                 "loss_curve": ensemble.pop("loss_curve").mean(axis=0),
                 "nets": ensemble,
-                "task_weights": first.task_weights,
+                "task_weights": members[0].task_weights,
+                "epoch_work": np.array(sum(_epoch_work(member, recipe) for member in members)),
             }
-            for ensemble, (first, *_) in zip(joined, ensembles, strict=True)
+            for ensemble, members in zip(joined, ensembles, strict=True)
         ]
 
 
@@ -121,6 +122,11 @@ def _stackable(members: Sequence[Member], recipe: Recipe) -> Iterator[list[int]]
         floats = len(indices) * (_weight_count(sizes) + recipe.batch_size * sum(sizes))
         stacks = min(len(indices), math.ceil(floats / CPU_STACK_FLOATS)) if recipe.device == "cpu" else 1
         yield from (group.tolist() for group in np.array_split(indices, stacks))
+
+
+def _epoch_work(member: Member, recipe: Recipe) -> float:
+    """In weight updates at a batch of two. The optimiser costs as much as six more rows."""
+    return member.steps_per_epoch(recipe) * _weight_count(member.sizes(recipe)) * (recipe.batch_size + 6) / 8
 
 
 def _weight_count(sizes: Sequence[int]) -> int:

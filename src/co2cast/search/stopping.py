@@ -1,0 +1,33 @@
+"""When to give a trial up, judged against finished rounds alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+EARLIEST_STOP = 10  # epochs; before that, only a costly trial is stopped
+ORDINARY_WORK = 5e8  # in weight updates: under a second
+
+
+@dataclass(frozen=True)
+class Field:
+    """The finished trials, as a running one must measure up to them. Work is counted, never timed."""
+
+    losses: Sequence[dict[int, float]] = ()  # each trial's loss by epoch count
+    first_work: float = 0.0  # that of the model's own settings
+
+    @property
+    def ordinary_work(self) -> float:
+        return max(ORDINARY_WORK, self.first_work)
+
+    def hopeless(self, stage: int, best: float, work_ahead: float) -> bool:
+        """A trial goes on if it is in the better half so far; if its next stage costs n ordinary trials, in the best n-th."""
+        share = min(0.5 if stage >= EARLIEST_STOP else 1.0, self.ordinary_work / max(work_ahead, 1.0))
+        reached = [
+            min(loss for epochs, loss in each.items() if epochs <= stage) for each in self.losses if each
+        ]
+        return bool(reached) and share < 1 and best > np.quantile(reached, share)
+
+    def settled(self, stage: int, best_stage: int, work_ahead: float) -> bool:
+        """Whether a trial has stopped improving, and more of it would be costly."""
+        return stage > max(EARLIEST_STOP, best_stage) and work_ahead > self.ordinary_work
