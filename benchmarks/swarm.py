@@ -41,9 +41,7 @@ def ours(optimiser: Optimiser, X: np.ndarray, y: np.ndarray) -> float:
 
 def with_mealpy(algorithm: Callable[..., Any], inputs: np.ndarray, y: np.ndarray) -> float:
     def mse(weights: np.ndarray) -> float:
-        error = (
-            np.tanh(inputs @ weights[:SPLIT].reshape(FAN_IN, HIDDEN)) @ weights[SPLIT:-1] + weights[-1] - y
-        )
+        error = np.tanh(inputs @ weights[:SPLIT].reshape(FAN_IN, HIDDEN)) @ weights[SPLIT:-1] + weights[-1] - y
         return error @ error / len(y)
 
     problem = {"obj_func": mse, "bounds": FloatVar([-1.0] * WEIGHTS, [1.0] * WEIGHTS), "log_to": None}
@@ -113,9 +111,7 @@ def measure(shared: Path) -> list[dict]:
             for tool, run in tools.items():
                 start = perf_counter()
                 quality = float(run())
-                rows.append(
-                    {"work": work, "tool": tool, "seconds": perf_counter() - start, "quality": quality}
-                )
+                rows.append({"work": work, "tool": tool, "seconds": perf_counter() - start, "quality": quality})
     return rows
 
 

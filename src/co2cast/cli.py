@@ -19,21 +19,33 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "sweep": Command("sweep", "search for a model's best settings, test the winner and register it", "data=starter data.region=Norway search.trials=60"),
+    "sweep": Command(
+        "sweep",
+        "search for a model's best settings, test the winner and register it",
+        "data=starter data.region=Norway search.trials=60",
+    ),
     "train": Command("train", "test and register one configuration", "model=auto | from=RUN | from=champion"),
-    "compare": Command("compare", "test models side by side", "'models=[auto,gp]' 'eval.horizons=[1,3,5]' nested=false"),
-    "explain": Command("explain", "show which drivers a model leans on, and which way", "from=champion explain.task=oil_co2_mt"),
-    "forecast": Command("forecast", "project the champion, against policy targets", "'scenario=[trend,efficiency]' until=2045"),
+    "compare": Command(
+        "compare", "test models side by side", "'models=[auto,gp]' 'eval.horizons=[1,3,5]' nested=false"
+    ),
+    "explain": Command(
+        "explain", "show which drivers a model leans on, and which way", "from=champion explain.task=oil_co2_mt"
+    ),
+    "forecast": Command(
+        "forecast", "project the champion, against policy targets", "'scenario=[trend,efficiency]' until=2045"
+    ),
     "report": Command("forecast", "write one HTML page about the champion or a run", "from=RUN out=FOLDER"),
     "reproduce": Command("reproduce", "redo a paper's tables and figures", "paper=sweden data.path=FILE"),
     "runs": Command("browse", "list the runs, best first", "data=starter"),
     "ui": Command("browse", "open the MLflow UI on this workspace", "port=5000"),
-    "promote": Command("promote", "make the challenger champion, unless it is worse", "version=3 force=true 'reason=TEXT'"),
+    "promote": Command(
+        "promote", "make the challenger champion, unless it is worse", "version=3 force=true 'reason=TEXT'"
+    ),
     "rollback": Command("promote", "bring the previous champion back", "data=starter"),
     "predict": Command("predict", "print the champion's predictions for a file of drivers", "FILE version=3"),
     "serve": Command("predict", "answer with the champion over HTTP", "port=5001"),
     "validate": Command("inspecting", "check a dataset against its config", "data=starter"),
-}  # fmt: skip
+}
 USAGE = """\
 co2cast predicts CO2 emissions, in total and by sector, from a few dozen yearly rows.
 
@@ -92,18 +104,12 @@ def _dispatch(arguments: list[str]) -> None:
     name, *rest = arguments or ["--help"]
     asks_help = bool({"-h", "--help"} & set(rest))
     if name in ("-h", "--help", "help"):
-        print(
-            USAGE.format(
-                commands="\n".join(f"  {key:<10} {value.purpose}" for key, value in COMMANDS.items())
-            )
-        )
+        print(USAGE.format(commands="\n".join(f"  {key:<10} {value.purpose}" for key, value in COMMANDS.items())))
     elif name == "--version":
         print("co2cast", import_module("importlib.metadata").version("co2cast"))
     elif name == "init":
         if asks_help:
-            print(
-                "usage: co2cast init [DIR]\n\nMakes a workspace, or adds what one lacks. No file is overwritten."
-            )
+            print("usage: co2cast init [DIR]\n\nMakes a workspace, or adds what one lacks. No file is overwritten.")
         else:
             _workflow("inspecting", "init")(*_counted(rest, 0, 1, "init [DIR]"))
     elif name == "data":
@@ -125,9 +131,8 @@ def _with_hydra(name: str, arguments: list[str]) -> None:
     multirun = bool({"-m", "--multirun"} & set(flags))
     if not set(flags) - {"-m", "--multirun"}:
         Workspace.find()
-        _counted(
-            files, *[int(name == "predict")] * 2, f"{name}{' FILE' * (name == 'predict')} [KEY=VALUE ...]"
-        )
+        wanted = int(name == "predict")
+        _counted(files, wanted, wanted, f"{name}{' FILE' * wanted} [KEY=VALUE ...]")
 
     def task(composed: Any) -> None:
         job = HydraConfig.get()
@@ -222,11 +227,7 @@ def _diagnosis(error: BaseException) -> tuple[int, str]:
     cause: BaseException | None = error
     while cause:
         code, text = getattr(cause, "errno", None), str(cause)
-        if (
-            code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-            or "disk is full" in text
-            or "disk I/O error" in text
-        ):
+        if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "disk is full" in text or "disk I/O error" in text:
             return 1, "The disk is full. Free some space; the same command then carries on."
         if code in (errno.EACCES, errno.EROFS, errno.EPERM) or "readonly database" in text:
             place = getattr(cause, "filename", None) or "the workspace"

@@ -30,9 +30,7 @@ def listing(names: Iterable[object], most: int = 8) -> str:
 def require_format(what: str, found: object, current: int) -> None:
     """Refuse something stored by a later release."""
     if found != current:
-        raise UserError(
-            f"{what} has format {found}, and this co2cast reads format {current}. Upgrade co2cast."
-        )
+        raise UserError(f"{what} has format {found}, and this co2cast reads format {current}. Upgrade co2cast.")
 
 
 def redacted(text: str) -> str:

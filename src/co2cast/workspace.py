@@ -31,11 +31,7 @@ class Workspace:
     @classmethod
     def nearest(cls) -> "Workspace | None":
         here = Path.cwd()
-        marked = (
-            f
-            for f in (here, *here.parents)
-            if (f / "dvc.yaml").is_file() and (f / "conf/config.yaml").is_file()
-        )
+        marked = (f for f in (here, *here.parents) if (f / "dvc.yaml").is_file() and (f / "conf/config.yaml").is_file())
         return next(map(cls, marked), None)
 
     @classmethod

@@ -52,9 +52,7 @@ def test_posterior_and_likelihood_match_equations_6_and_8(kernel, linear, per_dr
 
 def test_the_fit_is_a_maximum_of_equation_8():
     [theta] = GPRegressor().fit(X, Y).state_["theta"]
-    nearby = [
-        paper_equations("rbf", False, theta + nudge)[-1] for nudge in 0.05 * np.r_[np.eye(3), -np.eye(3)]
-    ]
+    nearby = [paper_equations("rbf", False, theta + nudge)[-1] for nudge in 0.05 * np.r_[np.eye(3), -np.eye(3)]]
     assert max(nearby) < paper_equations("rbf", False, theta)[-1]
 
 
@@ -82,9 +80,7 @@ def test_an_irrelevant_driver_gets_a_long_length_scale():
 def test_the_linear_term_carries_a_trend_far_past_the_rows():
     years = np.arange(2000.0, 2020)[:, None]
     y = 3 * (years[:, 0] - 2000) + np.resize([0.5, -0.5], 20)
-    assert GPRegressor("exponential", linear=True).fit(years, y).predict([[2100]]) == pytest.approx(
-        300, rel=0.02
-    )
+    assert GPRegressor("exponential", linear=True).fit(years, y).predict([[2100]]) == pytest.approx(300, rel=0.02)
 
 
 def test_each_task_is_fitted_on_its_known_rows():
@@ -102,9 +98,7 @@ def test_each_task_is_fitted_on_its_known_rows():
 @pytest.mark.parametrize("rows", [1, 2])
 def test_tiny_tables_predict_within_their_range(rows):
     inputs = np.column_stack([X, X**2, np.ones(len(X))])
-    mean, std = (
-        GPRegressor(linear=True, per_driver=True).fit(inputs[:rows], Y[:rows]).predict(inputs[:rows], True)
-    )
+    mean, std = GPRegressor(linear=True, per_driver=True).fit(inputs[:rows], Y[:rows]).predict(inputs[:rows], True)
     assert np.all(np.abs(mean - Y[:rows].mean()) <= np.ptp(Y[:rows]) / 2 + 1e-9)
     assert np.isfinite(std).all()
 

@@ -57,17 +57,13 @@ def visited(optimiser, rounds, objective=sphere):
 
 
 @every_optimiser
-@pytest.mark.parametrize(
-    ("function", "dimensions"), [(sphere, 6), (rosenbrock, 2), (rastrigin, 2), (ackley, 3)]
-)
+@pytest.mark.parametrize(("function", "dimensions"), [(sphere, 6), (rosenbrock, 2), (rastrigin, 2), (ackley, 3)])
 def test_solves_standard_functions(optimiser, function, dimensions):
     optimum = np.linspace(-0.45, 0.3, dimensions).reshape(-1, 1, 1, 1)
     search = optimiser.minimise(lambda x: function(x - optimum), dimensions, 25_000, runs=7)
     # The nearest false minima of Rastrigin and Ackley are at about 1 and 2.
     assert np.median(search.best_loss) < 0.02
-    np.testing.assert_array_equal(
-        function(search.best - optimum).astype(np.float32), search.history[-1, ..., None]
-    )
+    np.testing.assert_array_equal(function(search.best - optimum).astype(np.float32), search.history[-1, ..., None])
 
 
 @every_optimiser

@@ -30,10 +30,7 @@ def zipped(files):
 @pytest.mark.parametrize(
     ("name", "encoding"),
     [
-        *(
-            (name, "cp1252")
-            for name in ("Utsläpp", "Växthusgaser", "Åland", "Skåne", "Malmö", "pris €", "m³")
-        ),
+        *((name, "cp1252") for name in ("Utsläpp", "Växthusgaser", "Åland", "Skåne", "Malmö", "pris €", "m³")),
         *(("CO₂", encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le")),
         ("二氧化碳排放量", "gbk"),
         ("二酸化炭素の排出量", "cp932"),
@@ -79,9 +76,7 @@ def test_parquet(write):
 
 def test_compressed_files(write):
     assert records(write(gzip.compress(CSV.encode()))) == RECORDS
-    archive = write(
-        zipped({"Metadata_Country.csv": "year,x\n" + "2000,1\n" * 9, "API.csv": CSV, "a.pdf": ""})
-    )
+    archive = write(zipped({"Metadata_Country.csv": "year,x\n" + "2000,1\n" * 9, "API.csv": CSV, "a.pdf": ""}))
     assert records(archive) == RECORDS
     assert records(archive, sheet="Metadata_Country.csv")[0]["x"] == 1
 

@@ -10,9 +10,7 @@ CODES = "geo,series,2019,2020\nNA,gdp,4,5\nSWE,gdp,6,7\n"
 @pytest.fixture
 def join(write):
     def join(*contents, **options):
-        return read_tables(
-            [write(text, f"{i}.csv") for i, text in enumerate(contents)], ReadOptions(**options)
-        )
+        return read_tables([write(text, f"{i}.csv") for i, text in enumerate(contents)], ReadOptions(**options))
 
     return join
 

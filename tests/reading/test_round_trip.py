@@ -86,9 +86,7 @@ def test_any_jumble_is_refused_or_tidy(read, rows, separator):
 
 def test_series_called_region_and_year_are_renamed(read):
     frame = read("region,year,region,year\nSE,2019,1,2\n").frame
-    assert frame.to_dict("records") == [
-        {"region": "SE", "year": 2019, "region (series)": 1, "year (series)": 2}
-    ]
+    assert frame.to_dict("records") == [{"region": "SE", "year": 2019, "region (series)": 1, "year (series)": 2}]
 
 
 def test_a_tidy_table_loads_no_slow_library(write):
@@ -104,6 +102,4 @@ def test_a_tidy_table_loads_no_slow_library(write):
 def test_real_tables_agree_with_pandas(shared, name):
     path = shared / "data" / f"{name}.csv"
     expected = pd.read_csv(path).select_dtypes("number")
-    pd.testing.assert_frame_equal(
-        read_table(path).frame.iloc[:, 1:], expected, check_dtype=False, check_exact=True
-    )
+    pd.testing.assert_frame_equal(read_table(path).frame.iloc[:, 1:], expected, check_dtype=False, check_exact=True)

@@ -25,8 +25,7 @@ SHAPES = {
         f"region,year,co2 {PANEL}",
     ),
     "down, titles, units and a total": (
-        "Report 2020\nYear,2020\n\ncountry,year,a,b\n,,kt,t\n"
-        "Sweden,2018,1,3\nSweden,2019,2,4\nTotal,,3,7\nSource: x\n",
+        "Report 2020\nYear,2020\n\ncountry,year,a,b\n,,kt,t\nSweden,2018,1,3\nSweden,2019,2,4\nTotal,,3,7\nSource: x\n",
         f"region,year,a,b {TWO}",
     ),
     "down, groups above": (
@@ -195,9 +194,7 @@ def test_names_of_absent_columns_are_ignored(read):
 
 
 def test_notes_name_all_that_was_left_out(read):
-    notes = " ".join(
-        read("A title\ncountry,iso,year,a\nSweden,SWE,2018,1 p\nSweden,SWE,2019,..\nA footer\n").notes
-    )
+    notes = " ".join(read("A title\ncountry,iso,year,a\nSweden,SWE,2018,1 p\nSweden,SWE,2019,..\nA footer\n").notes)
     for part in ("A title", "A footer", "iso", "'1 p'", "'..'", "'country'", "'year'"):
         assert part in notes
 

@@ -42,9 +42,7 @@ def forecast(predictor: Predictor, scenario: Scenario, until: int) -> Forecast:
         }
     )
     values = pd.concat(
-        labels.assign(
-            target=dataset.tasks[k], predicted=predicted[:, k], lower=lower[:, k], upper=upper[:, k]
-        )
+        labels.assign(target=dataset.tasks[k], predicted=predicted[:, k], lower=lower[:, k], upper=upper[:, k])
         for k in dataset.shown
     )
     seen = np.ma.masked_invalid(np.where(dataset.known[..., :1], dataset.drivers, np.nan))
@@ -76,22 +74,16 @@ def sensitivity(predictor: Predictor, scenario: Scenario, until: int) -> pd.Data
             "driver": name,
         }
         frames.append(
-            pd.DataFrame(
-                labels | {"change": change, "per_cent": 100 * change / np.where(base, np.abs(base), np.nan)}
-            )
+            pd.DataFrame(labels | {"change": change, "per_cent": 100 * change / np.where(base, np.abs(base), np.nan)})
         )
-    return (
-        pd.concat(frames)
-        if frames
-        else pd.DataFrame(columns=["scenario", "region", "driver", "change", "per_cent"])
-    )
+    return pd.concat(frames) if frames else pd.DataFrame(columns=["scenario", "region", "driver", "change", "per_cent"])
 
 
 def trend_only(dataset: Dataset) -> list[str]:
     """The sectors that no driver is declared to bear on."""
     driven = {activity.part for activity in dataset.roles.activities}
-    influenced = bears_on(dataset).any(axis=1)
-    return [dataset.tasks[k] for k in dataset.shown if dataset.tasks[k] not in driven and not influenced[k]]
+    bears = bears_on(dataset)
+    return [dataset.tasks[k] for k in dataset.shown if dataset.tasks[k] not in driven and not bears[k].any()]
 
 
 def starts(dataset: Dataset) -> pd.Series:
@@ -104,8 +96,6 @@ def _path(predictor: Predictor, scenario: Scenario, until: int) -> Path:
     dataset = predictor.dataset
     last = starts(dataset)
     if not last.max() < until <= last.max() + FURTHEST_YEARS:
-        raise UserError(
-            f"until={until} is out of range. Choose {last.max() + 1} to {last.max() + FURTHEST_YEARS}."
-        )
-    region = np.repeat(last.index, until - last.to_numpy()).to_numpy()
+        raise UserError(f"until={until} is out of range. Choose {last.max() + 1} to {last.max() + FURTHEST_YEARS}.")
+    region = last.index.to_numpy().repeat(until - last.to_numpy())
     return scenario.path(dataset, region, np.concatenate([np.arange(year + 1, until + 1) for year in last]))

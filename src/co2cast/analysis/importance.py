@@ -55,9 +55,7 @@ def explain(
     donors = np.empty((repeats, len(rows)), int)
     for donor in donors:
         donor[by_region] = np.lexsort((random.random(len(rows)), rows.region))
-    grid = np.stack(
-        [pd.DataFrame(rows.drivers).groupby(rows.region).transform("quantile", q) for q in QUANTILES]
-    )
+    grid = np.stack([pd.DataFrame(rows.drivers).groupby(rows.region).transform("quantile", q) for q in QUANTILES])
 
     rises, effects, ends = [], [], np.cumsum([len(part) for part in held])
     for number, (fold, part, end) in enumerate(zip(folds, held, ends, strict=True)):
@@ -70,23 +68,17 @@ def explain(
         variants = [(columns, rows.drivers[donor[here]]) for columns in shuffled for donor in donors]
         variants += [([column], values[here]) for column in range(len(names)) for values in grid]
         for states in fits:
-            predicted = _predict(model, states[number], fold.view, part, [([], part.drivers), *variants])[
-                ..., task
-            ]
+            predicted = _predict(model, states[number], fold.view, part, [([], part.drivers), *variants])[..., task]
             losses = np.mean(((predicted - dataset.actual(part)[:, task]) / scale) ** 2, axis=1)
             split = 1 + len(shuffled) * repeats
             rises.append((losses[1:split] - losses[0]).reshape(len(shuffled), repeats).mean(axis=1))
-            effects.append(
-                np.mean((predicted[split:] - predicted[0]) / scale, axis=1).reshape(len(names), -1)
-            )
+            effects.append(np.mean((predicted[split:] - predicted[0]) / scale, axis=1).reshape(len(names), -1))
     rise, effect = (
         np.array(rises),
         np.array(effects),
     )  # (fits, drivers and groups), (fits, drivers, quantiles)
     slope = np.round(effect @ (QUANTILES - 0.5), 9)
-    group_slope = (
-        np.array([slope[:, group].sum(axis=1) for group in groups]).reshape(len(groups), len(slope)).T
-    )
+    group_slope = np.array([slope[:, group].sum(axis=1) for group in groups]).reshape(len(groups), len(slope)).T
     dependence = pd.DataFrame(
         {
             "driver": np.repeat(names, len(QUANTILES)),
@@ -121,21 +113,15 @@ def _held_out(dataset: Dataset, folds: Sequence[Fold], task: int) -> list[Rows]:
     regions = regions[np.linspace(0, len(regions) - 1, MOST_REGIONS).astype(int)]
     nearest = np.full(dataset.known.shape[:2], np.inf)
     for fold in folds:
-        np.minimum.at(
-            nearest, (fold.rows.region, dataset.position(fold.rows.year)), np.nan_to_num(fold.horizon)
-        )
+        np.minimum.at(nearest, (fold.rows.region, dataset.position(fold.rows.year)), np.nan_to_num(fold.horizon))
     held = []
     for fold in folds:
         rows = fold.rows
-        scorable = np.isfinite(dataset.actual(rows)[:, task]) & fold.view.known[rows.region, :, task].any(
-            axis=1
-        )
+        scorable = np.isfinite(dataset.actual(rows)[:, task]) & fold.view.known[rows.region, :, task].any(axis=1)
         first = np.nan_to_num(fold.horizon) == nearest[rows.region, dataset.position(rows.year)]
         held.append(rows[scorable & first & np.isin(rows.region, regions)])
     if not sum(map(len, held)):
-        raise UserError(
-            f"{dataset.tasks[task]!r} has no held-out values to explain. Choose another explain.task."
-        )
+        raise UserError(f"{dataset.tasks[task]!r} has no held-out values to explain. Choose another explain.task.")
     return held
 
 

@@ -25,9 +25,7 @@ def decompose(dataset: Dataset) -> pd.DataFrame:
         if len(levels) > 1:
             span = {"region": dataset.regions[region], "from": levels.index[0], "to": levels.index[-1]}
             parts = contributions(levels.iloc[0].to_numpy(), levels.iloc[-1].to_numpy())
-            records += [
-                span | {"factor": factor, "change": part} for factor, part in zip(FACTORS, parts, strict=True)
-            ]
+            records += [span | {"factor": factor, "change": part} for factor, part in zip(FACTORS, parts, strict=True)]
     return pd.DataFrame(records, columns=COLUMNS)
 
 

@@ -44,14 +44,8 @@ def outlook(predictor: Predictor, scenarios: Sequence[Scenario], until: int) -> 
     # Targets are assessed in their own year, even if the forecast asked for is shorter.
     needed = max([until, *(target.year for target, _ in policy.applicable(dataset))])
     needed = min(needed, starts(dataset).max() + FURTHEST_YEARS)
-    far = (
-        values
-        if needed == until
-        else pd.concat([forecast(predictor, each, needed).values for each in scenarios])
-    )
-    reference = (
-        forecast(predictor, TREND, until).values.query("year == @until").set_index(["region", "target"])
-    )
+    far = values if needed == until else pd.concat([forecast(predictor, each, needed).values for each in scenarios])
+    reference = forecast(predictor, TREND, until).values.query("year == @until").set_index(["region", "target"])
     final = values.query("year == @until")
     trend = final.join(reference["predicted"].rename("trend"), on=["region", "target"])["trend"]
     tables = {

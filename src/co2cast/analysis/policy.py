@@ -19,7 +19,7 @@ COLUMNS = [
 def applicable(dataset: Dataset) -> Iterator[tuple[PolicyTarget, int]]:
     """Each target with each reported region that it applies to. One for a series not predicted here does not."""
     for target in dataset.roles.policy:
-        for region in np.flatnonzero(dataset.reported) if target.series in dataset.tasks else ():
+        for region in np.flatnonzero(dataset.reported).tolist() if target.series in dataset.tasks else ():
             if target.region is None or match_region(target.region, [dataset.regions[region]]):
                 yield target, region
 
@@ -30,15 +30,11 @@ def assess(dataset: Dataset, forecast: pd.DataFrame) -> pd.DataFrame:
     paths = forecast.set_index(["region", "target"]).sort_index(kind="stable")
     for target, region in applicable(dataset):
         name = dataset.regions[region]
-        history = pd.Series(
-            dataset.emissions[region, :, dataset.tasks.index(target.series)], dataset.years
-        ).dropna()
+        history = pd.Series(dataset.emissions[region, :, dataset.tasks.index(target.series)], dataset.years).dropna()
         if target.base_year not in history:
             if target.region is None and dataset.reported.sum() > 1:
                 continue  # a target for every region cannot bind one that did not exist yet
-            raise UserError(
-                f"Policy target {target.name!r}: {name} has no {target.series} for {target.base_year}."
-            )
+            raise UserError(f"Policy target {target.name!r}: {name} has no {target.series} for {target.base_year}.")
         goal = history[target.base_year] * (1 - target.cut / 100)
         past = pd.DataFrame(dict.fromkeys(("predicted", "lower", "upper"), history))
         for scenario, future in paths.loc[[(name, target.series)]].groupby("scenario", sort=False):

@@ -36,9 +36,7 @@ class Rule(Strict):
         if self.by is None:
             return last * (1 + (self.grow or 0) / 100) ** (year - since)
         if (since >= self.by).any():
-            raise UserError(
-                f"{self.driver} is already known through {since.max()}, so by: {self.by} is too early."
-            )
+            raise UserError(f"{self.driver} is already known through {since.max()}, so by: {self.by} is too early.")
         goal = last * (1 + (self.change or 0) / 100) if self.reach is None else self.reach
         return last + (goal - last) * np.minimum((year - since) / (self.by - since), 1)
 
@@ -69,17 +67,13 @@ class Scenario:
             raise unknown("scenario", name, workspace.options("scenario"))
         where = f"conf/scenario/{name}.yaml"
         try:
-            file = ScenarioFile.parse(
-                yaml.safe_load(workspace.config("scenario", name).read_bytes()) or {}, where
-            )
+            file = ScenarioFile.parse(yaml.safe_load(workspace.config("scenario", name).read_bytes()) or {}, where)
         except yaml.YAMLError as error:
             raise UserError(f"{where} is not valid YAML: {' '.join(str(error).split())}") from None
         named, table = [rule.driver for rule in file.rules], None
         if file.table:
             read = read_with_roles(workspace.locate(file.table), dataset.roles, only_region(dataset))
-            regions = {
-                region: find_region(region, dataset.regions) for region in read.frame["region"].unique()
-            }
+            regions = {region: find_region(region, dataset.regions) for region in read.frame["region"].unique()}
             table = read.frame.assign(region=read.frame["region"].map(regions))
             named += list(table.columns[2:])
         for driver in named:
@@ -112,7 +106,7 @@ class Scenario:
                     known = pd.Series(dataset.drivers[number, :, column], dataset.years).dropna()
                     points = points.combine_first(known)
                     drivers[at, column], own[at, column] = np.interp(year[at], points.index, points), True
-        fixed = tuple(name for name, given in zip(names, own.any(axis=0), strict=True) if given)
+        fixed = tuple(name for column, name in enumerate(names) if own[:, column].any())
         summed = with_sums(dataset, drivers, rows.drivers, fixed)
         return Path(replace(rows, drivers=summed), observed & ~own, own | (ahead & holding))
 

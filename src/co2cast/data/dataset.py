@@ -80,15 +80,11 @@ class Dataset:
         """The table with the drivers that a newer version has for the years after each region's last total."""
         years = np.arange(self.years[0], max(self.years[-1], newer.years[-1]) + 1)
         padding = ((0, 0), (0, len(years) - len(self.years)), (0, 0))
-        drivers, emissions = (
-            np.pad(grid, padding, constant_values=np.nan) for grid in (self.drivers, self.emissions)
-        )
+        drivers, emissions = (np.pad(grid, padding, constant_values=np.nan) for grid in (self.drivers, self.emissions))
         for region, name in enumerate(self.regions):
             later = newer.years[newer.years > self.years[self.anchors[region, -1, 0]]]
             if name in newer.regions:
-                drivers[region, later - years[0]] = newer.drivers[
-                    newer.regions.index(name), newer.position(later)
-                ]
+                drivers[region, later - years[0]] = newer.drivers[newer.regions.index(name), newer.position(later)]
         return replace(self, years=years, drivers=drivers, emissions=emissions)
 
     def rows(self, region: np.ndarray, year: np.ndarray, origin: np.ndarray | int | None = None) -> Rows:

@@ -19,11 +19,7 @@ MAX_TASKS = 100
 def table_path(workspace: Workspace, roles: Roles) -> Path:
     if roles.path == "data/starter.csv":
         workspace.restore_starter()
-    path = (
-        workspace.root / roles.path
-        if roles.path == f"data/{roles.name}.csv"
-        else workspace.locate(roles.path)
-    )
+    path = workspace.root / roles.path if roles.path == f"data/{roles.name}.csv" else workspace.locate(roles.path)
     if path.is_file():
         return path.resolve()
     if Path(roles.path).parent != Path("data"):

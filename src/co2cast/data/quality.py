@@ -19,9 +19,7 @@ def coverage(frame: pd.DataFrame) -> pd.DataFrame:
         years = frame["year"][known].groupby(region[known]).agg(["min", "max", "count"])
         gaps = int((years["max"] - years["min"] + 1 - years["count"]).sum())
         span = f"{years['min'].min()}-{years['max'].max()}" if known.any() else ""
-        records.append(
-            {"series": name, "regions": len(years), "years": span, "values": known.sum(), "gaps": gaps}
-        )
+        records.append({"series": name, "regions": len(years), "years": span, "values": known.sum(), "gaps": gaps})
     return pd.DataFrame(records)
 
 
@@ -55,13 +53,9 @@ def as_frame(dataset: Dataset) -> pd.DataFrame:
     """Region, year, and the series in use, for the reported regions' years with a known target."""
     region, year = dataset.observed(dataset.reported)
     at = region, dataset.position(year)
-    series = pd.DataFrame(
-        dataset.emissions[at][:, dataset.shown], columns=[dataset.tasks[k] for k in dataset.shown]
-    )
+    series = pd.DataFrame(dataset.emissions[at][:, dataset.shown], columns=[dataset.tasks[k] for k in dataset.shown])
     labels = pd.DataFrame({"region": np.array(dataset.regions, object)[region], "year": year})
-    return pd.concat(
-        [labels, series, pd.DataFrame(dataset.drivers[at], columns=list(dataset.roles.drivers))], axis=1
-    )
+    return pd.concat([labels, series, pd.DataFrame(dataset.drivers[at], columns=list(dataset.roles.drivers))], axis=1)
 
 
 def correlations(frame: pd.DataFrame) -> pd.DataFrame:
@@ -82,9 +76,7 @@ def disguised(dataset: Dataset) -> list[str]:
         for number, name in enumerate(dataset.roles.drivers):
             products = pd.concat([moves[number], moves.add(moves[number], axis=0)], axis=1, ignore_index=True)
             alike = products.corrwith(moved, min_periods=8)
-            if alike.max() >= DISGUISE and not (
-                alike[0] < DISGUISE and moves.corrwith(moved).max() >= DISGUISE
-            ):
+            if alike.max() >= DISGUISE and not (alike[0] < DISGUISE and moves.corrwith(moved).max() >= DISGUISE):
                 found.append(name)
     return found
 
@@ -94,9 +86,7 @@ def gap_notes(dataset: Dataset) -> list[str]:
     known, drivers = dataset.known[dataset.reported], dataset.drivers[dataset.reported]
     in_use, names = known[..., 0], np.array(dataset.regions, object)[dataset.reported]
     carried = np.isfinite(dataset.filled_drivers[dataset.reported])
-    inside = (
-        np.logical_or.accumulate(known, axis=1) & np.logical_or.accumulate(known[:, ::-1], axis=1)[:, ::-1]
-    )
+    inside = np.logical_or.accumulate(known, axis=1) & np.logical_or.accumulate(known[:, ::-1], axis=1)[:, ::-1]
     counts = {
         "empty driver value(s) take the last earlier value": (np.isnan(drivers) & carried)[in_use].sum(),
         "driver value(s) lie before the driver's first value and count as unknown": (~carried)[in_use].sum(),

@@ -32,6 +32,4 @@ class Strict(BaseModel):
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "the top level"
             given = f", not {first['input']!r}" if isinstance(first["input"], str | int | float) else ""
-            raise UserError(
-                f"{where}, at {place}: {first['msg'].removeprefix('Value error, ')}{given}"
-            ) from None
+            raise UserError(f"{where}, at {place}: {first['msg'].removeprefix('Value error, ')}{given}") from None

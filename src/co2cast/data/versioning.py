@@ -32,11 +32,7 @@ def version_of(workspace: Workspace, path: Path) -> Version:
         with workspace.lock(LOCK):
             if not _absent(workspace):
                 commit(workspace)
-    name = (
-        f"data/{path.relative_to(workspace.data.resolve()).as_posix()}"
-        if inside
-        else workspace.portable(path)
-    )
+    name = f"data/{path.relative_to(workspace.data.resolve()).as_posix()}" if inside else workspace.portable(path)
     return Version(name, md5, inside and _cached(workspace, md5).exists())
 
 

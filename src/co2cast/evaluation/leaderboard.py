@@ -21,27 +21,17 @@ def leaderboard(predictions: pd.DataFrame, dataset: Dataset, baselines: Collecti
     for sectors, which may be zero or negative.
     """
     predictions = predictions.fillna({"horizon": 0})
-    predictions = predictions[
-        predictions.groupby(ROW)["model"].transform("size") == predictions["model"].nunique()
-    ]
+    predictions = predictions[predictions.groupby(ROW)["model"].transform("size") == predictions["model"].nunique()]
     size = predictions["actual"].abs()
-    relative = (predictions["target"] == dataset.tasks[0]) & (
-        size[predictions["target"] == dataset.tasks[0]].any()
-    )
-    loss = (predictions["predicted"] - predictions["actual"]).abs() / size.where(size > 0).where(
-        relative, 1.0
-    )
-    yearly = (
-        loss.groupby([predictions[key] for key in ("target", "horizon", "year", "model")]).sum().unstack()
-    )
+    relative = (predictions["target"] == dataset.tasks[0]) & (size[predictions["target"] == dataset.tasks[0]].any())
+    loss = (predictions["predicted"] - predictions["actual"]).abs() / size.where(size > 0).where(relative, 1.0)
+    yearly = loss.groupby([predictions[key] for key in ("target", "horizon", "year", "model")]).sum().unstack()
     records = []
     for (target, horizon), losses in yearly.groupby(level=[0, 1]):
         totals = losses.sum()
         best = totals[[name for name in totals.index if name in baselines]].idxmin()
         for model in totals.index:
-            skill = paired_skill(
-                losses[model].to_numpy(), losses[best].to_numpy(), block=max(int(horizon), 1)
-            )
+            skill = paired_skill(losses[model].to_numpy(), losses[best].to_numpy(), block=max(int(horizon), 1))
             verdict = {"verdict": "best baseline"} if model == best else {}
             row = {
                 "target": target,
@@ -69,9 +59,7 @@ def paired_skill(losses: np.ndarray, baseline: np.ndarray, block: int) -> dict[s
         return {"skill": skill, "skill_low": np.nan, "skill_high": np.nan, "verdict": "too few years to tell"}
     starts = np.random.default_rng(0).integers(years, size=(RESAMPLES, math.ceil(years / block), 1))
     drawn = ((starts + np.arange(block)) % years).reshape(RESAMPLES, -1)[:, :years]
-    skills = 100 * (
-        1 - losses[drawn].sum(axis=1) / np.maximum(baseline[drawn].sum(axis=1), 1e-12 * baseline.sum())
-    )
+    skills = 100 * (1 - losses[drawn].sum(axis=1) / np.maximum(baseline[drawn].sum(axis=1), 1e-12 * baseline.sum()))
     low, high = np.quantile(skills, [0.05, 0.95])
     verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
     return {"skill": skill, "skill_low": low, "skill_high": high, "verdict": verdict}

@@ -119,18 +119,14 @@ class Shuffled(Strict):
 
         years = dataset.reported_years
         if self.count > len(years):
-            raise UserError(
-                f"eval.folds={self.count} is more than the {len(years)} years of {_subject(dataset)}."
-            )
+            raise UserError(f"eval.folds={self.count} is more than the {len(years)} years of {_subject(dataset)}.")
         region, year = dataset.observed(dataset.reported)
         splits = RepeatedKFold(n_splits=self.count, n_repeats=self.repeats, random_state=seed).split(years)
         folds = []
         for number, (_, held) in enumerate(splits, start=1):
             view = dataset.without(years[held])
             chosen = np.isin(year, years[held]) & view.known[region, :, 0].any(axis=1)
-            folds.append(
-                Fold(number, view, dataset.rows(region[chosen], year[chosen]), np.full(chosen.sum(), np.nan))
-            )
+            folds.append(Fold(number, view, dataset.rows(region[chosen], year[chosen]), np.full(chosen.sum(), np.nan)))
         return folds
 
 

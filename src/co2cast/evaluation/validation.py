@@ -31,9 +31,7 @@ def validate(
     return Validation(_predictions(settings["name"], model, states, dataset, split, folds), states)
 
 
-def validate_and_refit(
-    settings: ModelSettings, dataset: Dataset, split: Split, folds: Sequence[Fold]
-) -> Validation:
+def validate_and_refit(settings: ModelSettings, dataset: Dataset, split: Split, folds: Sequence[Fold]) -> Validation:
     """Also fit on all rows. A backtest's fits are the very ones that calibrate that fit, so they are shared."""
     model = Calibrated(build(settings))
     if isinstance(split, Forward):
@@ -70,15 +68,11 @@ def _predictions(
             "horizon": pd.array(np.tile(fold.horizon, len(shown)), "Int64"),
             "fold": fold.label,
         }
-        frames.append(
-            pd.DataFrame(labels | {name: value[:, shown].T.ravel() for name, value in values.items()})
-        )
+        frames.append(pd.DataFrame(labels | {name: value[:, shown].T.ravel() for name, value in values.items()}))
     return pd.concat(frames).dropna(subset=["actual", "predicted"], ignore_index=True)
 
 
-def folds_after_tuning(
-    split: Split, dataset: Dataset, seed: int, tuned_through: int | None
-) -> tuple[list[Fold], bool]:
+def folds_after_tuning(split: Split, dataset: Dataset, seed: int, tuned_through: int | None) -> tuple[list[Fold], bool]:
     """The folds that no tuning has seen, and True; or, if there are none, all the folds and False."""
     if tuned_through is None:
         return split.folds(dataset, seed), True
@@ -95,16 +89,14 @@ def untested(dataset: Dataset, split: Split, folds: Sequence[Fold]) -> list[str]
     unseen = 0
     for fold in folds:
         tested[fold.rows.region, dataset.position(fold.rows.year)] = True
-        never_known = ~fold.view.known.any(axis=1)[fold.rows.region]
+        never_known = ~fold.view.known[fold.rows.region].any(axis=1)
         unseen += int((np.isfinite(dataset.actual(fold.rows)) & never_known).sum())
     notes = []
     if (missed := in_test & ~tested[region, dataset.position(year)]).any():
         names = listing(dataset.regions[number] for number in np.unique(region[missed]))
         notes.append(f"{missed.sum()} row(s) have no earlier value to be tested from: {names}.")
     if unseen:
-        notes.append(
-            f"{unseen} sector value(s) are not tested, as the sector had no value yet at the origin."
-        )
+        notes.append(f"{unseen} sector value(s) are not tested, as the sector had no value yet at the origin.")
     if isinstance(split, Backtest):
         reached = np.concatenate([fold.horizon for fold in folds])
         if idle := [horizon for horizon in split.horizons if horizon not in reached]:

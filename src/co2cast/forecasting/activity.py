@@ -27,8 +27,7 @@ class Groups:
         """The sums at an index into (regions, years, groups), and in the rows; equal where incomparable."""
         then = self.history[at]
         now, terms = (
-            values.reshape(len(rows), *[1] * (then.ndim - 2), values.shape[1])
-            for values in self.sums(rows.drivers)
+            values.reshape(len(rows), *[1] * (then.ndim - 2), values.shape[1]) for values in self.sums(rows.drivers)
         )
         return then, np.where(terms == self.history_terms[at], now, then)
 

@@ -58,9 +58,7 @@ class Blend:
 
     def _members(self, states: State, view: Dataset, rows: Rows) -> np.ndarray:
         """(rows, tasks, members)."""
-        return np.stack(
-            [member.predict(states[name], view, rows) for name, member in self.members.items()], axis=-1
-        )
+        return np.stack([member.predict(states[name], view, rows) for name, member in self.members.items()], axis=-1)
 
     def _weights(self, view: Dataset, past: Past | None) -> np.ndarray:
         """(tasks, members)."""

@@ -36,9 +36,7 @@ def _built(node: Any) -> Any:
     try:
         kind = get_class(node["_target_"])
     except (ImportError, ValueError):
-        raise UserError(
-            f"The model's _target_, {node['_target_']}, is not a class that can be imported."
-        ) from None
+        raise UserError(f"The model's _target_, {node['_target_']}, is not a class that can be imported.") from None
     if not any(hasattr(kind, method) for method in PART_METHODS):
         raise UserError(f"The model's _target_, {node['_target_']}, is not a model.")
     accepted = inspect.signature(kind).parameters

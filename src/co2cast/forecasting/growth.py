@@ -52,9 +52,7 @@ class GrowthWMTL:
             tuple(self.widths), tuple(self.activations), self.learning_rate, self.batch_size, self.dropout,
             huber=0.2, steps_per_epoch=STEPS_PER_EPOCH, averaging=0.98, device=self.device,
         )  # fmt: skip
-        prepared = [
-            [self._prepare(view, regions) for regions in self._pools(view).values()] for view in views
-        ]
+        prepared = [[self._prepare(view, regions) for regions in self._pools(view).values()] for view in views]
         ensembles = [members for pools in prepared for _, members in pools if members]
         for trained in train_ensembles(ensembles, recipe, epochs):
             nets = iter(trained)
@@ -82,9 +80,7 @@ class GrowthWMTL:
         """The regions that each ensemble learns from."""
         if self.pooled:
             return {"pooled": view.pooled}
-        return {
-            str(region): np.arange(len(view.regions)) == region for region in np.flatnonzero(view.reported)
-        }
+        return {str(region): np.arange(len(view.regions)) == region for region in np.flatnonzero(view.reported)}
 
     def _prepare(self, view: Dataset, regions: np.ndarray) -> tuple[State, list[Member]]:
         """The scalings, and the members to train: none if there is no past change to learn from."""
@@ -109,10 +105,8 @@ class GrowthWMTL:
     def _kept(self, view: Dataset, pairs: Pairs) -> np.ndarray:
         """The subtasks whose change a linear probe predicts well enough in the latest third of the pairs."""
         if self.prune_below is None or self.main_weight == 1:
-            return pairs.weights[:, 1:].any(axis=0)
+            return pairs.weights[:, 1:].sum(axis=0) > 0
         held = (pairs.rows.year >= np.quantile(pairs.rows.year, 2 / 3))[:, None]
         probe = Elasticity().coefficients(view, pairs, pairs.weights * ~held, rounds=2)
         predicted = pairs.expected + np.einsum("pkt,kt->pk", pairs.basis, probe)
-        return subtasks_to_keep(
-            pairs.expected + pairs.targets, predicted, pairs.weights * held, self.prune_below
-        )
+        return subtasks_to_keep(pairs.expected + pairs.targets, predicted, pairs.weights * held, self.prune_below)

@@ -11,9 +11,7 @@ TINY = 1e-30  # the softness of a series that has always been zero
 TYPICAL_CHANGE = 0.04  # a year's relative change, assumed until a series has shown its own
 
 
-def recent_mean(
-    values: np.ndarray, half_life: float, prior: float = 0.0, prior_years: float = 0.0
-) -> np.ndarray:
+def recent_mean(values: np.ndarray, half_life: float, prior: float = 0.0, prior_years: float = 0.0) -> np.ndarray:
     """Exponentially weighted mean along the years (axis 1) of the known cells, pulled toward a prior."""
     lag = np.subtract.outer(*[np.arange(values.shape[1])] * 2)
     weights = np.tril(0.5 ** (np.abs(lag) / half_life))

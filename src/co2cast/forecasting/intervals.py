@@ -43,9 +43,7 @@ class Calibrated:
         def predict(number: int, view: Dataset, rows: Rows) -> State:
             values = {"soft": history_of(view).soft[view.start(rows)], "horizon": view.horizons(rows)}
             for mode in self.modes:
-                values[mode] = self.predict(
-                    states[number], view, rows if mode == "known" else projected(view, rows)
-                )
+                values[mode] = self.predict(states[number], view, rows if mode == "known" else projected(view, rows))
                 values[f"{mode} scale"] = _scale(view, rows, mode)
             return values
 
@@ -68,9 +66,7 @@ class Calibrated:
         quantile = state[mode]["quantiles"][tested - 1, np.arange(len(view.tasks))]
         width = (quantile * (horizon / tested) ** WIDENING[mode] * _scale(view, rows, mode)).clip(max=10)
         soft = history_of(view).soft[view.start(rows)]
-        return np.maximum(changed(predicted, -width, soft), floor(view, rows)), changed(
-            predicted, width, soft
-        )
+        return np.maximum(changed(predicted, -width, soft), floor(view, rows)), changed(predicted, width, soft)
 
 
 def conformal_quantile(scores: np.ndarray) -> float:

@@ -26,9 +26,7 @@ class Levels:
         for region in np.unique(rows.region):
             if fitted := state.get(str(region)):
                 here = rows.region == region
-                predicted[here] = self.learner.predict_with(
-                    fitted, _complete(rows.drivers[here], fitted["typical"])
-                )
+                predicted[here] = self.learner.predict_with(fitted, _complete(rows.drivers[here], fitted["typical"]))
         return predicted
 
 
@@ -51,7 +49,7 @@ def _tables(views: Sequence[Dataset]) -> tuple[list[Table], list[dict[int, np.nd
                 "Name some, or use model=auto."
             )
         means = {}
-        for region in np.flatnonzero(view.reported & view.known[..., 0].any(axis=1)):
+        for region in np.flatnonzero(view.reported & view.known[..., 0].any(axis=1)).tolist():
             known = view.known[region, :, 0]
             drivers = view.filled_drivers[region, known]
             means[region] = np.nan_to_num(scaling.standard(drivers)[0])
@@ -62,9 +60,7 @@ def _tables(views: Sequence[Dataset]) -> tuple[list[Table], list[dict[int, np.nd
 
 def _states(typical: list[dict[int, np.ndarray]], fitted: list[State]) -> list[State]:
     fits = iter(fitted)
-    return [
-        {str(region): next(fits) | {"typical": mean} for region, mean in means.items()} for means in typical
-    ]
+    return [{str(region): next(fits) | {"typical": mean} for region, mean in means.items()} for means in typical]
 
 
 def _complete(drivers: np.ndarray, typical: np.ndarray) -> np.ndarray:

@@ -46,9 +46,7 @@ def past_changes(view: Dataset, regions: np.ndarray, half_life: float) -> Pairs:
     if len(chosen) > MAX_PAIRS:
         # Sampled in proportion to weight. The seed is fixed: this is thinning, not part of the model.
         picks = np.random.default_rng(0).random(MAX_PAIRS) + np.arange(MAX_PAIRS)
-        chosen = chosen[
-            np.searchsorted(weight.cumsum(), picks * weight.sum() / MAX_PAIRS).clip(max=len(chosen) - 1)
-        ]
+        chosen = chosen[np.searchsorted(weight.cumsum(), picks * weight.sum() / MAX_PAIRS).clip(max=len(chosen) - 1)]
         weight = np.ones(MAX_PAIRS)
     rows = view.rows(region[chosen], year[chosen], origin[chosen])
     expected = terms.history.expected(rows)
@@ -58,6 +56,4 @@ def past_changes(view: Dataset, regions: np.ndarray, half_life: float) -> Pairs:
     basis = terms.basis(rows)
     spread = np.sqrt(np.einsum("pk,pkt,pkt->kt", weights, basis, basis) / max(len(rows), 1))
     sizes = np.maximum(spread / TERM_SIZE, 1)
-    return Pairs(
-        rows, np.nan_to_num(expected), np.nan_to_num(targets), weights, basis / sizes, sizes, evidence
-    )
+    return Pairs(rows, np.nan_to_num(expected), np.nan_to_num(targets), weights, basis / sizes, sizes, evidence)

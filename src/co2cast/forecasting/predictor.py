@@ -84,9 +84,7 @@ class Predictor:
         """A row of `output_columns` for each row of `input_columns`. An empty driver takes its last known value."""
         rows = self._rows(frame)
         predicted = self.predict(rows)
-        values = np.stack([predicted, *self.interval(rows, predicted, "known")], axis=-1)[
-            :, self.dataset.shown
-        ]
+        values = np.stack([predicted, *self.interval(rows, predicted, "known")], axis=-1)[:, self.dataset.shown]
         return pd.DataFrame(values.reshape(len(frame), -1), index=frame.index, columns=self.output_columns)
 
     def _rows(self, frame: pd.DataFrame) -> Rows:
@@ -101,17 +99,13 @@ class Predictor:
             raise UserError(f"The input lacks the column(s) {listing(missing)}.")
         codes, names = pd.factorize(frame[region_column].fillna(""))
         try:
-            region = np.array(
-                [dataset.regions.index(find_region(str(name), self.regions)) for name in names]
-            )[codes]
+            region = np.array([dataset.regions.index(find_region(str(name), self.regions)) for name in names])[codes]
         except UserError as error:
             raise UserError(f"Column {region_column!r}: {error}") from None
         year = _numbers(frame[year_column])
         first, last = dataset.years[0], dataset.last_year + FURTHEST_YEARS
         if (wrong := ~((year >= first) & (year <= last) & (year % 1 == 0))).any():
-            raise UserError(
-                f"Column {year_column!r}: {year[wrong][0]:g} is not a year from {first} to {last}."
-            )
+            raise UserError(f"Column {year_column!r}: {year[wrong][0]:g} is not a year from {first} to {last}.")
         rows = dataset.rows(region, year.astype(int))
         for number, name in enumerate(drivers):
             given = _numbers(frame[name])
@@ -140,16 +134,12 @@ class Predictor:
             require_format("The model", header["format"], FORMAT)
             with (folder / "arrays.npz").open("rb") as file, np.load(file, allow_pickle=False) as stored:
                 arrays = _nested(dict(stored))
-            dataset = Dataset(
-                Roles.parse(header["data"], "The model"), tuple(header["regions"]), **arrays["table"]
-            )
+            dataset = Dataset(Roles.parse(header["data"], "The model"), tuple(header["regions"]), **arrays["table"])
             return cls(header["model"], dataset, arrays["state"])
         except UserError:
             raise
         except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
-            raise UserError(
-                f"The stored model is damaged ({error}). Train it again with co2cast train."
-            ) from None
+            raise UserError(f"The stored model is damaged ({error}). Train it again with co2cast train.") from None
 
 
 def _numbers(column: pd.Series) -> np.ndarray:
@@ -161,7 +151,7 @@ def _numbers(column: pd.Series) -> np.ndarray:
 
 def _flat(state: State, prefix: str = "") -> dict[str, np.ndarray]:
     """Arrays by path. The key "." keeps the place of an empty dict."""
-    flat = {}
+    flat: dict[str, np.ndarray] = {}
     for key, value in (state or {".": np.empty(0)}).items():
         flat |= _flat(value, f"{prefix}{key}/") if isinstance(value, dict) else {prefix + key: value}
     return flat

@@ -17,9 +17,7 @@ def damped_trend(view: Dataset, region: np.ndarray, since: np.ndarray, year: np.
     latest = last_known(known)
     at, driver = region[:, None], np.arange(known.shape[-1])
     end = latest[region, view.position(since)].clip(0)
-    begin = np.minimum(
-        np.maximum(latest[at, (end - TREND_YEARS).clip(0), driver], known.argmax(axis=1)[region]), end
-    )
+    begin = np.minimum(np.maximum(latest[at, (end - TREND_YEARS).clip(0), driver], known.argmax(axis=1)[region]), end)
     first, last = view.drivers[at, begin, driver], view.drivers[at, end, driver]
     ahead = np.maximum(year[:, None] - view.years[end], 0)
     years = DAMPING * (1 - DAMPING**ahead) / (1 - DAMPING)
@@ -31,14 +29,10 @@ def damped_trend(view: Dataset, region: np.ndarray, since: np.ndarray, year: np.
     return np.where(positive, last * np.exp(rate.clip(-FASTEST_GROWTH, FASTEST_GROWTH) * years), line)
 
 
-def with_sums(
-    view: Dataset, drivers: np.ndarray, start: np.ndarray, fixed: tuple[str, ...] = ()
-) -> np.ndarray:
+def with_sums(view: Dataset, drivers: np.ndarray, start: np.ndarray, fixed: tuple[str, ...] = ()) -> np.ndarray:
     """Move each driver that is a sum of others, unless `fixed`, by as much as they have moved from `start`."""
     names, drivers = view.roles.drivers, drivers.copy()
-    rules = [
-        rule for rule in view.roles.sums if {rule.total, *rule.of} <= set(names) and rule.total not in fixed
-    ]
+    rules = [rule for rule in view.roles.sums if {rule.total, *rule.of} <= set(names) and rule.total not in fixed]
     for rule in rules * 2:  # twice, for a sum of sums that is declared first
         total, terms = names.index(rule.total), [names.index(name) for name in rule.of]
         drivers[:, total] = start[:, total] + np.nansum(drivers[:, terms] - start[:, terms], axis=1)

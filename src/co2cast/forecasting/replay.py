@@ -20,9 +20,7 @@ class Replay:
         self.given = [self._number(view) for view in views]
         self.earlier = [self._earlier(number, origins) for number in self.given]
 
-    def collect(
-        self, predict: Callable[[int, Dataset, Rows], dict[str, np.ndarray]]
-    ) -> "Callable[[int], Past | None]":
+    def collect(self, predict: Callable[[int, Dataset, Rows], dict[str, np.ndarray]]) -> "Callable[[int], Past | None]":
         """Predict from every earlier view. The result gives the past of the given view at an index."""
         pieces = {}
         for number in sorted({number for numbers in self.earlier for number in numbers}):
@@ -43,9 +41,7 @@ class Replay:
         if count and number not in self._previous:
             view = self.views[number]
             before = view.as_of(view.last_year - 1)
-            self._previous[number] = (
-                self._number(before) if len(before.reported_years) >= FEWEST_YEARS else None
-            )
+            self._previous[number] = self._number(before) if len(before.reported_years) >= FEWEST_YEARS else None
         previous = self._previous[number] if count else None
         return [] if previous is None else [previous, *self._earlier(previous, count - 1)]
 

@@ -37,10 +37,7 @@ def bears_on(view: Dataset) -> np.ndarray:
     """(tasks, influences). Every influence bears on the target."""
     links = influences(view.roles)
     return np.array(
-        [
-            [task == view.tasks[0] or link.parts is None or task in link.parts for link in links]
-            for task in view.tasks
-        ],
+        [[task == view.tasks[0] or link.parts is None or task in link.parts for link in links] for task in view.tasks],
         dtype=bool,
     )
 
@@ -52,9 +49,7 @@ class Terms:
         self.view = view
         self.history = history = history_of(view)
         self.groups = Groups(view, [link.drivers for link in influences(view.roles)])
-        self.group_soft = softness(
-            self.groups.history, np.logical_or.accumulate(self.groups.history < 0, axis=1)
-        )
+        self.group_soft = softness(self.groups.history, np.logical_or.accumulate(self.groups.history < 0, axis=1))
         self.bears = bears_on(view)
         self.burning = [task for task in view.parts if history.activities.members[:, task].any()]
         # Clipped, so that a break in an inventory does not pass for a trend.
@@ -117,9 +112,7 @@ class Terms:
         ordinary = ORDINARY_ACTIVITY * np.sqrt(np.maximum(horizon, 1))
         time = np.sign(horizon) * (1 - TREND_FADE ** np.abs(horizon)) / (1 - TREND_FADE)
         # Far ahead, a large change is a scenario's intent and not a break.
-        unusual = (activity - ordinary * np.tanh(activity / ordinary)) / np.maximum(
-            horizon / LONGEST_HORIZON, 1
-        ) ** 2
+        unusual = (activity - ordinary * np.tanh(activity / ordinary)) / np.maximum(horizon / LONGEST_HORIZON, 1) ** 2
         reverts = horizon > 0
         own = [
             activity, unusual, activity * gap,
@@ -127,9 +120,7 @@ class Terms:
             reverts * np.nan_to_num(self.history.surprise[start]).clip(-1, 1), reverts * self.excess_intensity[start],
         ]  # fmt: skip
         soft = self.group_soft[start[:2]]
-        drivers = change(*self.groups.then_and_now(rows, start[:2]), soft).clip(-2, 2) * (
-            self.bears & (soft > TINY)
-        )
+        drivers = change(*self.groups.then_and_now(rows, start[:2]), soft).clip(-2, 2) * (self.bears & (soft > TINY))
         parts = np.zeros((*activity.shape, len(self.burning)))
         parts[:, 0] = (self.share[start] * np.expm1(activity))[:, self.burning].clip(-1, 1)
         return np.concatenate([np.stack(own, axis=-1), drivers, parts], axis=-1)

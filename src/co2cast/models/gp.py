@@ -46,9 +46,7 @@ class Covariance(Kernel):
     theta: np.ndarray = np.empty(0)
     bounds: np.ndarray | None = None
 
-    def __init__(
-        self, kernel: str, linear: bool, theta: np.ndarray, bounds: np.ndarray | None = None
-    ) -> None:
+    def __init__(self, kernel: str, linear: bool, theta: np.ndarray, bounds: np.ndarray | None = None) -> None:
         self.kernel = kernel
         self.linear = linear
         self.theta = theta
@@ -135,12 +133,8 @@ class GPRegressor(TableRegressor):
         for task in np.flatnonzero(state["known"].any(axis=1)):
             covariance = Covariance(self.kernel, self.linear, state["theta"][task])
             seen = state["inputs"][state["known"][task]]
-            explained = solve_triangular(
-                cholesky(covariance(seen), lower=True), covariance(seen, inputs), lower=True
-            )
-            variance[:, task] = covariance.diag(inputs) - np.sum(
-                explained**2, axis=0
-            )  # equation 6, plus noise
+            explained = solve_triangular(cholesky(covariance(seen), lower=True), covariance(seen, inputs), lower=True)
+            variance[:, task] = covariance.diag(inputs) - np.sum(explained**2, axis=0)  # equation 6, plus noise
         return np.sqrt(variance.clip(min=0)) * state["output_scaling"][1]
 
     def _check_size(self, rows: int, drivers: int) -> None:

@@ -56,13 +56,9 @@ def importance(table: pd.DataFrame, directed: bool = True) -> Figure:
     label = "Rise in standardised MSE when shuffled (± sd over fits)"
     if directed:
         sizes = sizes.clip(lower=0) * top["direction"].to_numpy()
-    figure = bars(
-        sizes, label, colours=[DIRECTIONS[sign][1] for sign in top["direction"]] if directed else BLUE
-    )
+    figure = bars(sizes, label, colours=[DIRECTIONS[sign][1] for sign in top["direction"]] if directed else BLUE)
     axes = figure.axes[0]
-    axes.errorbar(
-        sizes, range(len(top)), xerr=top["spread"], fmt="none", ecolor=INK, elinewidth=0.8, capsize=2
-    )
+    axes.errorbar(sizes, range(len(top)), xerr=top["spread"], fmt="none", ecolor=INK, elinewidth=0.8, capsize=2)
     if directed:
         handles = [Patch(label=DIRECTIONS[sign][0], color=DIRECTIONS[sign][1]) for sign in (-1, 1)]
         figure.legend(handles=handles, frameon=False, loc="outside upper center", ncols=2)
@@ -70,16 +66,12 @@ def importance(table: pd.DataFrame, directed: bool = True) -> Figure:
     return figure
 
 
-def partial_dependence(
-    dependence: pd.DataFrame, drivers: Sequence[str], roles: Roles, task: str, many: bool
-) -> Figure:
+def partial_dependence(dependence: pd.DataFrame, drivers: Sequence[str], roles: Roles, task: str, many: bool) -> Figure:
     """With `many` regions, whose levels differ, drivers are shown by their place in each region's own range."""
     figure, panels = canvas(2.3, len(drivers))
     for axes, driver in zip(panels, drivers, strict=True):
         curve = dependence[dependence["driver"] == driver]
-        axes.plot(
-            100 * curve["quantile"] if many else curve["value"], curve["effect"], marker="o", color=BLUE
-        )
+        axes.plot(100 * curve["quantile"] if many else curve["value"], curve["effect"], marker="o", color=BLUE)
         axes.set_title(short(driver), fontsize=10)
         axes.set_xlabel("percentile within the region" if many else unit_label(roles.unit(driver)))
     figure.supylabel(short(f"Change in {task} ({unit_label(roles.unit(task))})", 60), fontsize=10)

@@ -43,9 +43,7 @@ def kaya(outlook: Outlook) -> Figure:
     change["All together"] = change.sum()
     colours = [ORANGE if value > 0 else BLUE for value in change.iloc[:-1]] + [GREY]
     unit = unit_label(dataset.roles.unit(dataset.tasks[0]))
-    return bars(
-        change, f"Change from {table['from'].iloc[0]} to {table['to'].iloc[0]} ({unit})", colours=colours
-    )
+    return bars(change, f"Change from {table['from'].iloc[0]} to {table['to'].iloc[0]} ({unit})", colours=colours)
 
 
 def _paths(axes: Axes, outlook: Outlook, task: str) -> None:
@@ -53,9 +51,7 @@ def _paths(axes: Axes, outlook: Outlook, task: str) -> None:
     axes.plot(history.index, history, color=INK, label="observed")
     start = pd.DataFrame(dict.fromkeys(("predicted", "lower", "upper"), history.tail(1)))
     highest = history.max()
-    for number, (scenario, rows) in enumerate(
-        forecast[forecast["target"] == task].groupby("scenario", sort=False)
-    ):
+    for number, (scenario, rows) in enumerate(forecast[forecast["target"] == task].groupby("scenario", sort=False)):
         path = pd.concat([start, rows.set_index("year")[start.columns]])
         axes.plot(path.index, path["predicted"], label=f"scenario {scenario}", **line(number))
         highest = max(highest, path["predicted"].max())

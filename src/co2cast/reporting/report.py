@@ -17,9 +17,7 @@ from co2cast.reporting.style import unit_label
 MOST_REGIONS = 250
 
 
-def write_report(
-    results: Results, source: Results, roles: Roles, outlook: Outlook | None, commands: list[str]
-) -> Path:
+def write_report(results: Results, source: Results, roles: Roles, outlook: Outlook | None, commands: list[str]) -> Path:
     """`source` holds the files of the run that is reported on; sections that it has nothing for are left out."""
     run = source.json("run")
     if outlook:
@@ -30,12 +28,8 @@ def write_report(
     _evidence(page, source, roles, outlook)
     if (importance := source.table("importance")) is not None:
         page.heading("What the model leans on")
-        page.text(
-            f"A driver matters if shuffling it among held-out years makes the predictions worse. {CAVEAT}"
-        )
-        page.figure(
-            "importance", model_figures.importance(importance), "Drivers by importance and direction."
-        )
+        page.text(f"A driver matters if shuffling it among held-out years makes the predictions worse. {CAVEAT}")
+        page.figure("importance", model_figures.importance(importance), "Drivers by importance and direction.")
     page.heading("Sources and versions")
     page.points(
         [
@@ -55,12 +49,8 @@ def _outlook(page: Page, outlook: Outlook) -> None:
     dataset = outlook.dataset
     unit = unit_label(dataset.roles.unit(dataset.tasks[0]))
     if dataset.reported.sum() > 1:
-        page.text(
-            f"{outlook.focus} is the largest of {dataset.reported.sum()} regions; all are listed further down."
-        )
-    caption = (
-        "The shaded band is meant to hold the outcome nine times in ten, if the future errs like the past."
-    )
+        page.text(f"{outlook.focus} is the largest of {dataset.reported.sum()} regions; all are listed further down.")
+    caption = "The shaded band is meant to hold the outcome nine times in ten, if the future errs like the past."
     page.figure("forecast", outlook_figures.fan_chart(outlook), caption)
     page.points(tables.cautions(outlook))
     if len(outlook.tables["targets"]):
@@ -90,9 +80,7 @@ def _outlook(page: Page, outlook: Outlook) -> None:
         page.table(tables.all_regions(outlook).head(MOST_REGIONS), f"The total, in {unit}.")
     if len(outlook.of_focus("kaya")):
         page.heading("What drove the past")
-        caption = (
-            "Emissions are population × GDP per head × energy per unit of GDP × emissions per unit of energy."
-        )
+        caption = "Emissions are population × GDP per head × energy per unit of GDP × emissions per unit of energy."
         page.figure("kaya", outlook_figures.kaya(outlook), caption)
 
 
@@ -112,14 +100,10 @@ def _evidence(page: Page, source: Results, roles: Roles, outlook: Outlook | None
     total = predictions[predictions["target"] == board["target"].iloc[0]]
     region = outlook.focus if outlook and outlook.focus in set(total["region"]) else total["region"].iloc[0]
     total = total[total["region"] == region]
-    nearest = total[
-        total["horizon"].isna() | (total["horizon"] == total.groupby("year")["horizon"].transform("min"))
-    ]
+    nearest = total[total["horizon"].isna() | (total["horizon"] == total.groupby("year")["horizon"].transform("min"))]
     actual = pd.Series(total.groupby("year")["actual"].first())
     figure = model_figures.against_actual(nearest, actual, unit, region)
-    page.figure(
-        "backtest", figure, "Each year as it was predicted without seeing it, at the shortest horizon tested."
-    )
+    page.figure("backtest", figure, "Each year as it was predicted without seeing it, at the shortest horizon tested.")
     if board["horizon"].nunique() > 1:
         figure = model_figures.error_by_horizon(board[board["target"] == board["target"].iloc[0]])
         page.figure("error_by_horizon", figure, "Error by horizon; lower is better.")

@@ -27,9 +27,7 @@ class Results:
         try:
             Path(folder).mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise UserError(
-                f"Cannot make the folder {folder}: {error.strerror}. Choose another out=."
-            ) from None
+            raise UserError(f"Cannot make the folder {folder}: {error.strerror}. Choose another out=.") from None
         return cls(Path(folder))
 
     def write_table(self, name: str, table: pd.DataFrame) -> None:

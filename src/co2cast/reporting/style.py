@@ -3,6 +3,7 @@
 import logging
 import math
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -24,7 +25,7 @@ logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 class PlainFigure(Figure):
     """Users' names are text, even with two dollar signs in them."""
 
-    def savefig(self, *args, **kwargs) -> None:  # type: ignore[no-untyped-def]  # noqa: ANN002, ANN003
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
         for text in self.findobj(Text):
             if "\\mathdefault" not in text.get_text():  # as on a log axis
                 text.set_parse_math(False)
@@ -44,7 +45,7 @@ def canvas(height: float = 3.8, panels: int = 1, columns: int = 2) -> tuple[Figu
     return figure, all_axes
 
 
-def line(number: int) -> dict[str, str]:
+def line(number: int) -> dict[str, Any]:
     """Series differ in dash as well as colour, for print."""
     return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number % len(DASHES)]}
 

@@ -33,9 +33,7 @@ def span(low: Any, high: Any) -> str:
 
 def worded(table: pd.DataFrame, digits: int = 3) -> pd.DataFrame:
     """Any table as text, without the columns that would be empty."""
-    text = table.astype(object).map(
-        lambda v: number(v, digits) if isinstance(v, float) or pd.isna(v) else str(v)
-    )
+    text = table.astype(object).map(lambda v: number(v, digits) if isinstance(v, float) or pd.isna(v) else str(v))
     return text.loc[:, (text != "").any()]
 
 
@@ -100,9 +98,7 @@ def final_year(outlook: Outlook) -> pd.DataFrame:
         "Last known": [f"{number(value.iloc[0])} ({value.index[0]})" for value in last],
         str(outlook.until): rows["predicted"],
         "90 % interval": list(map(span, rows["lower"], rows["upper"])),
-        "Against trend": [
-            number(value, sign="+") if abs(value) > 1e-9 else "" for value in rows["against_trend"]
-        ],
+        "Against trend": [number(value, sign="+") if abs(value) > 1e-9 else "" for value in rows["against_trend"]],
     }
     return worded(pd.DataFrame(columns))
 
@@ -165,15 +161,14 @@ def cautions(outlook: Outlook) -> list[str]:
     marks = outlook.of_focus("forecast_marks")
     first = marks[marks["scenario"] == outlook.scenarios[0].name]
     notes.append(f"The forecast for {outlook.focus} starts in {first['year'].min()}.")
+    notes.append("It assumes no new policy, and that past trends fade over a decade or so.")
     if len(nowcast := first.loc[first["drivers"] == "observed", "year"]) and outlook.dataset.roles.drivers:
         notes.append(f"The drivers of {listing(nowcast)} are known, so that much is a nowcast.")
     if (marks["drivers"] == "stated").any():
         notes.append("Where a scenario states every driver, the interval assumes that it comes true.")
     if marks["beyond_backtest"].any():
         year = marks.loc[marks["beyond_backtest"], "year"].min()
-        notes.append(
-            f"From {year} the horizon is longer than any backtested; the interval widens by a fixed law."
-        )
+        notes.append(f"From {year} the horizon is longer than any backtested; the interval widens by a fixed law.")
     for scenario, rows in marks[marks["outside_range"] != ""].groupby("scenario", sort=False):
         notes.append(
             f"Scenario {scenario} takes drivers outside the range seen in training from {rows['year'].min()} "

@@ -38,9 +38,7 @@ def table(title: str, frame: pd.DataFrame, most: int = 40, rest: str = "") -> No
         return
     shown = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for name in frame.columns:
-        shown.add_column(
-            Text(str(name)), justify="right" if is_numeric(frame[name]) else "left", overflow="fold"
-        )
+        shown.add_column(Text(str(name)), justify="right" if is_numeric(frame[name]) else "left", overflow="fold")
     for row in frame.head(most).itertuples(index=False):
         shown.add_row(*map(Text, row))
     say("", title, style="bold")

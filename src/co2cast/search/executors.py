@@ -67,9 +67,7 @@ class _Processes:
                 result = pending[0][1].result()
             except BrokenExecutor:
                 if (losses := losses + 1) > RETRIES:
-                    raise RuntimeError(
-                        "Workers keep dying, probably for lack of memory. Lower workers=."
-                    ) from None
+                    raise RuntimeError("Workers keep dying, probably for lack of memory. Lower workers=.") from None
                 self._start()
                 pending = [(item, self._submit(function, item)) for item, _ in pending]
             else:

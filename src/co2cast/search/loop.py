@@ -27,9 +27,7 @@ def search(
         finished = outcomes[:start]
         end = min(start + settings.round_size, settings.trials) if outcomes else 1
         proposals = islice(propose(objective, settings.sampler, finished), len(outcomes) - start, end - start)
-        trial = partial(
-            run_trial, objective, rivals=field_of(objective, finished) if settings.prune else None
-        )
+        trial = partial(run_trial, objective, rivals=field_of(objective, finished) if settings.prune else None)
         with threadpool_limits(1):  # the sampler's sums must not depend on the number of cores
             for outcome in executor.map(trial, proposals):
                 outcomes.append(outcome)
@@ -50,8 +48,7 @@ def winner(objective: Objective, outcomes: Sequence[Outcome]) -> int:
 
 def trials_table(objective: Objective, outcomes: Sequence[Outcome]) -> pd.DataFrame:
     records = [
-        {"number": number, "state": outcome.state, "value": outcome.value}
-        | outcome.scored_params(objective.space)
+        {"number": number, "state": outcome.state, "value": outcome.value} | outcome.scored_params(objective.space)
         for number, outcome in enumerate(outcomes)
     ]
     return pd.DataFrame(records, columns=["number", "state", "value", *objective.space.flat], dtype=object)

@@ -35,9 +35,7 @@ def propose(objective: Objective, sampler: str, finished: Sequence[Outcome]) -> 
         study.enqueue_trial(_ranks(space, space.defaults()))
     while True:
         ranks = study.ask(_distributions(space)).params
-        yield {
-            name: dim.ranked[ranks[name]] if dim.ordered else ranks[name] for name, dim in space.flat.items()
-        }
+        yield {name: dim.ranked[ranks[name]] if dim.ordered else ranks[name] for name, dim in space.flat.items()}
 
 
 def sampler_study(
@@ -59,16 +57,12 @@ def sampler_study(
     losses += thrift * np.log1p(work)
     numbers = range(len(finished))
     remembered = (
-        numbers
-        if memory is None
-        else sorted({*np.argsort(losses, kind="stable")[:memory], *numbers[-memory:]})
+        numbers if memory is None else sorted({*np.argsort(losses, kind="stable")[:memory], *numbers[-memory:]})
     )
     distributions = _distributions(objective.space)
     for number in remembered:
         params = _ranks(objective.space, finished[number].params)
-        study.add_trial(
-            optuna.trial.create_trial(params=params, distributions=distributions, value=losses[number])
-        )
+        study.add_trial(optuna.trial.create_trial(params=params, distributions=distributions, value=losses[number]))
     return study
 
 

@@ -40,7 +40,8 @@ class Dimension(Strict):
 
     @property
     def ranked(self) -> list[Any]:
-        return sorted(self.choices, key=lambda choice: choice if self.ordered else 0)  # type: ignore[arg-type,return-value]
+        choices: list[Any] = list(self.choices)
+        return sorted(choices) if self.ordered else choices
 
     @property
     def distribution(self) -> BaseDistribution:
@@ -61,7 +62,7 @@ class Space:
     def __init__(self, dimensions: Mapping[str, Any], model: ModelSettings) -> None:
         if not dimensions:
             raise UserError(
-                f"Model {model['name']} has nothing to search. Use co2cast train, or write conf/space/{model['name']}.yaml."
+                f"Model {model['name']} has nothing to search. Use train, or write conf/space/{model['name']}.yaml."
             )
         self.model = model
         self.dimensions = {key: Dimension.parse(value, f"space.{key}") for key, value in dimensions.items()}
@@ -102,9 +103,7 @@ class Space:
         for key, dimension in self.dimensions.items():
             if key not in self.lengths:
                 owner, leaf = _owner(self.model, key)
-                params.update(
-                    zip(self._names(key), owner[leaf] if dimension.per else [owner[leaf]], strict=False)
-                )
+                params.update(zip(self._names(key), owner[leaf] if dimension.per else [owner[leaf]], strict=False))
                 if dimension.per:
                     params[dimension.per] = len(owner[leaf])
         return {name: value for name, value in params.items() if self.flat[name].holds(value)}
@@ -112,9 +111,7 @@ class Space:
     def _names(self, key: str) -> list[str]:
         if (per := self.dimensions[key].per) is None:
             return [key]
-        longest = (
-            self.dimensions[per].ranked[-1] if self.dimensions[per].choices else self.dimensions[per].high
-        )
+        longest = self.dimensions[per].ranked[-1] if self.dimensions[per].choices else self.dimensions[per].high
         return [f"{key}_{item}" for item in range(1, int(longest or 0) + 1)]
 
 

@@ -21,12 +21,10 @@ class Field:
         return max(ORDINARY_WORK, self.first_work)
 
     def hopeless(self, stage: int, best: float, work_ahead: float) -> bool:
-        """A trial goes on if it is in the better half so far; if its next stage costs n ordinary trials, in the best n-th."""
+        """To go on, a trial must be in the better half; if that costs n ordinary trials, in the best n-th."""
         share = min(0.5 if stage >= EARLIEST_STOP else 1.0, self.ordinary_work / max(work_ahead, 1.0))
-        reached = [
-            min(loss for epochs, loss in each.items() if epochs <= stage) for each in self.losses if each
-        ]
-        return bool(reached) and share < 1 and best > np.quantile(reached, share)
+        reached = [min(loss for epochs, loss in each.items() if epochs <= stage) for each in self.losses if each]
+        return bool(reached and share < 1 and best > np.quantile(reached, share))
 
     def settled(self, stage: int, best_stage: int, work_ahead: float) -> bool:
         """Whether a trial has stopped improving, and more of it would be costly."""

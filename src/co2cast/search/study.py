@@ -6,6 +6,7 @@ from dataclasses import asdict
 from urllib.parse import quote
 
 import optuna
+from optuna.study import StudyDirection
 from optuna.trial import TrialState, create_trial
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -23,9 +24,7 @@ def identity(objective: Objective, settings: SearchSettings, table: str) -> dict
     parts = {
         "data": [table, objective.dataset.tasks, objective.dataset.roles.drivers, roles],
         "model": objective.space.model,
-        "space": {
-            key: value.model_dump(exclude_defaults=True) for key, value in objective.space.dimensions.items()
-        },
+        "space": {key: value.model_dump(exclude_defaults=True) for key, value in objective.space.dimensions.items()},
         "eval": [objective.split.model_dump(), objective.dataset.last_year],
         "seed": objective.seed,
         "search": [settings.sampler, settings.round_size, settings.prune],
@@ -53,16 +52,14 @@ class Study:
                 if not storage and not workspace.study_database.exists():
                     with workspace.replacing(workspace.study_database) as draft:
                         optuna.storages.RDBStorage(f"sqlite:///{quote(str(draft))}").engine.dispose()
-                direction = "maximize" if objective.metric == "r2" else "minimize"
+                direction = StudyDirection.MAXIMIZE if objective.metric == "r2" else StudyDirection.MINIMIZE
                 self.study = optuna.create_study(
                     storage=address, study_name=name, direction=direction, load_if_exists=True
                 )
         except (SQLAlchemyError, ImportError, optuna.exceptions.StorageInternalError) as error:
             cause = str(getattr(error, "orig", None) or error).splitlines()[0]
             raise UserError(
-                redacted(
-                    f"Cannot open the study database {address}: {cause}. Check search.storage, or move a damaged file away."
-                )
+                redacted(f"Cannot open the study database {address}: {cause}. Check search.storage, or move it away.")
             ) from None
         if "co2cast" not in self.study.user_attrs and not self.study.trials:
             self.study.set_user_attr("co2cast", {"format": FORMAT, "identity": identity})
@@ -83,9 +80,7 @@ class Study:
         return [Outcome(**json.loads(trial.user_attrs["outcome"])) for trial in trials]
 
     def add(self, number: int, outcome: Outcome) -> None:
-        distributions = {
-            name: dimension.distribution for name, dimension in self.objective.space.flat.items()
-        }
+        distributions = {name: dimension.distribution for name, dimension in self.objective.space.flat.items()}
         self.study.add_trial(
             create_trial(
                 state=TrialState[outcome.state],

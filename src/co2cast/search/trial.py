@@ -53,9 +53,7 @@ class Outcome:
 
     def scored_params(self, space: Space) -> Params:
         """The parameters that gave `value`."""
-        return space.used(
-            self.params | ({space.staged: self.best_stage} if space.staged and self.best_stage else {})
-        )
+        return space.used(self.params | ({space.staged: self.best_stage} if space.staged and self.best_stage else {}))
 
 
 def run_trial(objective: Objective, params: Params, rivals: Field | None) -> Outcome:
@@ -86,12 +84,8 @@ def _train_and_score(objective: Objective, outcome: Outcome, rivals: Field | Non
         else:
             value = errors(np.concatenate(actual), np.concatenate(predicted), variance)[metric]
         if not np.isfinite(value):
-            raise UserError(
-                f"Its {metric} is undefined on these rows. Choose another eval.metric, such as mae."
-            )
-        outcome = replace(
-            outcome, state="COMPLETE", stages=[*outcome.stages, (stage, value)], curve=loss_curve(states)
-        )
+            raise UserError(f"Its {metric} is undefined on these rows. Choose another eval.metric, such as mae.")
+        outcome = replace(outcome, state="COMPLETE", stages=[*outcome.stages, (stage, value)], curve=loss_curve(states))
         if as_loss(metric, value) < best:
             best = as_loss(metric, value)
             folds_now = {name: [scores[name] for scores in by_fold] for name in ERRORS}

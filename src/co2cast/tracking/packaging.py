@@ -30,11 +30,9 @@ REQUIREMENTS = (
 def save_model(predictor: Predictor, results: Path, lineage: dict[str, Any]) -> None:
     dataset, (region, *numeric) = predictor.dataset, predictor.input_columns
     # MLflow's double refuses whole numbers and its long refuses the rest, so the predictor checks them itself.
-    inputs = [ColSpec("string", name, required=False) for name in dict.fromkeys([region, "region"])]
+    inputs: list[Any] = [ColSpec("string", name, required=False) for name in dict.fromkeys([region, "region"])]
     inputs += [ColSpec(AnyType(), name) for name in numeric]
-    signature = ModelSignature(
-        Schema(inputs), Schema([ColSpec("double", name) for name in predictor.output_columns])
-    )
+    signature = ModelSignature(Schema(inputs), Schema([ColSpec("double", name) for name in predictor.output_columns]))
     rows = dataset.rows(*dataset.observed(dataset.reported))[-2:]
     example = pd.DataFrame(np.nan_to_num(rows.drivers), columns=numeric[1:])
     example.insert(0, numeric[0], rows.year)
@@ -67,9 +65,7 @@ def serve(results: Path, host: str, port: int) -> None:
     import uvicorn
     from mlflow.pyfunc import scoring_server
 
-    model = mlflow.pyfunc.PyFuncModel(
-        mlflow.models.Model.load(str(results / FOLDER)), _Model(load_predictor(results))
-    )
+    model = mlflow.pyfunc.PyFuncModel(mlflow.models.Model.load(str(results / FOLDER)), _Model(load_predictor(results)))
     print(f"Serving at http://{host}:{port}/invocations. Ctrl-C stops it.", file=sys.stderr, flush=True)
     uvicorn.run(scoring_server.init(model), host=host, port=port, log_level="warning")
 

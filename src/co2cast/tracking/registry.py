@@ -45,11 +45,7 @@ class Registry:
     @classmethod
     def of(cls, store: Store, roles: Roles, defaults: Roles) -> "Registry":
         """The model for these roles, however the region is spelt."""
-        regions = [
-            model.tags["region"]
-            for model in store.client.search_registered_models()
-            if "region" in model.tags
-        ]
+        regions = [model.tags["region"] for model in store.client.search_registered_models() if "region" in model.tags]
         spelt = roles.model_copy(update={"region": match_region(roles.region, regions) or roles.region})
         return cls(store, model_name(spelt, defaults))
 
@@ -87,24 +83,16 @@ class Registry:
         if not self.exists():
             others = [model.name for model in self.store.client.search_registered_models()]
             hint = (
-                f" Registered: {listing(others)}; choose with data=, data.region= and data.target=."
-                if others
-                else ""
+                f" Registered: {listing(others)}; choose with data=, data.region= and data.target=." if others else ""
             )
-            raise UserError(
-                f"No model {self.name!r} is registered yet. Make one with co2cast sweep or train.{hint}"
-            )
+            raise UserError(f"No model {self.name!r} is registered yet. Make one with co2cast sweep or train.{hint}")
         if isinstance(reference, str):
             if found := self.alias(reference):
                 return found
-            raise UserError(
-                f"Model {self.name!r} has no {reference} yet. Run co2cast promote, or choose a version=."
-            )
+            raise UserError(f"Model {self.name!r} has no {reference} yet. Run co2cast promote, or choose a version=.")
         numbers = sorted(int(version.version) for version in self.versions())
         if reference not in numbers:
-            raise UserError(
-                f"Model {self.name!r} has no version {reference}. It has: {listing(numbers, 20)}."
-            )
+            raise UserError(f"Model {self.name!r} has no version {reference}. It has: {listing(numbers, 20)}.")
         return self.store.client.get_model_version(self.name, str(reference))
 
     def point(self, alias: str, version: ModelVersion) -> None:

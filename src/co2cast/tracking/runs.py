@@ -38,9 +38,7 @@ class Run:
 
     def log(self, params: Mapping[str, Any], metrics: Metrics, run_id: str | None = None) -> None:
         now = int(time.time() * 1000)
-        texts = [
-            Param(safe_key(key), _text(value)[:LONGEST_VALUE]) for key, value in flattened(params).items()
-        ]
+        texts = [Param(safe_key(key), _text(value)[:LONGEST_VALUE]) for key, value in flattened(params).items()]
         points = [
             Metric(safe_key(key), float(value), now, step)
             for key, curve in metrics.items()
@@ -93,9 +91,7 @@ def start_run(
         if resume:
             client.set_tag(resume, OWNER, owner)
             client.update_run(resume, status="RUNNING")
-        run_id = (
-            resume or client.create_run(experiment_id, tags=shared | {KIND: kind}, run_name=name).info.run_id
-        )
+        run_id = resume or client.create_run(experiment_id, tags=shared | {KIND: kind}, run_name=name).info.run_id
         run = Run(store, run_id, experiment_id, shared, Results(Path(folder)))
         try:
             yield run
@@ -118,9 +114,7 @@ def safe_key(key: str) -> str:
 def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in settings.items():
-        flat |= (
-            flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
-        )
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
     return flat
 
 

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from filelock import FileLock, Timeout
@@ -54,18 +55,14 @@ class Store:
                     self._follow_move()
         except (MlflowException, SQLAlchemyError, sqlite3.DatabaseError, ImportError) as error:
             cause = (
-                "it does not answer"
-                if self.is_server
-                else str(getattr(error, "orig", None) or error).splitlines()[0]
+                "it does not answer" if self.is_server else str(getattr(error, "orig", None) or error).splitlines()[0]
             )
             remedy = (
                 "Free the disk, or restore it from a copy."
                 if self.is_local
                 else "Check MLFLOW_TRACKING_URI, or unset it."
             )
-            raise UserError(
-                redacted(f"Cannot use the tracking store {self.uri}: {cause}. {remedy}")
-            ) from None
+            raise UserError(redacted(f"Cannot use the tracking store {self.uri}: {cause}. {remedy}")) from None
         self._close_abandoned_runs()
 
     def experiment(self, name: str) -> str:
@@ -75,15 +72,11 @@ class Store:
                     self.client.restore_experiment(found.experiment_id)
                 return found.experiment_id
             location = None if self.is_server else (self.workspace.artifacts / name).as_uri()
-            return self.client.create_experiment(
-                name, location, {"mlflow.experimentKind": "custom_model_development"}
-            )
+            return self.client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
 
     def runs(self, condition: str, experiment: str | None = None) -> Iterator[Run]:
         """Newest first. `condition` holds only values that co2cast made, never users' text."""
-        experiments = [
-            e.experiment_id for e in self.client.search_experiments() if experiment in (None, e.name)
-        ]
+        experiments = [e.experiment_id for e in self.client.search_experiments() if experiment in (None, e.name)]
         token = None
         while experiments:
             page = self.client.search_runs(experiments, condition, max_results=1000, page_token=token)
@@ -118,9 +111,7 @@ class Store:
         """MLflow stores absolute paths. After a move or a copy, point them at this workspace's own files."""
         here = self.workspace.artifacts.as_uri()
         with closing(sqlite3.connect(self.workspace.tracking_database, timeout=60)) as database, database:
-            for location, name in database.execute(
-                "SELECT artifact_location, name FROM experiments"
-            ).fetchall():
+            for location, name in database.execute("SELECT artifact_location, name FROM experiments").fetchall():
                 before = location.removesuffix(f"/{name}")
                 if before != here and before.endswith("/mlruns/artifacts"):
                     for table, column in PATH_COLUMNS.items():
@@ -135,19 +126,22 @@ class Store:
         for path in self.workspace.locks.glob("owner-*.lock"):
             try:
                 with FileLock(path, timeout=0):
-                    for run in list(
-                        self.runs(f"tags.`{OWNER}` = '{path.stem}' and attributes.status = 'RUNNING'")
-                    ):
+                    for run in list(self.runs(f"tags.`{OWNER}` = '{path.stem}' and attributes.status = 'RUNNING'")):
                         self.client.set_terminated(run.info.run_id, "KILLED")
                     path.unlink(missing_ok=True)
             except Timeout:
                 continue
 
 
+def tagged(tags: dict[str, str]) -> str:
+    """A condition for `Store.runs`."""
+    return " and ".join(f"tags.`{key}` = '{value}'" for key, value in tags.items())
+
+
 class _Unsynced(sqlite3.Connection):
     """A draft need not reach the disk after each of some hundred migrations."""
 
-    def __init__(self, *args, **kwargs) -> None:  # type: ignore[no-untyped-def]  # noqa: ANN002, ANN003
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY;")
 

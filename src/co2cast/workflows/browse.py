@@ -20,9 +20,7 @@ SPLIT = ("data.name", "data.region", "data.target", "eval.name", "eval.first_yea
 def runs(settings: Settings) -> pd.DataFrame:
     """The scored runs, of all datasets unless data= is given: best first within each kind of test."""
     store = Job("runs", settings).store
-    found = list(
-        store.runs(f"tags.`{KIND}` != 'trial'", settings.data.name if settings.given("data") else None)
-    )
+    found = list(store.runs(f"tags.`{KIND}` != 'trial'", settings.data.name if settings.given("data") else None))
     by_id, aliases = {run.info.run_id: run for run in found}, {}
     for model in store.client.search_registered_models():
         for version in store.client.search_model_versions(f"name = '{model.name}'"):
@@ -52,11 +50,12 @@ def runs(settings: Settings) -> pd.DataFrame:
     table = pd.DataFrame(records).sort_values(["MAPE %", "Tuning score"], kind="stable")
     for test, rows in table.groupby("test"):
         terminal.table(str(test), tables.worded(rows.drop(columns="test")), 25, "the UI")
-    terminal.say("", "MAPE and MSE are on held-out years, over all horizons. A sweep leaves out those that start inside its",
-                 "tuning years, so use `co2cast compare` with champion or challenger to set it beside other models.")  # fmt: skip
-    terminal.next_steps(
-        [("co2cast train from=RUN", "retrain any run or trial"), ("co2cast ui", "see the trials")]
+    terminal.say(
+        "",
+        "MAPE and MSE are on held-out years, over all horizons. A sweep leaves out forecasts that start inside its",
+        "tuning years, so set it beside other models with: co2cast compare 'models=[challenger,auto]'",
     )
+    terminal.next_steps([("co2cast train from=RUN", "retrain any run or trial"), ("co2cast ui", "see the trials")])
     return table
 
 

@@ -27,11 +27,7 @@ from co2cast.workflows.settings import Settings
 def compare(settings: Settings) -> Finished:
     job = inherit(Job("compare", settings))
     settings, dataset = job.settings, job.dataset
-    names = (
-        settings.models
-        if settings.source is None
-        else dict.fromkeys([settings.model["name"], *settings.models])
-    )
+    names = settings.models if settings.source is None else dict.fromkeys([settings.model["name"], *settings.models])
     entrants = {name: _entrant(job, name) for name in names}
     if not entrants:
         raise UserError("There is nothing to compare. Name some models: 'models=[auto,ridge]'.")
@@ -39,9 +35,7 @@ def compare(settings: Settings) -> Finished:
     folds, held_out = folds_after_tuning(settings.eval, dataset, settings.seed, tuned_through)
     job.describe()
     # Starting processes costs more than comparing takes, unless there is a search in every fold.
-    useful = (
-        settings.search.round_size if settings.nested else 1 if settings.workers == "auto" else len(entrants)
-    )
+    useful = settings.search.round_size if settings.nested else 1 if settings.workers == "auto" else len(entrants)
     with (
         open_executor(settings.workers, useful) as executor,
         job.run(f"compare {listing(entrants, 4)}") as run,
@@ -65,9 +59,7 @@ def compare(settings: Settings) -> Finished:
         return Finished(run.id, run.results.json("metrics"))
 
 
-def nested_predictions(
-    settings: Settings, dataset: Dataset, folds: Sequence[Fold], executor: Executor
-) -> pd.DataFrame:
+def nested_predictions(settings: Settings, dataset: Dataset, folds: Sequence[Fold], executor: Executor) -> pd.DataFrame:
     """Each fold predicted by the winner of a search that saw only that fold's training years."""
     if not settings.space:
         return _predictions(dataset, settings.eval, folds, settings.model)

@@ -45,9 +45,7 @@ def resolved(config: DictConfig) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for key in map(str, config):
         node = config[key]
-        values[key] = (
-            OmegaConf.to_container(node, resolve=key != "data") if OmegaConf.is_config(node) else node
-        )
+        values[key] = OmegaConf.to_container(node, resolve=key != "data") if OmegaConf.is_config(node) else node
     return values | {"data": unescaped(values["data"])}
 
 
@@ -61,11 +59,7 @@ def as_text(override: str, multirun: bool = False) -> str:
     key, _, value = override.partition("=")
     if key == "scenario":  # to Hydra the folder is a group, whose files it would merge and interpolate
         return f"scenarios={value}"
-    if (
-        key not in (*TEXT_KEYS, "out", "workers")
-        or value == "null"
-        or re.fullmatch(r"'.*'|\".*\"|\d{1,4}", value)
-    ):
+    if key not in (*TEXT_KEYS, "out", "workers") or value == "null" or re.fullmatch(r"'.*'|\".*\"|\d{1,4}", value):
         return override
     if multirun and re.match(r"['\"]", value):
         return override
@@ -103,9 +97,7 @@ def explained(overrides: Sequence[str]) -> Iterator[None]:
 
 def _compose(overrides: Sequence[str]) -> DictConfig:
     inside_hydra_main = GlobalHydra.instance().is_initialized()
-    with (
-        nullcontext() if inside_hydra_main else initialize_config_dir(str(conf_folder()), version_base="1.3")
-    ):
+    with nullcontext() if inside_hydra_main else initialize_config_dir(str(conf_folder()), version_base="1.3"):
         return compose("config", list(overrides))
 
 

@@ -46,20 +46,16 @@ def open_earlier(job: Job, reference: int | str, registry: Registry | None = Non
             label = f"{registry.name} version {version.version}" + (
                 f" ({reference})" if isinstance(reference, str) else ""
             )
-            folder = job.store.files(version.run_id, Path(scratch))
+            folder = job.store.files(str(version.run_id), Path(scratch))
         elif (Path(reference) / "config.yaml").is_file():
             label, folder = f"The run in {reference}", Path(reference)
         else:
             run = job.store.find_run(reference)
             label, tags = f"Run {run.info.run_name!r}", run.data.tags
             changes = json.loads(tags[CHILD_SETTINGS]) if CHILD_SETTINGS in tags else None
-            folder = job.store.files(
-                tags["mlflow.parentRunId"] if changes else run.info.run_id, Path(scratch)
-            )
+            folder = job.store.files(tags["mlflow.parentRunId"] if changes else run.info.run_id, Path(scratch))
         if not (folder / "config.yaml").is_file():
-            raise UserError(
-                f"{label} has no config.yaml: it did not finish, or its files are gone. Run it again."
-            )
+            raise UserError(f"{label} has no config.yaml: it did not finish, or its files are gone. Run it again.")
         config = yaml.safe_load((folder / "config.yaml").read_bytes()) | (changes or {})
         yield Earlier(label, config, None if changes else Results(folder))
 
@@ -91,9 +87,8 @@ def inherit(job: Job) -> Job:
 
 def inherited(settings: Settings, config: dict[str, Any]) -> Settings:
     typed = settings.model_dump(mode="json")
-    merged = (
-        typed | {key: config[key] for key in INHERITED} | {"from": settings.source or str(settings.version)}
-    )
+    merged: dict[str, Any] = typed | {key: config[key] for key in INHERITED}
+    merged["from"] = settings.source or str(settings.version)
     for group in ("data", "model", "eval"):
         if settings.given(group) and typed[group]["name"] != config[group]["name"]:
             merged[group] = typed[group]

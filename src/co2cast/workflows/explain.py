@@ -43,9 +43,7 @@ def explain(settings: Settings) -> Finished:
             8,
             "group_importance.csv",
         )
-        terminal.say(
-            "", importance.CAVEAT, f"Figures: {job.location(run.id, 'importance.png')}, and beside it"
-        )
+        terminal.say("", importance.CAVEAT, f"Figures: {job.location(run.id, 'importance.png')}, and beside it")
         return Finished(
             run.id,
             {"importance": dict(zip(found.drivers["driver"], found.drivers["importance"], strict=True))},

@@ -27,9 +27,7 @@ def forecast(settings: Settings) -> Finished:
     job = Job("forecast", settings)
     with open_chosen(job, fall_back=True) as earlier:
         job, ahead = _outlook(job, earlier)
-        with job.run(
-            f"forecast {' '.join(settings.scenarios)} to {ahead.until}", about=earlier.results
-        ) as run:
+        with job.run(f"forecast {' '.join(settings.scenarios)} to {ahead.until}", about=earlier.results) as run:
             run.log({"model": earlier.label, "scenario": settings.scenarios, "until": ahead.until}, {})
             write_outlook(run.results, ahead)
             run.results.write_figure("forecast", outlook_figures.fan_chart(ahead))
@@ -38,9 +36,7 @@ def forecast(settings: Settings) -> Finished:
             unit = ahead.dataset.roles.unit(ahead.dataset.tasks[0])
             if ahead.dataset.reported.sum() > 1:
                 terminal.table("All regions", tables.all_regions(ahead), 10, "forecast.csv")
-            terminal.table(
-                ahead.focus + f" ({unit})" * bool(unit), tables.final_year(ahead), rest="forecast.csv"
-            )
+            terminal.table(ahead.focus + f" ({unit})" * bool(unit), tables.final_year(ahead), rest="forecast.csv")
             terminal.table("Policy targets", tables.targets(ahead), 12, "targets.csv")
             terminal.say(*tables.target_notes(ahead))
             terminal.table("One driver at a time", tables.sensitivity(ahead))
@@ -55,9 +51,7 @@ def report(settings: Settings) -> Finished:
     with open_chosen(job, fall_back=True) as earlier:
         source, ahead = earlier.results, None
         if source is None or not source.json("run"):
-            raise UserError(
-                f"{earlier.label} has no results of its own. Report on its parent, or train from= it."
-            )
+            raise UserError(f"{earlier.label} has no results of its own. Report on its parent, or train from= it.")
         if has_model(source.folder):
             job, ahead = _outlook(job, earlier)
         else:
@@ -66,9 +60,7 @@ def report(settings: Settings) -> Finished:
             if ahead:
                 write_outlook(run.results, ahead)
             write_report(run.results, source, job.settings.data, ahead, [job.command_line])
-            terminal.say(
-                *([tables.finding(ahead)] if ahead else []), f"Report: {job.location(run.id, 'report.html')}"
-            )
+            terminal.say(*([tables.finding(ahead)] if ahead else []), f"Report: {job.location(run.id, 'report.html')}")
             return Finished(run.id, {})
 
 
@@ -78,9 +70,7 @@ def forecast_end(settings: Settings, dataset: Dataset) -> int:
     if last < settings.until <= last + FURTHEST_YEARS:
         return settings.until
     if settings.given("until"):
-        raise UserError(
-            f"until={settings.until} is out of range. Choose {last + 1} to {last + FURTHEST_YEARS}."
-        )
+        raise UserError(f"until={settings.until} is out of range. Choose {last + 1} to {last + FURTHEST_YEARS}.")
     return last + 20
 
 
@@ -124,10 +114,7 @@ def _up_to_date(job: Job, earlier: Earlier) -> Predictor:
         roles = roles.model_copy(update={key: getattr(today, key) for key in DESCRIPTIVE})
     dataset = replace(dataset, roles=roles)
     path = job.path if job.settings.given("data.path") else job.workspace.root / roles.path
-    if (
-        path.is_file()
-        and version_of(job.workspace, path.resolve()).md5 != earlier.results.json("run")["table"]["md5"]
-    ):
+    if path.is_file() and version_of(job.workspace, path.resolve()).md5 != earlier.results.json("run")["table"]["md5"]:
         current = build_dataset(read_with_roles(path, roles), roles)
         dataset = dataset.with_later_drivers(current)
         terminal.note(

@@ -30,17 +30,13 @@ class GivenRoles:
     drivers: tuple[str, ...] | None = None
 
 
-def add(
-    name: str, files: Sequence[str], options: ReadOptions | None = None, roles: GivenRoles | None = None
-) -> Table:
+def add(name: str, files: Sequence[str], options: ReadOptions | None = None, roles: GivenRoles | None = None) -> Table:
     workspace, options = Workspace.find(), options or ReadOptions()
     existing = _existing(workspace, name)
     place = options.regions[0] if len(options.regions) == 1 else existing.place or name
     with terminal.working("Reading"):
         table = read_tables(files, replace(options, default_region=place))
-    _store(
-        workspace, existing, table, _changes(roles or GivenRoles(), existing, list(table.frame.columns[2:]))
-    )
+    _store(workspace, existing, table, _changes(roles or GivenRoles(), existing, list(table.frame.columns[2:])))
     return table
 
 
@@ -68,9 +64,7 @@ def restore(name: str, version: str) -> Table:
 
 def _existing(workspace: Workspace, name: str) -> Roles:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", name) or name.lower() in NOT_NAMES:
-        raise UserError(
-            f"{name!r} cannot name a dataset. Start with a letter, and use letters, digits, _ and -."
-        )
+        raise UserError(f"{name!r} cannot name a dataset. Start with a letter, and use letters, digits, _ and -.")
     if workspace.config("data", name).exists():
         return configure(f"data={name}").data
     return Roles(name=name, path=f"data/{name}.csv")
@@ -82,9 +76,7 @@ def _changes(given: GivenRoles, existing: Roles, columns: list[str]) -> dict[str
     def expand(patterns: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
         names = []
         for pattern in patterns:
-            like = [
-                c for c in columns if "*" in pattern and fnmatchcase(c, pattern) and c not in (target, *taken)
-            ]
+            like = [c for c in columns if "*" in pattern and fnmatchcase(c, pattern) and c not in (target, *taken)]
             if pattern not in columns and not like:
                 raise unknown("column", pattern, columns)
             names += [pattern] if pattern in columns else like
@@ -120,9 +112,7 @@ def _store(
         try:
             build_dataset(table, roles.model_copy(update={"region": "all"}))
         except UserError as error:
-            raise UserError(
-                f"Nothing was imported, as the table does not fit the roles of {name!r}. {error}"
-            ) from None
+            raise UserError(f"Nothing was imported, as the table does not fit the roles of {name!r}. {error}") from None
     paths = workspace.table(name), workspace.config("data", name)
     with workspace.lock(versioning.LOCK):
         versioning.require_complete(workspace)

@@ -24,9 +24,7 @@ def init(folder: str = ".") -> Workspace:
     workspace.create()
     versioning.version_of(workspace, workspace.table("starter").resolve())
     terminal.say(f"The workspace is ready in {workspace.root}.")
-    move = [(f"cd {shlex.quote(folder)}", "commands use the nearest workspace")] * (
-        workspace.root != Path.cwd()
-    )
+    move = [(f"cd {shlex.quote(folder)}", "commands use the nearest workspace")] * (workspace.root != Path.cwd())
     terminal.next_steps(
         [
             *move,
@@ -63,11 +61,7 @@ def list_datasets() -> pd.DataFrame:
         try:
             roles = configure(f"data={name}").data
             path = workspace.root / roles.path
-            state = (
-                str(versioning.version_of(workspace, path.resolve()))
-                if path.is_file()
-                else "absent: see data add"
-            )
+            state = str(versioning.version_of(workspace, path.resolve())) if path.is_file() else "absent: see data add"
             records.append(
                 {"Dataset": name, "Target": roles.target or "not set", "Region": roles.region, "Table": state}
             )

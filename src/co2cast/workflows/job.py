@@ -93,9 +93,7 @@ class Job:
 
     @property
     def command_line(self) -> str:
-        typed = [
-            redacted(override) for override in self.settings.overrides if not override.startswith("out=")
-        ]
+        typed = [redacted(override) for override in self.settings.overrides if not override.startswith("out=")]
         return shlex.join(["co2cast", self.command, *typed])
 
     def follow_up(self, command: str) -> str:
@@ -111,9 +109,7 @@ class Job:
 
     def describe(self) -> None:
         dataset, years = self.dataset, self.dataset.reported_years
-        where = (
-            dataset.roles.region if dataset.roles.region != "all" else f"{dataset.reported.sum()} region(s)"
-        )
+        where = dataset.roles.region if dataset.roles.region != "all" else f"{dataset.reported.sum()} region(s)"
         terminal.note(
             f"Data: {self.version}. {dataset.tasks[0]} for {where}, {years[0]}-{years[-1]}; "
             f"{len(dataset.shown) - 1} sector(s), {len(dataset.roles.drivers)} driver(s).",
@@ -148,18 +144,14 @@ class Job:
             write_config(run.results, settings)
             provenance = {"id": run.id, "name": name, "command": self.command_line, "seed": settings.seed}
             provenance |= {"commit": commit, "co2cast": version("co2cast")}
-            run.results.write_json(
-                "run", provenance | {"data": str(data), "table": vars(data), "notes": notes}
-            )
+            run.results.write_json("run", provenance | {"data": str(data), "table": vars(data), "notes": notes})
             yield run
             run.upload()
             self.deliver(run.results)
 
     def deliver(self, results: Results) -> None:
         if self.out and self.out.folder.resolve() != results.folder.resolve():
-            shutil.copytree(
-                results.folder, self.out.folder, dirs_exist_ok=True, copy_function=shutil.copyfile
-            )
+            shutil.copytree(results.folder, self.out.folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
 
     def location(self, run_id: str, name: str) -> str:
         """Where the user finds one of a run's result files."""
@@ -172,9 +164,7 @@ class Job:
 
 
 def write_config(results: Results, settings: Settings) -> None:
-    results.write_text(
-        "config.yaml", yaml.safe_dump(settings.for_record(), sort_keys=False, allow_unicode=True)
-    )
+    results.write_text("config.yaml", yaml.safe_dump(settings.for_record(), sort_keys=False, allow_unicode=True))
 
 
 def _git_commit(workspace: Workspace) -> str:

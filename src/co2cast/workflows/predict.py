@@ -27,9 +27,7 @@ def predict(settings: Settings, file: str) -> pd.DataFrame:
     frame = with_sums(table.frame, dataset.roles).rename(columns={"region": region, "year": year})
     answers = pd.concat([frame[[region, year]], predictor.predict_frame(frame)], axis=1)
     terminal.note(f"Model: {earlier.label}.")
-    if gaps := int(
-        frame[[name for name in drivers if name not in dataset.roles.empty_is_zero]].isna().sum().sum()
-    ):
+    if gaps := int(frame[[name for name in drivers if name not in dataset.roles.empty_is_zero]].isna().sum().sum()):
         terminal.note(f"{gaps:,} empty driver value(s) take the last value known to the model.")
     if job.out:
         job.out.write_table("predicted", answers)

@@ -18,15 +18,13 @@ def promote(settings: Settings) -> Finished:
     job = Job("promote", settings)
     registry = job.registry
     if settings.source:
-        raise UserError(
-            f"Only a registered version can be promoted. First: co2cast train from={settings.source}"
-        )
+        raise UserError(f"Only a registered version can be promoted. First: co2cast train from={settings.source}")
     with job.workspace.lock(f"the champion of {registry.name}"):
         candidate, champion = registry.version(settings.version or CHALLENGER), registry.alias(CHAMPION)
         number = int(candidate.version)
         if champion and champion.version == candidate.version:
             terminal.say(f"{registry.name} version {number} is the champion already.")
-            return Finished(candidate.run_id, {}, number)
+            return Finished(str(candidate.run_id), {}, number)
         versions = {CHALLENGER: number} | ({CHAMPION: int(champion.version)} if champion else {})
         entrants = {alias: _settings_of(job, version, alias) for alias, version in versions.items()}
         trial = _trial_ground(job, entrants[CHALLENGER])
@@ -35,18 +33,14 @@ def promote(settings: Settings) -> Finished:
         trial.describe()
         with trial.run(f"promote {registry.name} version {number}") as run:
             with terminal.working("Refitting on the years before each test year"):
-                predictions = pd.concat(
-                    [_predictions(trial, each, tuned_through) for each in entrants.values()]
-                )
+                predictions = pd.concat([_predictions(trial, each, tuned_through) for each in entrants.values()])
                 metrics = record_scores(trial, run.results, predictions, folds, held_out)
             run.results.write_json("metrics", metrics)
             run.log({"versions": versions}, tracked_metrics(metrics, CHALLENGER))
             show_scores(run.results, list(entrants), sectors=True)
             worse, verdict = _verdict(predictions, trial.dataset.tasks[0], versions)
             outcome = "Promoted" if not worse else "Forced" if settings.force else "Refused"
-            reason = " ".join(
-                [f"{outcome}.", verdict, run.results.json("run")["headline"], settings.reason]
-            ).strip()
+            reason = " ".join([f"{outcome}.", verdict, run.results.json("run")["headline"], settings.reason]).strip()
             run.tag("mlflow.note.content", reason)
             registry.record(candidate, "co2cast.promotion", f"{reason} See run {run.id}.")
             if outcome != "Refused":
@@ -58,9 +52,7 @@ def promote(settings: Settings) -> Finished:
         (job.follow_up("forecast"), "project it, against policy targets"),
         (job.follow_up("serve"), "answer over HTTP"),
     ]
-    terminal.next_steps(
-        steps + [(job.follow_up("rollback"), "bring the last champion back")] * bool(champion)
-    )
+    terminal.next_steps(steps + [(job.follow_up("rollback"), "bring the last champion back")] * bool(champion))
     return Finished(run.id, metrics, number)
 
 
@@ -68,10 +60,8 @@ def rollback(settings: Settings) -> Finished:
     job = Job("rollback", settings)
     with job.workspace.lock(f"the champion of {job.registry.name}"):
         was, now = job.registry.roll_back()
-    terminal.say(
-        f"{job.registry.name} version {now.version} is the champion again, in place of version {was.version}."
-    )
-    return Finished(now.run_id, {}, int(now.version))
+    terminal.say(f"{job.registry.name} version {now.version} is the champion again, in place of version {was.version}.")
+    return Finished(str(now.run_id), {}, int(now.version))
 
 
 def _settings_of(job: Job, version: int, alias: str) -> Settings:
@@ -111,9 +101,7 @@ def _verdict(predictions: pd.DataFrame, target: str, versions: dict[str, int]) -
     )
     size = abs(missed.index.get_level_values("actual").to_numpy())
     label, errors = (
-        ("MAPE", 100 * missed[size > 0].div(size[size > 0], axis=0).mean())
-        if size.any()
-        else ("MAE", missed.mean())
+        ("MAPE", 100 * missed[size > 0].div(size[size > 0], axis=0).mean()) if size.any() else ("MAE", missed.mean())
     )
     return bool(errors[CHALLENGER] > errors[CHAMPION] * (1 + 1e-9)), (
         f"Over all horizons, its total has {label} {tables.number(errors[CHALLENGER], 4)} against "

@@ -14,17 +14,13 @@ from co2cast.workflows.settings import Settings
 def reproduce(settings: Settings) -> Finished:
     job, paper = Job("reproduce", settings), settings.paper
     if paper is None:
-        raise UserError(
-            f"Name a paper, as in paper=sweden. There are: {listing(job.workspace.options('paper'))}."
-        )
+        raise UserError(f"Name a paper, as in paper=sweden. There are: {listing(job.workspace.options('paper'))}.")
     if job.dataset.reported.sum() != 1:
         raise UserError("A reproduction is about one region. Choose it with data.region=.")
     job.describe()
     with job.run(f"reproduce {paper['name']}") as run:
         page = Page(run.results, f"Reproducing {paper['citation']}", "")
-        claims, metrics = import_module(f"co2cast.workflows.papers.{paper['name']}").reproduce(
-            job, run, page, paper
-        )
+        claims, metrics = import_module(f"co2cast.workflows.papers.{paper['name']}").reproduce(job, run, page, paper)
         verdicts = pd.DataFrame(
             [(claim.text, "holds" if claim.holds else "does not hold", claim.evidence) for claim in claims],
             columns=["The paper's claim", "Here it", "Evidence"],

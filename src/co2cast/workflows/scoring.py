@@ -26,9 +26,7 @@ def with_baselines(job: Job, predictions: pd.DataFrame, folds: Sequence[Fold]) -
         for name in settings.baselines
         if name not in present
     ]
-    return leaderboard(
-        pd.concat([predictions, *baselines], ignore_index=True), job.dataset, settings.baselines
-    )
+    return leaderboard(pd.concat([predictions, *baselines], ignore_index=True), job.dataset, settings.baselines)
 
 
 def record_scores(
@@ -78,9 +76,7 @@ def tracked_metrics(summary: dict[str, Any], model: str) -> Metrics:
 
 def headline(board: pd.DataFrame, models: list[str], held_out: bool) -> str:
     """The best of these models' error of the total, at the shortest horizon, beside the baseline's."""
-    total = board[
-        (board["target"] == board["target"].iloc[0]) & (board["horizon"] == board["horizon"].iloc[0])
-    ]
+    total = board[(board["target"] == board["target"].iloc[0]) & (board["horizon"] == board["horizon"].iloc[0])]
     row = total[total["model"].isin(models)].iloc[0]
     metric = "mape" if pd.notna(row["mape"]) else "mae"
     ahead = f", {int(row['horizon'])} year(s) ahead" if row["horizon"] else ""
@@ -108,9 +104,7 @@ def show_scores(results: Results, models: list[str], sectors: bool) -> None:
             for model, tasks in results.json("metrics")["models"].items()
             for name in ("mean", "worst", "best")
         }
-        terminal.table(
-            "Over the folds", tables.worded(pd.DataFrame(by_fold, dtype=float).T.reset_index(names="Model"))
-        )
+        terminal.table("Over the folds", tables.worded(pd.DataFrame(by_fold, dtype=float).T.reset_index(names="Model")))
     terminal.say("", run["test"])
     terminal.say(run["headline"], style="bold")
 
@@ -118,19 +112,11 @@ def show_scores(results: Results, models: list[str], sectors: bool) -> None:
 def _test(job: Job, folds: Sequence[Fold], held_out: bool) -> str:
     split = job.settings.eval
     if isinstance(split, Forward):
-        years = [
-            year
-            for fold in folds
-            for year in fold.rows.year[[fold.rows.year.argmin(), fold.rows.year.argmax()]]
-        ]
-        drivers = (
-            "with each year's drivers known" if split.drivers == "known" else "with drivers projected too"
-        )
+        years = [year for fold in folds for year in fold.rows.year[[fold.rows.year.argmin(), fold.rows.year.argmax()]]]
+        drivers = "with each year's drivers known" if split.drivers == "known" else "with drivers projected too"
         how = f"Each of {min(years)}-{max(years)} was predicted from earlier emissions alone, {drivers}."
     else:
-        how = (
-            f"Years were held out in {len(folds)} shuffled folds, which tests interpolation, not forecasting."
-        )
+        how = f"Years were held out in {len(folds)} shuffled folds, which tests interpolation, not forecasting."
     if held_out:
         return how + " No search saw them."
     return how + " A search chose the model's settings on these same years, so its scores flatter it."

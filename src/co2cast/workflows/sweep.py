@@ -14,7 +14,7 @@ from co2cast.search.study import Study, digest, identity
 from co2cast.search.trial import Objective, Outcome
 from co2cast.tracking.registry import CHALLENGER
 from co2cast.tracking.runs import Run
-from co2cast.tracking.store import KIND
+from co2cast.tracking.store import KIND, tagged
 from co2cast.workflows.earlier import CHILD_SETTINGS, inherit, open_earlier
 from co2cast.workflows.job import Finished, Job, write_config
 from co2cast.workflows.settings import Settings
@@ -57,11 +57,7 @@ def objective_of(job: Job, settings: Settings) -> Objective:
 
 def useful_workers(settings: Settings, done: int = 0) -> int:
     left = settings.search.trials - done
-    return (
-        1
-        if settings.workers == "auto" and left < FEWEST_FOR_WORKERS
-        else min(left, settings.search.round_size)
-    )
+    return 1 if settings.workers == "auto" and left < FEWEST_FOR_WORKERS else min(left, settings.search.round_size)
 
 
 @dataclass(frozen=True)
@@ -76,7 +72,7 @@ class Tuning:
     @property
     def earlier_run(self) -> str | None:
         """The run of this same command, if it was started before."""
-        same = f"tags.`{STUDY}` = '{self.key}' and tags.`{TRIALS}` = '{self.settings.search.trials}' and tags.`{KIND}` = 'sweep'"
+        same = tagged({STUDY: self.key, TRIALS: str(self.settings.search.trials), KIND: "sweep"})
         return next((run.info.run_id for run in self.job.store.runs(same, self.settings.data.name)), None)
 
     def repeated(self) -> Finished | None:
@@ -85,9 +81,7 @@ class Tuning:
         version = next((version for version in job.registry.versions() if version.run_id == run_id), None)
         if run_id is None or version is None:
             return None
-        terminal.note(
-            f"Study {self.study.name} has its {self.settings.search.trials} trials already. Raise search.trials to go on."
-        )
+        terminal.note(f"Study {self.study.name} has that many trials already. Raise search.trials to go on.")
         job.registry.point(CHALLENGER, version)
         job.store.client.set_terminated(run_id)
         with open_earlier(job, int(version.version)) as earlier:
@@ -99,13 +93,9 @@ class Tuning:
     def run(self, executor: Executor, done: list[Outcome]) -> Finished:
         job, settings, objective = self.job, self.settings, self.study.objective
         tags = {STUDY: self.key, TRIALS: str(settings.search.trials), "study": self.study.name}
-        with job.run(
-            f"sweep {settings.model['name']} {job.dataset.roles.region}", tags, self.earlier_run
-        ) as run:
+        with job.run(f"sweep {settings.model['name']} {job.dataset.roles.region}", tags, self.earlier_run) as run:
             write_config(run.results, settings.model_copy(update={"data": job.dataset.roles}))
-            job.store.client.log_artifact(
-                run.id, str(run.results.folder / "config.yaml")
-            )  # for `train from=` a trial
+            job.store.client.log_artifact(run.id, str(run.results.folder / "config.yaml"))  # for `train from=` a trial
             run.log(
                 {"search": settings.search.model_dump(include={"trials", "sampler", "round_size", "prune"})},
                 {},
@@ -116,24 +106,19 @@ class Tuning:
             run.results.write_table("trials", trials)
             run.results.write_figure("search_history", model_figures.search_history(trials, objective.metric))
             if len(importance := parameter_importance(objective, outcomes)):
-                figure = model_figures.bars(
-                    importance, "Share of importance (PED-ANOVA)", "Which settings mattered"
-                )
+                figure = model_figures.bars(importance, "Share of importance (PED-ANOVA)", "Which settings mattered")
                 run.results.write_figure("parameter_importance", figure)
             assert best.value is not None
             run.log({}, {"tuning_score": best.value})
             params = best.scored_params(objective.space)
-            counts = ", ".join(
-                f"{count} {state.lower()}" for state, count in trials["state"].value_counts().items()
-            )
+            counts = ", ".join(f"{count} {state.lower()}" for state, count in trials["state"].value_counts().items())
             terminal.say(
                 f"Trials: {counts}. Best is trial {number}, with a tuning score of {tables.number(best.value)} "
                 f"({LABELS[objective.metric]}, on {objective.dataset.reported.sum()} region(s) up to "
                 f"{objective.dataset.last_year}):",
                 "  "
                 + " ".join(
-                    f"{key}={f'{value:.3g}' if isinstance(value, float) else value}"
-                    for key, value in params.items()
+                    f"{key}={f'{value:.3g}' if isinstance(value, float) else value}" for key, value in params.items()
                 ),
             )
             chosen = settings.model_copy(update={"model": objective.space.settings(params)})
@@ -152,15 +137,11 @@ class Tuning:
             for number in sorted(set(range(len(done))) - logged):
                 self._log(run, number, done[number])
         with terminal.progress("Trials", total, len(done)) as advance:
-            for number, outcome in enumerate(
-                search(objective, self.settings.search, executor, done), len(done)
-            ):
+            for number, outcome in enumerate(search(objective, self.settings.search, executor, done), len(done)):
                 self.study.add(number, outcome)
                 self._log(run, number, outcome)
                 outcomes.append(outcome)
-                values = [
-                    each.value for each in outcomes if each.state == "COMPLETE" and each.value is not None
-                ]
+                values = [each.value for each in outcomes if each.state == "COMPLETE" and each.value is not None]
                 best = (max if objective.metric == "r2" else min)(values, default=None)
                 advance(f"best tuning score {tables.number(best) or 'none yet'}")
         return outcomes
@@ -168,9 +149,7 @@ class Tuning:
     def _logged(self) -> set[int]:
         """The trials that have their runs. A run that a kill left half written is removed."""
         store, logged = self.job.store, set()
-        for child in list(
-            store.runs(f"tags.`{STUDY}` = '{self.key}' and tags.`{KIND}` = 'trial'", self.settings.data.name)
-        ):
+        for child in list(store.runs(tagged({STUDY: self.key, KIND: "trial"}), self.settings.data.name)):
             if child.info.status in ("FINISHED", "FAILED"):
                 logged.add(int(child.data.tags[TRIAL]))
             else:

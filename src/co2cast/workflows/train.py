@@ -102,8 +102,8 @@ def model_card(results: Results, chosen: Settings, regions: tuple[str, ...]) -> 
         f"{len(regions)} region(s), from {len(roles.drivers)} driver(s). It was tested on {code(roles.region)}.",
         f"{run['headline']} {code(run['test'])}",
         "\n".join(f"| {' | '.join(row)} |" for row in grid[:22]),
-        "Use it for yearly estimates near the years and driver values it has seen. It finds association, not cause, and "
-        "knows nothing of policy to come. Its intervals hold only if the future errs like the past.",
+        "Use it for yearly estimates near the years and driver values it has seen. It finds association, not cause, "
+        "and knows nothing of policy to come. Its intervals hold only if the future errs like the past.",
         f"Data: {code(run['data'])}, from {code(roles.source or 'an unnamed source')}. Made by {code(run['command'])}.",
     ]
     return "\n\n".join(lines) + "\n"

@@ -34,9 +34,7 @@ def years_across(grid: Grid, header: int, options: ReadOptions) -> Block:
     if not has_values.any():
         raise UserError(f"{grid.name} has years in row {header + 1} but no values. Export it again.")
     # Text amid the data is a mistyped value, which is refused later; below the data it is a footnote.
-    has_values |= (
-        (kinds == Kind.TEXT).any(axis=1) & (body < body[has_values][-1]) & (body > body[has_values][0])
-    )
+    has_values |= (kinds == Kind.TEXT).any(axis=1) & (body < body[has_values][-1]) & (body > body[has_values][0])
     rows = body[has_values]
     _refuse_second_table(grid, rows, columns)
     rows = _without_sum_row(grid, rows)
@@ -44,22 +42,16 @@ def years_across(grid: Grid, header: int, options: ReadOptions) -> Block:
 
     years = [year for _, year in kept.values()]
     grid.notes.append(f"Years run across row {header + 1}, from {min(years)} to {max(years)}.")
-    grid.leave_out_rows(
-        "lines without values", np.setdiff1d(np.append(body[~has_values], below), header_rows)
-    )
+    grid.leave_out_rows("lines without values", np.setdiff1d(np.append(body[~has_values], below), header_rows))
     headers = _with_label_headers(grid, header, headers, columns)
     used = grid.filled[rows].any(axis=0)
     others = [c for c in range(grid.width) if c not in dated and used[c] and (headers[c] or c < columns[0])]
     labels = label_columns(grid, rows, headers, others, options.region_column)
-    unused = [
-        headers[c] or f"column {c + 1}" for c in np.flatnonzero(used) if c not in kept and c not in labels
-    ]
+    unused = [headers[c] or f"column {c + 1}" for c in np.flatnonzero(used) if c not in kept and c not in labels]
     grid.leave_out_columns("columns that are not a year's values", unused)
     label_list = read_labels(grid, rows, {column: headers[column] for column in labels})
     names = [name for name, _ in kept.values()]
-    return Block(
-        rows, np.array(columns), names, np.array([years]), False, label_list, headers, header_rows[0]
-    )
+    return Block(rows, np.array(columns), names, np.array([years]), False, label_list, headers, header_rows[0])
 
 
 def _is_subheader(grid: Grid, row: int, columns: list[int]) -> bool:
@@ -72,9 +64,7 @@ def _with_other_header_rows(
     """Where a year heads several columns, the rows above and below it tell them apart."""
     if below:
         spanning = [split_header(cell) for cell in spread(grid.row(header))]
-        dated = {
-            c: part for c, part in enumerate(spanning) if part and (c in dated or grid.filled[below, c].any())
-        }
+        dated = {c: part for c, part in enumerate(spanning) if part and (c in dated or grid.filled[below, c].any())}
     if len(set(dated.values())) == len(dated):
         return dated, [header]
     above = row_above(grid, header, list(dated))
@@ -107,17 +97,10 @@ def _without_summaries_and_flags(grid: Grid, body: np.ndarray, dated: YearColumn
 def _with_label_headers(grid: Grid, header: int, headers: list[str], columns: list[int]) -> list[str]:
     """Label columns may be headed a row higher or lower than the years."""
     for row in (header + 1, header - 1):
-        if (
-            0 <= row < grid.height
-            and not grid.numeric[row].any()
-            and (row > header or grid.filled[row].sum() > 1)
-        ):
+        if 0 <= row < grid.height and not grid.numeric[row].any() and (row > header or grid.filled[row].sum() > 1):
             lower_wins = row > header and words(headers[0]) == "time"
             neighbours = grid.row(row)[: columns[0]]
-            left = [
-                (new or old) if lower_wins else (old or new)
-                for old, new in zip(headers, neighbours, strict=False)
-            ]
+            left = [(new or old) if lower_wins else (old or new) for old, new in zip(headers, neighbours, strict=False)]
             headers = left + headers[columns[0] :]
     return headers
 

@@ -51,9 +51,7 @@ def label_columns(
     ]
     if not chosen and not any(Header.REGION.fits(headers[column]) for column in labels):
         # Regions may be numbered, but a column of numbers called `area` or `land` is a series.
-        numbered = [
-            c for c in columns if words(headers[c]) in ("region", "country", "plant", "site", "kommun")
-        ]
+        numbered = [c for c in columns if words(headers[c]) in ("region", "country", "plant", "site", "kommun")]
         labels = sorted(labels + numbered[:1])
     return labels
 

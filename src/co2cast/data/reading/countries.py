@@ -63,10 +63,7 @@ def _codes() -> dict[frozenset[str], str]:
 
     spellings = [(former.alpha_3, former.alpha_3) for former in pycountry.historic_countries]
     current = [
-        (name, country.alpha_3)
-        for country in pycountry.countries
-        for field, name in country
-        if field.endswith("name")
+        (name, country.alpha_3) for country in pycountry.countries for field, name in country if field.endswith("name")
     ]
     for language in _LANGUAGES:
         translate = gettext.translation("iso3166-1", pycountry.LOCALES_DIR, [language]).gettext

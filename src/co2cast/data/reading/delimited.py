@@ -35,17 +35,13 @@ def read_delimited(name: str, data: bytes) -> Grid:
         separator = _separator(sample)
         check_size(name, data.count(separator.encode()) + data.count(b"\n"), "cells")
         text.seek(0)
-        reader = csv.reader(
-            (line.replace("\0", "") for line in text), delimiter=separator, skipinitialspace=True
-        )
+        reader = csv.reader((line.replace("\0", "") for line in text), delimiter=separator, skipinitialspace=True)
         batches = iter(lambda: list(islice(reader, _ROWS_AT_A_TIME)), [])
         rows = pa.concat_arrays([pa.array(batch, pa.large_list(pa.large_string())) for batch in batches])
     except UnicodeError as error:
         raise UserError(f"{name} is not valid {encoding} text. Save it as UTF-8.") from error
     except csv.Error as error:
-        raise UserError(
-            f"{name}, line {reader.line_num}: {error}. Look above for an unclosed quote."
-        ) from error
+        raise UserError(f"{name}, line {reader.line_num}: {error}. Look above for an unclosed quote.") from error
     last = rows[-1].as_py()
     if last and re.search("[\r\n]", last[-1]) and data.count(b'"') % 2:
         raise UserError(f"{name}, row {len(rows)}: a quote is never closed. Close or remove it.")
@@ -59,9 +55,7 @@ def _refuse_other_text(name: str, sample: str) -> None:
     if not sample:
         raise UserError(f"{name} is empty. Download or export it again.")
     if re.match(r"<(!doctype|!--|\?xml|html|head|body|meta|table|script|div)", sample, re.IGNORECASE):
-        raise UserError(
-            f"{name} is a web page (HTML or XML), not a table. Use the link to the CSV or Excel file."
-        )
+        raise UserError(f"{name} is a web page (HTML or XML), not a table. Use the link to the CSV or Excel file.")
     if re.match(r'\{\s*"|\[\s*[{[]', sample):
         raise UserError(f"{name} is JSON, not a table. Download it as CSV, Excel or Parquet.")
 

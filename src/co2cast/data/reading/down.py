@@ -31,9 +31,7 @@ def years_down(grid: Grid, header: int, year_column: int, options: ReadOptions) 
     else:
         _refuse_parts_of_years(grid, headers, rows)
         labels = label_columns(grid, rows, headers, others, options.region_column)
-        columns = _value_columns(
-            grid, rows, headers, [column for column in others if column not in labels], below
-        )
+        columns = _value_columns(grid, rows, headers, [column for column in others if column not in labels], below)
 
     header_rows, names = [header], [headers[column] for column in columns]
     if len(set(names) - {""}) < len(names):
@@ -51,9 +49,7 @@ def years_down(grid: Grid, header: int, year_column: int, options: ReadOptions) 
         )
     grid.leave_out_rows("lines without a year", np.setdiff1d(body, np.append(rows, header_rows)))
     label_list = read_labels(grid, rows, {column: headers[column] for column in labels})
-    return Block(
-        rows, np.array(columns, int), names, years[:, None], True, label_list, headers, header_rows[0]
-    )
+    return Block(rows, np.array(columns, int), names, years[:, None], True, label_list, headers, header_rows[0])
 
 
 def _dated_rows(grid: Grid, body: np.ndarray, column: int, header: str) -> tuple[np.ndarray, np.ndarray]:
@@ -64,9 +60,7 @@ def _dated_rows(grid: Grid, body: np.ndarray, column: int, header: str) -> tuple
     years = np.array([parse_year(text) or 0 for text in cells.texts])[cells.codes]
     dated = with_numbers[years > 0]
     if not len(dated):
-        raise grid.refusal(
-            body[0], f"column {header!r} holds no years. Name the right one with year_column=."
-        )
+        raise grid.refusal(body[0], f"column {header!r} holds no years. Name the right one with year_column=.")
     undated = with_numbers[(years == 0) & grid.numeric[with_numbers].any(axis=1)]
     usual = np.median(grid.filled[dated[:100]].sum(axis=1))
     for row in undated:
@@ -87,11 +81,7 @@ def _dated_rows(grid: Grid, body: np.ndarray, column: int, header: str) -> tuple
 def _is_tidy(grid: Grid, headers: list[str], rows: np.ndarray, options: ReadOptions) -> bool:
     """co2cast's own layout, in which every other column is a series, whatever it is called."""
     chosen = named(headers, options.region_column) + named(headers, options.year_column)
-    return (
-        headers[:2] == ["region", "year"]
-        and set(chosen) <= {0, 1}
-        and not (grid.kinds[rows, 2:] == Kind.TEXT).any()
-    )
+    return headers[:2] == ["region", "year"] and set(chosen) <= {0, 1} and not (grid.kinds[rows, 2:] == Kind.TEXT).any()
 
 
 def _refuse_parts_of_years(grid: Grid, headers: list[str], rows: np.ndarray) -> None:
@@ -102,14 +92,10 @@ def _refuse_parts_of_years(grid: Grid, headers: list[str], rows: np.ndarray) -> 
         raise not_yearly(grid.name, f"columns {parts[0]!r} to {parts[-1]!r}")
 
 
-def _value_columns(
-    grid: Grid, rows: np.ndarray, headers: list[str], columns: list[int], below: list[int]
-) -> list[int]:
+def _value_columns(grid: Grid, rows: np.ndarray, headers: list[str], columns: list[int], below: list[int]) -> list[int]:
     """An empty column is a series with no values yet, except beside a column called `value`."""
     has_numbers = grid.numeric[rows].any(axis=0)
     if any(Header.VALUE.fits(headers[column]) and has_numbers[column] for column in columns):
-        grid.leave_out_columns(
-            "empty columns", [headers[c] for c in columns if headers[c] and not has_numbers[c]]
-        )
+        grid.leave_out_columns("empty columns", [headers[c] for c in columns if headers[c] and not has_numbers[c]])
         return [column for column in columns if has_numbers[column]]
     return [c for c in columns if has_numbers[c] or headers[c] or grid.filled[below, c].any()]

@@ -20,9 +20,7 @@ def fetch(source: str | Path) -> tuple[str, bytes]:
     address = _SECRETS.sub("", url[2])
     name = f"{url[1]}://{address}"
     if url[1].lower() not in ("http", "https"):
-        raise UserError(
-            f"{name}: only http and https addresses are read. Download the file and give its path."
-        )
+        raise UserError(f"{name}: only http and https addresses are read. Download the file and give its path.")
     return name, _download(name, url[0])
 
 

@@ -55,9 +55,7 @@ def join(files: list[Observations], options: ReadOptions) -> Table:
         for file, places, names in zip(files, spellings, columns, strict=True)
     ]
     frame = _pivot(parts, regions, series, options)
-    notes = [
-        f"{file.grid.name}: {note}" if len(files) > 1 else note for file in files for note in file.grid.notes
-    ]
+    notes = [f"{file.grid.name}: {note}" if len(files) > 1 else note for file in files for note in file.grid.notes]
     if len(files) == 1 and (files[0].grid.sheet or ".zip/" in files[0].grid.name):
         notes.insert(0, f"Read {files[0].grid.name}.")
     kept = set(frame["region"].unique())
@@ -149,9 +147,7 @@ def _pivot(parts: list[_Cells], regions: list[str], series: list[str], options: 
     if not len(keys):
         years = np.concatenate([part.file.block.year.ravel() for part in parts])
         remedy = "Widen years=, regions= or series=." if options != ReadOptions() else "Export it again."
-        raise UserError(
-            f"{names}: no values to read among the years {years.min()} to {years.max()}. {remedy}"
-        )
+        raise UserError(f"{names}: no values to read among the years {years.min()} to {years.max()}. {remedy}")
     check_size(
         names,
         len(keys) * len(series),
@@ -160,9 +156,7 @@ def _pivot(parts: list[_Cells], regions: list[str], series: list[str], options: 
     )
 
     table = np.full(len(keys) * len(series), np.nan)
-    targets = [
-        pd.Index(keys).get_indexer(p.key.ravel()).reshape(p.key.shape) * len(series) + p.column for p in parts
-    ]
+    targets = [pd.Index(keys).get_indexer(p.key.ravel()).reshape(p.key.shape) * len(series) + p.column for p in parts]
     written = [(p.of_present(target), p.values[p.present]) for p, target in zip(parts, targets, strict=True)]
     for positions, values in reversed(written):
         table[positions] = values

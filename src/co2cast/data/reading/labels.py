@@ -116,12 +116,8 @@ def naming_labels(labels: list[Label], keys: list[np.ndarray]) -> list[Label]:
     def count(chosen: list[Label], *more: np.ndarray) -> int:
         return int(_combinations([*more, *(label.codes for label in chosen)]).max()) + 1
 
-    least_readable_first = sorted(
-        kept, key=lambda label: (not label.is_numeric, not label.is_code, -len(label.texts))
-    )
-    for label in sorted(
-        least_readable_first, key=lambda label: not label.is_code and label.says(*_SERIES_WORDS)
-    ):
+    least_readable_first = sorted(kept, key=lambda label: (not label.is_numeric, not label.is_code, -len(label.texts)))
+    for label in sorted(least_readable_first, key=lambda label: not label.is_code and label.says(*_SERIES_WORDS)):
         others = [other for other in kept if other is not label]
         if label.says(*_SERIES_WORDS) and len(set(label.texts) - {""}) > 1:
             twins = (other for other in others if not other.is_code and len(other.texts) == len(label.texts))

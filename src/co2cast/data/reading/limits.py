@@ -15,6 +15,4 @@ DOWNLOAD_SECONDS = 600.0
 
 def check_size(name: str, size: int, measure: str, remedy: str = "Export fewer series or regions.") -> None:
     if size > LIMITS[measure]:
-        raise UserError(
-            f"{name} is too large: more than the limit of {LIMITS[measure]:,} {measure}. {remedy}"
-        )
+        raise UserError(f"{name} is too large: more than the limit of {LIMITS[measure]:,} {measure}. {remedy}")

@@ -31,9 +31,7 @@ def read_numbers(
 
     refuse(kinds == Kind.TEXT, "is not a number. Correct or empty the cell, or choose others with series=.")
     if marks := cells((kinds == Kind.MISSING) & wanted):
-        grid.notes.append(
-            f"Read {len(marks)} cells as missing: {listing(map(repr, marks.unique().to_pylist()))}."
-        )
+        grid.notes.append(f"Read {len(marks)} cells as missing: {listing(map(repr, marks.unique().to_pylist()))}.")
 
     ordinary = grid.separator == "," and decimal != "," and not (kinds == Kind.DECORATED).any()
     certain = kinds >= (Kind.PLAIN if ordinary else Kind.STORED)
@@ -52,9 +50,7 @@ def _undecorated(grid: Grid, cells: pa.Array) -> pa.Array:
     if not flagged.any():
         return cells
     examples = cells.filter(flagged)
-    grid.notes.append(
-        f"Kept {len(examples)} numbers without their flag or symbol, as in {examples[0].as_py()!r}."
-    )
+    grid.notes.append(f"Kept {len(examples)} numbers without their flag or symbol, as in {examples[0].as_py()!r}.")
     digits = pc.extract_regex(examples, f"^{spelling.DECORATED_NUMBER}$").field("number")
     return pc.replace_with_mask(cells, pa.array(flagged), digits)
 

@@ -12,9 +12,7 @@ _YEAR = re.compile(
     r"\s*(?:\[\w+\]|\([\w. ]+\)|[*†¹²³]+|[epfr]|est\.?|prel\.?|年|년)?"
 )
 _SPLIT_YEAR = re.compile(r"(?:FY ?)?(\d{4})\s?[-/–]\s?(\d\d|\d{4})\*?")
-MONTH = (
-    "(?:jan|feb|mar|apr|ma[yj]|jun|jul|aug|sep|o[ck]t|nov|dec)(?:uary|ruary|ch|il|e|y|ust|tember|ober|ember)?"
-)
+MONTH = "(?:jan|feb|mar|apr|ma[yj]|jun|jul|aug|sep|o[ck]t|nov|dec)(?:uary|ruary|ch|il|e|y|ust|tember|ober|ember)?"
 _DAY_AND_MONTH = rf"\d\d?[-/.]\d\d?|\d\d?[-. ]+{MONTH}|{MONTH}\.? \d\d?"
 _DATE = re.compile(
     rf"(?:(\d{{4}})[-/.]\d\d?[-/.]\d\d?|(?:{_DAY_AND_MONTH})[-/., ]+(\d{{4}}))(?:[ T][\d:.+Z-]+)?",

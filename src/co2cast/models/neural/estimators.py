@@ -116,7 +116,7 @@ class MTLRegressor(BasicRegressor):
         return [task_weights(kept, None) for kept in self._kept(examples)]
 
     def _kept(self, examples: Sequence[Examples]) -> list[np.ndarray]:
-        kept = [rows.targets[:, 1:].any(axis=0) for rows in examples]
+        kept = [np.count_nonzero(rows.targets[:, 1:], axis=0) > 0 for rows in examples]
         probed = [i for i, rows in enumerate(examples) if kept[i].any() and len(rows) >= PROBE_FOLDS]
         if self.prune_below is None or not probed:
             return kept
@@ -177,4 +177,4 @@ def _examples(table: Table, scales: State) -> Examples:
         np.nan_to_num(scaling.scale(y, scales["outputs"])),
         np.isfinite(y),
     )
-    return Examples(*(values.astype(np.float32) for values in columns), basis=None)
+    return Examples(*(values.astype(np.float32) for values in columns))

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from co2cast.models.base import State
 from co2cast.models.neural.member import Draws, Member, Recipe
-from co2cast.models.neural.network import ACTIVATIONS, allocate, combine, forward
+from co2cast.models.neural.network import ACTIVATIONS, Layer, allocate, combine, forward
 
 
 class Stack:
@@ -61,9 +61,7 @@ class Stack:
             self._step(*batch)
         return self.loss(errors, cell_weights * self.shares).cpu().numpy()
 
-    def _step(
-        self, inputs: Tensor, targets: Tensor, pull: Tensor, basis: Tensor | None, *masks: Tensor
-    ) -> None:
+    def _step(self, inputs: Tensor, targets: Tensor, pull: Tensor, basis: Tensor | None, *masks: Tensor) -> None:
         """One update. Overwrites `targets` with the errors."""
         recipe = self.recipe
         output, fed, hidden = forward(self.layers, recipe.activations, inputs, masks)
@@ -103,7 +101,7 @@ class Stack:
         """The main task's loss on a member's validation rows."""
         rows = self.members[index].validation
         assert rows is not None
-        layers = [layer._make(block[index : index + 1] for block in layer) for layer in self.kept]
+        layers = [Layer(weight[index, None], bias[index, None]) for weight, bias in self.kept]
         output, _, _ = forward(layers, self.recipe.activations, self._tensor(rows.inputs[None]))
         predicted = combine(output[0], None if rows.basis is None else self._tensor(rows.basis))
         errors = predicted - self._tensor(rows.targets)

@@ -16,9 +16,7 @@ def task_weights(kept: np.ndarray, main_weight: float | None) -> np.ndarray:
     return np.concatenate([[main], kept * (1 - main) / max(count, 1)])
 
 
-def subtasks_to_keep(
-    actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray, least_r2: float
-) -> np.ndarray:
+def subtasks_to_keep(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray, least_r2: float) -> np.ndarray:
     """Which subtasks (columns after the first) reach a weighted R². A constant one never does."""
     require_number("prune_below", least_r2, least=-math.inf, most=1)
     mean = (weights * actual).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-30)

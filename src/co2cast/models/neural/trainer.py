@@ -30,9 +30,7 @@ def train(members: Sequence[Member], recipe: Recipe, epochs: Sequence[int]) -> I
             f"{len(members)} nets of widths {list(recipe.widths)} have {total:,} weights; the limit is "
             f"{MAX_WEIGHTS:,}. Choose narrower layers, one data.region, or model=wmtl_growth."
         )
-    if (
-        len(epochs) > 1 and total > MAX_PAUSED_WEIGHTS
-    ):  # too many to keep their optimisers: start over each time
+    if len(epochs) > 1 and total > MAX_PAUSED_WEIGHTS:  # too many to keep their optimisers: start over each time
         for epoch in epochs:
             yield from train(members, recipe, [epoch])
         return
@@ -80,9 +78,7 @@ class _Run:
         self.best: dict[int, tuple[float, int, State]] = {}  # member -> (validation loss, epoch, net)
         self.stopped: set[int] = set()
         self.losses: list[np.ndarray] = []
-        self.block = max(
-            1, BLOCK_FLOATS // (len(members) * recipe.batch_size * sum(members[0].sizes(recipe)))
-        )
+        self.block = max(1, BLOCK_FLOATS // (len(members) * recipe.batch_size * sum(members[0].sizes(recipe))))
 
     def nets_after(self, epoch: int) -> list[State]:
         stack, count = self.stack, len(self.lengths)

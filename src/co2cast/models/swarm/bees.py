@@ -44,9 +44,7 @@ class BeeColony(Optimiser):
             at_source = chosen[..., None, :] == each[:, None]
             reports = np.where(at_source, tried[..., None, :], np.inf)
             visits, tried = search.pick(visits, reports.argmin(axis=-1)), reports.min(axis=-1)
-            sources, losses, failures = _settle(
-                sources, losses, failures + at_source.sum(axis=-1), visits, tried
-            )
+            sources, losses, failures = _settle(sources, losses, failures + at_source.sum(axis=-1), visits, tried)
 
     def _visit(self, search: Search, sources: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         """v = x + φ (x - x_k), with k any other source."""

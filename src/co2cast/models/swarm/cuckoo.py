@@ -10,9 +10,7 @@ from co2cast.models.settings import require_flag
 from co2cast.models.swarm.search import Optimiser, Proposals, Search, replace
 
 
-def _try_step(
-    nests: np.ndarray, losses: np.ndarray, step: np.ndarray
-) -> Generator[np.ndarray, np.ndarray, np.ndarray]:
+def _try_step(nests: np.ndarray, losses: np.ndarray, step: np.ndarray) -> Generator[np.ndarray, np.ndarray, np.ndarray]:
     """Move, in place, the nests that `step` leaves no worse off. Returns 1 for those and 0 for the rest."""
     tried = yield nests + step
     moved = (tried <= losses).astype(np.float32)
@@ -21,16 +19,12 @@ def _try_step(
     return moved
 
 
-def _some_coordinates(
-    search: Search, nests: np.ndarray, losses: np.ndarray, gap: np.ndarray, rate: float
-) -> Proposals:
+def _some_coordinates(search: Search, nests: np.ndarray, losses: np.ndarray, gap: np.ndarray, rate: float) -> Proposals:
     """Yang's demo: every nest tries its new site, on the coordinates where U > pa."""
     yield from _try_step(nests, losses, search.draws.fraction() * gap * (search.draws.uniform() > rate))
 
 
-def _worst_nests(
-    search: Search, nests: np.ndarray, losses: np.ndarray, gap: np.ndarray, rate: float
-) -> Proposals:
+def _worst_nests(search: Search, nests: np.ndarray, losses: np.ndarray, gap: np.ndarray, rate: float) -> Proposals:
     """The paper's words: the worst share pa of the nests are replaced, here by the best new sites."""
     # One r per nest would keep sites in the span of the nests, which this much selection soon collapses.
     sites = nests + search.draws.uniform() * gap
@@ -62,9 +56,7 @@ class Cuckoo(Optimiser):
         nests = search.start
         losses = yield nests
         while True:
-            flight = (
-                0.01 * self.levy_step * search.draws.levy() * (nests - search.best) * search.draws.normal()
-            )
+            flight = 0.01 * self.levy_step * search.draws.levy() * (nests - search.best) * search.draws.normal()
             yield from _try_step(nests, losses, flight)
             yield from self._abandon(search, nests, losses)
 

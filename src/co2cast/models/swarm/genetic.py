@@ -28,9 +28,7 @@ class Genetic(Optimiser):
         while True:
             mother, father = self._parents(search, genes, losses), self._parents(search, genes, losses)
             mix = (0.5 + (0.5 + self.blend) * draws.centred()) * (draws.fraction() < self.crossover_rate)
-            mutation = search.fading_noise(self.noise, self.noise_decay) * (
-                draws.uniform() < self.mutation_rate
-            )
+            mutation = search.fading_noise(self.noise, self.noise_decay) * (draws.uniform() < self.mutation_rate)
             genes = mother + mix * (father - mother) + mutation
             losses = yield genes
             worst = losses.argmax(axis=-1, keepdims=True)

@@ -74,9 +74,7 @@ class SwarmRegressor(TableRegressor):
 
     def _fit_stack(self, tables: Sequence[Table], optimiser: Optimiser) -> Iterator[State]:
         scalings = [(min_max(X), min_max(y)) for X, y in tables]
-        scaled = [
-            (scale(X, of_X), scale(y, of_y)) for (X, y), (of_X, of_y) in zip(tables, scalings, strict=True)
-        ]
+        scaled = [(scale(X, of_X), scale(y, of_y)) for (X, y), (of_X, of_y) in zip(tables, scalings, strict=True)]
         error = TrainingError(scaled, self.hidden)
         search = optimiser.minimise(
             error,

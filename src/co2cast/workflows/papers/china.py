@@ -29,9 +29,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
     X, y, studied = table[list(roles.drivers)].to_numpy(), table[roles.target], table.index <= last
     if studied.sum() < 5 or studied.all():
         raise UserError(f"This reproduction needs five complete years from {first} to {last}, and one after.")
-    processes = {
-        f"gp {kernel}": GPRegressor(kernel, random_state=job.settings.seed) for kernel in paper["kernels"]
-    }
+    processes = {f"gp {kernel}": GPRegressor(kernel, random_state=job.settings.seed) for kernel in paper["kernels"]}
     models: dict[str, TableRegressor] = {**processes, "ols": OLSRegressor(), "robust": RobustRegressor()}
     errors, paths = {}, []
     for name, model in models.items():
@@ -42,9 +40,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
             "loo": rmse(y[studied], left_out),
             "later": rmse(y[~studied], predicted[~studied]),
         }
-        run.log_child(
-            name, "paper", model.get_params(), {f"rmse_{test}": e for test, e in errors[name].items()}, {}
-        )
+        run.log_child(name, "paper", model.get_params(), {f"rmse_{test}": e for test, e in errors[name].items()}, {})
         half = Z90 * processes[name].predict(X, return_std=True)[1] if name in processes else np.nan
         band = {"predicted": predicted, "lower": predicted - half, "upper": predicted + half}
         paths.append(pd.DataFrame({"model": name, "year": table.index} | band))
@@ -53,8 +49,8 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
 
     page.heading("Fit and held-out error")
     page.text(
-        f"The paper reports that the Gaussian process is best, but prints no figures, and its table is not public. This "
-        f"one holds the same five drivers. Models are fitted on {first}-{last}; the {len(covered)} later years are held out."
+        f"The paper reports that the Gaussian process is best, but prints no figures, and its table is not public. "
+        f"This one holds the same five drivers. Models are fitted on {first}-{last}; later years are held out."
     )
     page.table(tables.worded(scores.round(1).rename(columns=TESTS).reset_index(names="Model")), f"In {unit}.")
     run.results.write_table("errors", scores.reset_index(names="model"))
@@ -69,9 +65,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
 
     def best_on(test: str, text: str) -> Claim:
         evidence = ", ".join(f"{name} {value:,.0f}" for name, value in scores[test].sort_values().items())
-        return Claim(
-            text, scores.loc[main, test] < scores.loc[["ols", "robust"], test].min(), f"RMSE: {evidence}"
-        )
+        return Claim(text, scores.loc[main, test] < scores.loc[["ols", "robust"], test].min(), f"RMSE: {evidence}")
 
     claims = [
         best_on("fit", f"The Gaussian process ({main}) fits its own years best"),

@@ -27,20 +27,18 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
     if table.shape[1] != len(published["statistics"]) or len(table.dropna()) < max(
         len(table), max(paper["held_out"]) + 2
     ):
-        raise UserError(
-            "This reproduction needs the twelve members and their total, complete, from 1980 to 2011."
-        )
+        raise UserError("This reproduction needs the twelve members and their total, complete, from 1980 to 2011.")
     data_claim = _describe(page, table, published)
     _sensitivity(job, page, paper, table)
 
-    runs, curves, paths = [], {}, []
+    runs, paths = [], []
+    curves: dict[str, pd.Series] = {}
     with terminal.progress("Optimisers", len(paper["models"]) * len(paper["held_out"])) as advance:
         for name in paper["models"]:
             settings = job.model(name).model
             for held in paper["held_out"]:
                 fits = [
-                    _fit(settings | {"random_state": job.settings.seed + n}, table, held)
-                    for n in range(paper["runs"])
+                    _fit(settings | {"random_state": job.settings.seed + n}, table, held) for n in range(paper["runs"])
                 ]
                 runs += [{"model": name, "held_out": held} | scores for scores, _, _ in fits]
                 curve = loss_curve([state for _, state, _ in fits])
@@ -60,9 +58,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
     exact = {held: _least_squares(table, held) for held in paper["held_out"]}
     _compare(page, paper, results, exact)
     page.heading("Convergence, and predicted against actual")
-    caption = (
-        f"The best training MSE so far, averaged over the runs, with {paper['held_out'][0]} years held out."
-    )
+    caption = f"The best training MSE so far, averaged over the runs, with {paper['held_out'][0]} years held out."
     page.figure("convergence", model_figures.curves({"": curves}, "Evaluations", "Training MSE"), caption)
     for held, path in pd.concat(paths).groupby("held_out"):
         figure = model_figures.against_actual(
@@ -76,9 +72,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
 
     def leads(column: str, text: str) -> Claim:
         order = overall[column].sort_values()
-        return Claim(
-            text, order.index[0] == hybrid, ", ".join(f"{name} {value:.2g}" for name, value in order.items())
-        )
+        return Claim(text, order.index[0] == hybrid, ", ".join(f"{name} {value:.2g}" for name, value in order.items()))
 
     claims = [
         data_claim,
@@ -100,9 +94,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
     return claims, metrics | {f"{hybrid} worst split train_mse": worst}
 
 
-def _fit(
-    settings: ModelSettings, table: pd.DataFrame, held: int
-) -> tuple[dict[str, float], dict, pd.DataFrame]:
+def _fit(settings: ModelSettings, table: pd.DataFrame, held: int) -> tuple[dict[str, float], dict, pd.DataFrame]:
     """Errors on the paper's [-1, 1] scale, here set by the training years; the state; the held-out predictions."""
     forecaster, started = build(settings), time.perf_counter()
     assert isinstance(forecaster, Levels)
@@ -132,9 +124,7 @@ def _describe(page: Page, table: pd.DataFrame, published: dict[str, Any]) -> Cla
     theirs = pd.DataFrame(published["statistics"], ours.index, ours.columns)
     page.heading("The data (Tables 1 and 2)")
     both = ours.map("{:.2f}".format) + theirs.map(" ({:.2f})".format)
-    page.table(
-        both.reset_index(names="Series"), "Ours, with the paper's in brackets. Its row labels are off by one."
-    )
+    page.table(both.reset_index(names="Series"), "Ours, with the paper's in brackets. Its row labels are off by one.")
     correlations = table.corr()
     below = correlations.to_numpy()[np.tril_indices(len(correlations), -1)]
     apart = np.abs(below - np.concatenate(published["correlations"])).max()
@@ -188,9 +178,7 @@ def _compare(page: Page, paper: dict[str, Any], results: pd.DataFrame, exact: di
             summary = pd.concat(
                 [
                     summary,
-                    pd.DataFrame(
-                        {"held_out": exact.keys(), "model": "least squares", "mean": exact.values()}
-                    ),
+                    pd.DataFrame({"held_out": exact.keys(), "model": "least squares", "mean": exact.values()}),
                 ]
             )
         summary = summary.sort_values(["held_out", "mean"]).rename(columns={"held_out": "years held out"})

@@ -43,9 +43,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
     with open_executor(job.settings.workers, job.settings.search.round_size) as executor:
         for name, settings in entrants.items():
             tuned[name] = _searched(job, settings, executor)
-            predictions[SEARCHED, name] = validate(
-                tuned[name], dataset, split, folds, intervals=False
-            ).predictions
+            predictions[SEARCHED, name] = validate(tuned[name], dataset, split, folds, intervals=False).predictions
             brief = settings.model_copy(
                 update={"search": settings.search.model_copy(update={"trials": paper["nested_trials"]})}
             )
@@ -78,17 +76,45 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
     goal, share = published["mse"]["wmtl"][0], seconds["wmtl"] / min(seconds["basic"], seconds["mtl"])
     agreed = [name for name in published["mitigators"] if name in mitigators]
     claims = [
-        Claim(f"wmtl's published settings give an MSE near {goal}", mse[AS_PUBLISHED, "wmtl"] < 1.35 * goal, f"{mse[AS_PUBLISHED, 'wmtl']:.2f}"),
-        Claim("A search scored on its own folds gets near that", mse[SEARCHED, "wmtl"] < 1.35 * goal, f"{mse[SEARCHED, 'wmtl']:.2f}"),
-        Claim("That error holds on years the search did not see", mse[NESTED, "wmtl"] < 1.35 * goal, f"{mse[NESTED, 'wmtl']:.2f}"),
+        Claim(
+            f"wmtl's published settings give an MSE near {goal}",
+            mse[AS_PUBLISHED, "wmtl"] < 1.35 * goal,
+            f"{mse[AS_PUBLISHED, 'wmtl']:.2f}",
+        ),
+        Claim(
+            "A search scored on its own folds gets near that",
+            mse[SEARCHED, "wmtl"] < 1.35 * goal,
+            f"{mse[SEARCHED, 'wmtl']:.2f}",
+        ),
+        Claim(
+            "That error holds on years the search did not see",
+            mse[NESTED, "wmtl"] < 1.35 * goal,
+            f"{mse[NESTED, 'wmtl']:.2f}",
+        ),
         ranking(AS_PUBLISHED, "wmtl beats mtl, which beats basic: published settings"),
         ranking(SEARCHED, "The same order after a search"),
         ranking(NESTED, "The same order under nested validation"),
-        Claim(f"About {published['subtasks_kept']} subtasks are kept", abs(kept - published["subtasks_kept"]) <= 1, f"{kept:.1f} per fold"),
-        Claim("wmtl trains at a fifth of the others' cost", share <= 1.35 * published["cost_share"], f"{share:.0%} of the cheaper one's time"),
-        Claim("Its five mitigating drivers lead", len(agreed) >= 3, f"{len(agreed)} of them are among ours: {listing(mitigators)}"),
-        Claim("wmtl can forecast", errors["wmtl"] < errors["last"], f"one year ahead, MAE {errors['wmtl']:,.0f} against {errors['last']:,.0f} for the last value"),
-    ]  # fmt: skip
+        Claim(
+            f"About {published['subtasks_kept']} subtasks are kept",
+            abs(kept - published["subtasks_kept"]) <= 1,
+            f"{kept:.1f} per fold",
+        ),
+        Claim(
+            "wmtl trains at a fifth of the others' cost",
+            share <= 1.35 * published["cost_share"],
+            f"{share:.0%} of the cheaper one's time",
+        ),
+        Claim(
+            "Its five mitigating drivers lead",
+            len(agreed) >= 3,
+            f"{len(agreed)} of them are among ours: {listing(mitigators)}",
+        ),
+        Claim(
+            "wmtl can forecast",
+            errors["wmtl"] < errors["last"],
+            f"one year ahead, MAE {errors['wmtl']:,.0f} against {errors['last']:,.0f} for the last value",
+        ),
+    ]
     return claims, {f"{name} {how} mse": value for (how, name), value in mse.items()} | {
         f"{n} backtest mae": e for n, e in errors.items()
     }
@@ -115,8 +141,7 @@ def _tables_2_and_3(
     found = []
     for name, model in tuned.items():
         layers = ", ".join(
-            f"{width} {activation}"
-            for width, activation in zip(model["widths"], model["activations"], strict=True)
+            f"{width} {activation}" for width, activation in zip(model["widths"], model["activations"], strict=True)
         )
         weight = f"; w {model['main_weight']:.2f}" if "main_weight" in model else ""
         ours = f"{layers}; {model['epochs']} epochs; rate {model['learning_rate']}; batch {model['batch_size']}{weight}"
@@ -153,9 +178,7 @@ def _subtasks(page: Page, dataset: Dataset, states: Sequence[dict]) -> float:
     kept = np.array([fit["task_weights"][1:] > 0 for state in states for fit in state["model"].values()])
     page.heading("Subtasks kept")
     page.table(
-        pd.DataFrame(
-            {"Sector": dataset.tasks[1:], "Kept in": [f"{n} of {len(kept)} folds" for n in kept.sum(axis=0)]}
-        )
+        pd.DataFrame({"Sector": dataset.tasks[1:], "Kept in": [f"{n} of {len(kept)} folds" for n in kept.sum(axis=0)]})
     )
     return float(kept.sum(axis=1).mean())
 
@@ -203,9 +226,7 @@ def _figures(
         "The paper's settings, averaged over the folds.",
     )
     searched = pd.concat(predictions[SEARCHED, name] for name in MODELS).query("target == @target")
-    figure = model_figures.against_actual(
-        searched, table.set_index("year")[target], dataset.roles.unit(target)
-    )
+    figure = model_figures.against_actual(searched, table.set_index("year")[target], dataset.roles.unit(target))
     page.figure("predicted", figure, "Each year as predicted when held out, with our search's settings.")
     drivers = explanation(job, job.settings.model_copy(update={"model": best}), folds).drivers
     page.figure(

@@ -1,0 +1,61 @@
+"""Small generated tables whose truth is known."""
+
+import numpy as np
+import pandas as pd
+
+from co2cast.data.loading import build_dataset
+from co2cast.data.reading import Table
+from co2cast.data.roles import Roles
+
+ROLES = {
+    "name": "toy",
+    "path": "data/toy.csv",
+    "target": "total",
+    "subtasks": ["coal", "oil", "land"],
+    "drivers": ["coal_use", "oil_use", "gdp"],
+    "sums": [{"total": "total", "of": ["coal", "oil", "land"]}],
+    "activities": [{"part": "coal", "drivers": ["coal_use"]}, {"part": "oil", "drivers": ["oil_use"]}],
+}
+
+
+def panel(regions=("Norway", "Chile", "Namibia"), years=range(2000, 2016), seed=0):
+    """Emissions that follow fuel use, a land sink, and a remainder that no column holds."""
+    random, frames = np.random.default_rng(seed), []
+    for region in regions:
+        size = random.uniform(20, 200)
+        coal_use, oil_use, gdp = size * np.exp(random.normal(0.01, 0.06, (3, len(years))).cumsum(axis=1))
+        noise = np.exp(random.normal(-0.004, 0.01, (3, len(years))).cumsum(axis=1))
+        coal, oil, land = 0.9 * coal_use * noise[0], 0.7 * oil_use * noise[1], -0.2 * size * noise[2]
+        columns = {"total": coal + oil + land + 0.05 * size, "coal": coal, "oil": oil, "land": land}
+        columns |= {"coal_use": coal_use, "oil_use": oil_use, "gdp": gdp}
+        frames.append(pd.DataFrame({"region": region, "year": list(years)} | columns))
+    return pd.concat(frames, ignore_index=True)
+
+
+def ragged():
+    """Gaps, a late start, an early end, zeros, a sector never reported, and a region with two years."""
+    frame = panel(("Norway", "Chile", "Namibia", "Peru", "Fiji"))
+
+    def rows(region, first=0, last=9999):
+        return (frame["region"] == region) & frame["year"].between(first, last)
+
+    frame.loc[rows("Norway", 2005, 2006), ["total", "coal", "oil", "land"]] = np.nan
+    frame.loc[rows("Norway", 2012, 2012), "gdp"] = np.nan
+    frame.loc[rows("Chile", last=2004), "oil_use"] = np.nan
+    frame.loc[rows("Chile", 2014), "oil"] = np.nan
+    frame.loc[rows("Namibia"), "total"] -= frame.loc[rows("Namibia"), "coal"]
+    frame.loc[rows("Namibia"), ["coal", "coal_use"]] = 0.0
+    frame.loc[rows("Peru"), "land"] = np.nan
+    return frame[~rows("Peru", last=2007) & ~rows("Fiji", last=2013)].reset_index(drop=True)
+
+
+def dataset_of(frame, **roles):
+    return build_dataset(Table(frame, [], [], True), Roles(**ROLES | roles))
+
+
+def series(values, drivers=None, first_year=2000, **roles):
+    """One region with a target `total`, and any drivers given by name."""
+    drivers = drivers or {}
+    years = range(first_year, first_year + len(values))
+    frame = pd.DataFrame({"region": "Here", "year": years, "total": np.array(values, float)} | drivers)
+    return dataset_of(frame, **{"subtasks": [], "sums": [], "activities": [], "drivers": list(drivers)} | roles)
