@@ -1,16 +1,12 @@
 """Ten swarm runs of the 12-5-1 net on the OPEC table, on one core: co2cast, mealpy and EvoX.
 
-    python benchmarks/swarm.py FOLDER    # the folder that holds data/opec.csv
-
 Every tool gets the same objective, starting box, population and number of evaluations. EvoX has no
 cuckoo search, so it is compared on PSO. Quality is the final training MSE, averaged over the runs; the rivals
 clip positions to the box and ours do not, so it compares the tools as they come, not the arithmetic.
 """
 
-import sys
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -24,6 +20,7 @@ from mealpy import CSA, FloatVar
 from mealpy import PSO as MealpyPSO
 from threadpoolctl import threadpool_limits
 
+from benchmarks.ground import one_core, table
 from co2cast.models.scaling import min_max, scale
 from co2cast.models.swarm import PSO, Cuckoo, HybridCuckoo, Optimiser, SwarmRegressor
 
@@ -85,9 +82,9 @@ def with_evox(inputs: np.ndarray, y: np.ndarray, compiled: bool) -> Callable[[],
     return search
 
 
-def measure(shared: Path) -> list[dict]:
-    table = pd.read_csv(shared / "data" / "opec.csv", index_col="year").to_numpy()[:-HELD_OUT]
-    scaled = scale(table, min_max(table))
+def measure() -> pd.DataFrame:
+    opec = pd.read_csv(table("opec"), index_col="year").to_numpy()[:-HELD_OUT]
+    scaled = scale(opec, min_max(opec))
     X, y = scaled[:, :-1], scaled[:, -1]
     inputs = np.column_stack([X, np.ones(len(X))]) / np.sqrt(FAN_IN)
     their_pso = partial(MealpyPSO.OriginalPSO, c1=SWARM.cognitive, c2=SWARM.social, w=SWARM.inertia)
@@ -106,16 +103,11 @@ def measure(shared: Path) -> list[dict]:
         },
     }
     rows = []
-    with threadpool_limits(1):
+    with one_core(), threadpool_limits(1):
         for work, tools in contests.items():
             for tool, run in tools.items():
                 start = perf_counter()
                 quality = float(run())
                 rows.append({"work": work, "tool": tool, "seconds": perf_counter() - start, "quality": quality})
-    return rows
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    print(pd.DataFrame(measure(Path(sys.argv[1]))).to_string(index=False, float_format="{:.3g}".format))
+    results = pd.DataFrame(rows)
+    return results.assign(**{"times ours": results["seconds"] / results.groupby("work")["seconds"].transform("first")})

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from itertools import islice
 from typing import Any, NamedTuple
 
 from co2cast.errors import UserError, redacted, unknown
@@ -16,6 +17,10 @@ class Command(NamedTuple):
     module: str
     purpose: str
     example: str = ""
+
+
+class _PastHydra(BaseException):
+    """Carries an error past Hydra, which would print the overrides, passwords and all."""
 
 
 COMMANDS = {
@@ -135,6 +140,12 @@ def _with_hydra(name: str, arguments: list[str]) -> None:
         _counted(files, wanted, wanted, f"{name}{' FILE' * wanted} [KEY=VALUE ...]")
 
     def task(composed: Any) -> None:
+        try:
+            perform(composed)
+        except Exception as error:
+            raise _PastHydra(error) from None
+
+    def perform(composed: Any) -> None:
         job = HydraConfig.get()
         settings = config.settings_from(composed, list(job.overrides.task) if multirun else overrides)
         if multirun:
@@ -159,7 +170,13 @@ def _with_hydra(name: str, arguments: list[str]) -> None:
             *(config.as_text(override, multirun) for override in overrides),
             *own,
         ]
-        hydra.main(str(config.conf_folder()), "config", "1.3")(task)()
+        try:
+            hydra.main(str(config.conf_folder()), "config", "1.3")(task)()
+        except _PastHydra as carrier:
+            failure = carrier.args[0]
+        else:
+            return
+        raise failure
 
 
 def _sorted_out(arguments: list[str]) -> tuple[list[str], list[str], list[str]]:
@@ -169,7 +186,7 @@ def _sorted_out(arguments: list[str]) -> tuple[list[str], list[str], list[str]]:
     for argument in remaining:
         flag = argument.split("=")[0]
         if flag in HYDRA_FLAGS:
-            flags += [argument] + [next(remaining, "")] * (HYDRA_FLAGS[flag] and flag == argument)
+            flags += [argument, *islice(remaining, HYDRA_FLAGS[flag] if flag == argument else 0)]
         elif argument.startswith("-"):
             raise UserError(
                 f"Unknown flag {flag}. Settings are written KEY=VALUE, as in {flag.lstrip('-')}=...; see --help."

@@ -9,6 +9,10 @@ class UserError(ValueError):
     """Bad input. The message names the cause and the remedy; the command exits with status 2."""
 
 
+class TrainingFailed(UserError):
+    """These settings are valid but cannot be trained. In a search, that trial fails alone."""
+
+
 def unknown(kind: str, name: object, valid: Iterable[object]) -> UserError:
     """An error for a mistyped name that offers the nearest valid ones."""
     spellings = {str(option).casefold(): str(option) for option in valid}

@@ -127,5 +127,5 @@ def test_median_regression_finds_the_bounded_minimum():
 
 def test_a_damped_trend_keeps_nine_tenths_of_each_years_growth():
     dataset = series([1] * 11, {"x": 100 * 1.05 ** np.arange(11)})
-    [[projected]] = damped_trend(dataset, HERE, np.array([2010]), np.array([2012]))
+    [[projected]] = damped_trend(dataset, HERE, np.array([[2010]]), np.array([2012]))
     assert projected == pytest.approx(100 * 1.05 ** (10 + 0.9 + 0.81))

@@ -13,6 +13,7 @@ from co2cast.forecasting.projection import with_sums
 from co2cast.forecasting.terms import bears_on
 
 NUDGE = 0.1
+BASES = ("observed", "partly observed", "projected")  # of a year's drivers; otherwise a scenario stated them
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,9 @@ def forecast(predictor: Predictor, scenario: Scenario, until: int) -> Forecast:
     seen = np.ma.masked_invalid(np.where(dataset.known[..., :1], dataset.drivers, np.nan))
     low, high = seen.min(axis=1).filled(np.nan)[rows.region], seen.max(axis=1).filled(np.nan)[rows.region]
     outside, names = (rows.drivers < low) | (rows.drivers > high), np.array(dataset.roles.drivers, object)
+    fresh = path.observed & np.isfinite(rows.drivers)
     marks = labels.assign(
-        drivers=np.select([projected, path.observed.all(axis=1)], ["projected", "observed"], "stated"),
+        drivers=np.select([path.observed.all(axis=1), fresh.any(axis=1), projected], BASES, "stated"),
         outside_range=[listing(names[row], 5) for row in outside],
         beyond_backtest=dataset.horizons(rows)[:, 0] > predictor.backtested_horizon,
     )

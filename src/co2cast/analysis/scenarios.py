@@ -87,11 +87,13 @@ class Scenario:
         """Known values stand. After them a driver follows its rule, or the table, or else its trend."""
         names, rows = dataset.roles.drivers, dataset.rows(region, year)
         since = dataset.years[last_known(np.isfinite(dataset.drivers))[region, -1].clip(0)]
+        # A driver that ended before the emissions did has stood still since, as far as the model knows.
+        since = np.maximum(since, dataset.years[dataset.anchors[region, -1, :1]])
         ahead, last = year[:, None] > since, dataset.filled_drivers[region, -1]
         inside = (year <= dataset.years[-1])[:, None]
         observed = inside & np.isfinite(dataset.drivers[region, dataset.position(year)]) | np.isnan(last)
         holding = self.file.otherwise == "hold"
-        drivers = np.where(ahead & (not holding), damped_trend(dataset, region, year, year), rows.drivers)
+        drivers = np.where(ahead & (not holding), damped_trend(dataset, region, since, year), rows.drivers)
         own = np.zeros(ahead.shape, bool)
         for rule in self.file.rules:
             column = names.index(rule.driver)

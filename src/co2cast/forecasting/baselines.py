@@ -7,6 +7,7 @@ import numpy as np
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.forecasting.activity import activity_groups, scaled_by_activity
 from co2cast.models.base import State
+from co2cast.models.settings import require_count
 
 
 class Last:
@@ -23,6 +24,7 @@ class Drift(Last):
     """Continues the growth rate of the last `years`; a straight line where a value is zero or negative."""
 
     def __init__(self, years: int = 10) -> None:
+        require_count("years", years)
         self.years = years
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:

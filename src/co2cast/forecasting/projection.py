@@ -12,14 +12,15 @@ FASTEST_GROWTH = 0.15  # a year; a new fuel's first years do not last
 
 
 def damped_trend(view: Dataset, region: np.ndarray, since: np.ndarray, year: np.ndarray) -> np.ndarray:
-    """(rows, drivers) in `year`, from each driver's last value up to `since` and its ten-year trend."""
+    """(rows, drivers) in `year`. Each driver holds its last value until `since` (rows, drivers or 1), as it does
+    in a gap, and from there follows the trend of its last ten years."""
     known = np.isfinite(view.drivers)
     latest = last_known(known)
     at, driver = region[:, None], np.arange(known.shape[-1])
-    end = latest[region, view.position(since)].clip(0)
+    end = latest[at, view.position(since), driver].clip(0)
     begin = np.minimum(np.maximum(latest[at, (end - TREND_YEARS).clip(0), driver], known.argmax(axis=1)[region]), end)
     first, last = view.drivers[at, begin, driver], view.drivers[at, end, driver]
-    ahead = np.maximum(year[:, None] - view.years[end], 0)
+    ahead = np.maximum(year[:, None] - since, 0)
     years = DAMPING * (1 - DAMPING**ahead) / (1 - DAMPING)
     span = np.maximum(end - begin, 1)
     positive = (first > 0) & (last > 0)
@@ -42,5 +43,5 @@ def with_sums(view: Dataset, drivers: np.ndarray, start: np.ndarray, fixed: tupl
 def projected(view: Dataset, rows: Rows) -> Rows:
     """The rows as they would have looked at the view's last year, with every driver on its trend."""
     since = np.full(len(rows), view.last_year)
-    trend = damped_trend(view, rows.region, since, rows.year)
+    trend = damped_trend(view, rows.region, since[:, None], rows.year)
     return replace(rows, drivers=with_sums(view, trend, view.rows(rows.region, since).drivers))

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, Kernel, Matern
 
-from co2cast.errors import UserError, unknown
+from co2cast.errors import TrainingFailed, UserError, unknown
 from co2cast.models.base import State, Table, TableRegressor
 from co2cast.models.scaling import scale, standard, unscale
 from co2cast.models.settings import require_count, require_flag, require_seed
@@ -144,7 +144,7 @@ class GPRegressor(TableRegressor):
                 "Fit fewer regions or years, or choose another model."
             )
         if self.per_driver and rows**2 * drivers > MAX_GRADIENT_CELLS:
-            raise UserError(
+            raise TrainingFailed(
                 f"per_driver needs too much memory for {rows:,} rows and {drivers:,} drivers. "
                 "Turn it off, or fit fewer of either."
             )

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from co2cast.data.roles import Roles
 from co2cast.evaluation.metrics import LABELS
-from co2cast.reporting.style import BLUE, GREY, INK, ORANGE, by_year, canvas, line, short, unit_label
+from co2cast.reporting.style import BLUE, GREY, INK, ORANGE, by_year, canvas, line, log_scale, short, unit_label
 
 MOST_BARS = 15
 DIRECTIONS = {
@@ -33,7 +33,7 @@ def search_history(trials: pd.DataFrame, metric: str) -> Figure:
     best = (best.cummax() if metric == "r2" else best.cummin()).ffill()
     axes.step(trials["number"], best, where="post", color=ORANGE, label="best so far")
     if value.min() > 0 and value.max() > 10 * value.min():
-        axes.set_yscale("log")
+        log_scale(axes)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="Trial", ylabel=f"Tuning score ({LABELS[metric]})", title="Search history")
     axes.legend(frameon=False)
@@ -107,7 +107,7 @@ def error_by_horizon(board: pd.DataFrame) -> Figure:
         axes.plot(rows["horizon"], rows["mape"], marker="o", label=model, **line(number))
     axes.set_xticks(board["horizon"].unique())
     if board["mape"].max() > 10 * board["mape"].min() > 0:
-        axes.set_yscale("log")
+        log_scale(axes)
     else:
         axes.set_ylim(bottom=0)
     axes.set(xlabel="Years ahead", ylabel="Error of the total (MAPE, %)")
@@ -121,7 +121,9 @@ def curves(panels: Mapping[str, Mapping[str, pd.Series]], x: str, y: str) -> Fig
     for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
         for number, (name, values) in enumerate(lines.items()):
             axes.plot(values.index, values, label=name, **line(number))
-        axes.set(xlabel=x, ylabel=y, yscale="log", title=title)
+        axes.set(xlabel=x, ylabel=y, title=title)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        log_scale(axes)
         axes.legend(frameon=False)
     return figure
 

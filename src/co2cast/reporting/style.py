@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, PINK, SKY, INK, GREY = (
@@ -27,8 +27,7 @@ class PlainFigure(Figure):
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         for text in self.findobj(Text):
-            if "\\mathdefault" not in text.get_text():  # as on a log axis
-                text.set_parse_math(False)
+            text.set_parse_math(False)
         super().savefig(*args, **kwargs)
 
 
@@ -54,6 +53,15 @@ def by_year(axes: Axes, unit: str) -> None:
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{np.round(value, 9):,.10g}"))
     axes.set(xlabel="Year", ylabel=unit_label(unit))
+
+
+def log_scale(axes: Axes) -> None:
+    """With plain labels, since nothing here is typeset as mathematics."""
+    axes.set_yscale("log")
+    low, high = axes.get_ylim()
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter("")
 
 
 def unit_label(unit: str) -> str:

@@ -164,6 +164,8 @@ def cautions(outlook: Outlook) -> list[str]:
     notes.append("It assumes no new policy, and that past trends fade over a decade or so.")
     if len(nowcast := first.loc[first["drivers"] == "observed", "year"]) and outlook.dataset.roles.drivers:
         notes.append(f"The drivers of {listing(nowcast)} are known, so that much is a nowcast.")
+    if len(partly := first.loc[first["drivers"] == "partly observed", "year"]):
+        notes.append(f"Some drivers of {listing(partly)} are known, and are used.")
     if (marks["drivers"] == "stated").any():
         notes.append("Where a scenario states every driver, the interval assumes that it comes true.")
     if marks["beyond_backtest"].any():

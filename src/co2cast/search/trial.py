@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from co2cast.data.dataset import Dataset
-from co2cast.errors import UserError
+from co2cast.errors import TrainingFailed, UserError
 from co2cast.evaluation.metrics import ERRORS, as_loss, errors, variances
 from co2cast.evaluation.splits import Fold, Metric, Shuffled, Split
 from co2cast.forecasting.building import build
@@ -62,7 +62,7 @@ def run_trial(objective: Objective, params: Params, rivals: Field | None) -> Out
     try:
         with np.errstate(all="ignore"):
             outcome = _train_and_score(objective, outcome, rivals)
-    except (UserError, ArithmeticError, np.linalg.LinAlgError) as error:
+    except (TrainingFailed, ArithmeticError, np.linalg.LinAlgError) as error:
         outcome = replace(outcome, failure=str(error))
     return replace(outcome, seconds=time.perf_counter() - started)
 
@@ -83,8 +83,10 @@ def _train_and_score(objective: Objective, outcome: Outcome, rivals: Field | Non
             value = float(np.mean([scores[metric] for scores in by_fold]))
         else:
             value = errors(np.concatenate(actual), np.concatenate(predicted), variance)[metric]
+        if not np.abs(np.concatenate(predicted)).max() < 1e100:
+            raise TrainingFailed("Its predictions diverged.")
         if not np.isfinite(value):
-            raise UserError(f"Its {metric} is undefined on these rows. Choose another eval.metric, such as mae.")
+            raise UserError(f"The {metric} is undefined on these rows. Choose another eval.metric, such as mae.")
         outcome = replace(outcome, state="COMPLETE", stages=[*outcome.stages, (stage, value)], curve=loss_curve(states))
         if as_loss(metric, value) < best:
             best = as_loss(metric, value)

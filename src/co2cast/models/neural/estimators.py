@@ -13,7 +13,7 @@ from co2cast.models.neural.trainer import train, train_ensembles
 from co2cast.models.settings import require_count, require_number
 
 INPUT_LIMIT = 4.0  # standard deviations; a driver that is zero for years and then jumps lies far outside
-PROBE = Recipe(widths=(32,), activations=("selu",), learning_rate=0.01, batch_size=16, steps_per_epoch=80)
+PROBE = Recipe(widths=(32,), activations=("sigmoid",), learning_rate=0.02, batch_size=16, steps_per_epoch=80)
 PROBE_FOLDS = 4
 
 

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 import numpy as np
 import torch
 
-from co2cast.errors import UserError
+from co2cast.errors import TrainingFailed
 from co2cast.models.base import State
 from co2cast.models.neural.member import Member, Recipe
 from co2cast.models.neural.network import join_nets
@@ -26,7 +26,7 @@ def train(members: Sequence[Member], recipe: Recipe, epochs: Sequence[int]) -> I
     require_count("epochs", epochs[0])
     total = sum(_weight_count(member.sizes(recipe)) for member in members)
     if total > MAX_WEIGHTS:
-        raise UserError(
+        raise TrainingFailed(
             f"{len(members)} nets of widths {list(recipe.widths)} have {total:,} weights; the limit is "
             f"{MAX_WEIGHTS:,}. Choose narrower layers, one data.region, or model=wmtl_growth."
         )
@@ -94,7 +94,7 @@ class _Run:
             curve = np.full(epoch, np.nan)
             curve[: int(trained)] = losses[: int(trained) * length, index].reshape(-1, length).mean(axis=1)
             if not np.isfinite(curve[int(trained) - 1]):
-                raise UserError("Training diverged. Lower model.learning_rate.")
+                raise TrainingFailed("Training diverged. Lower model.learning_rate.")
             nets.append((copies.get(index) or self.best[index][2]) | {"loss_curve": curve})
         return nets
 

@@ -1,0 +1,1 @@
+"""Speed and accuracy, measured beside the rivals. docs/performance.md and docs/accuracy.md hold the results."""

@@ -1,0 +1,49 @@
+"""dvc.yaml, with real DVC and git."""
+
+import re
+from pathlib import Path
+
+from processes import shell
+
+
+def edit(path, old, new):
+    text = Path(path).read_text()
+    assert old in text
+    Path(path).write_text(text.replace(old, new))
+
+
+def stages_run(folder="."):
+    return re.findall(r"Running stage '(\w+)'", shell("dvc repro", cwd=folder).stdout)
+
+
+def test_the_pipeline_reruns_what_an_edit_affects_and_a_second_clone_reproduces_it(workspace, tmp_path):
+    for old, new in (
+        ("data: starter", "data: toy"),
+        ("model: wmtl_growth", "model: elasticity"),
+        ("trials: 40", "trials: 2"),
+        ("[auto, wmtl_growth, ridge]", "[ridge]"),
+    ):
+        edit("conf/config.yaml", old, new)
+    assert sorted(stages_run()) == ["evaluate", "forecast", "report", "sweep", "validate"]
+    assert stages_run() == []
+    edit("conf/config.yaml", "until: 2045", "until: 2030")
+    edit("conf/model/gp.yaml", "restarts: 3", "restarts: 4")
+    assert stages_run() == ["validate", "forecast", "report"]
+    assert "tuning_score" in shell("dvc metrics show --json").stdout
+
+    shell(f"dvc remote add --default shelf {tmp_path / 'shelf'}")
+    shell("dvc push data.dvc")
+    for line in ("init", "add .", "-c user.name=test -c user.email=test@example.com commit -m data"):
+        shell(f"git {line}")
+    clone = tmp_path / "clone"
+    shell(f"git clone . {clone}")
+    shell("dvc pull data.dvc", cwd=clone)
+    shell("dvc repro evaluate", cwd=clone)
+    for stage in ("sweep", "evaluate"):
+        assert (clone / f"results/{stage}/metrics.json").read_text() == Path(
+            f"results/{stage}/metrics.json"
+        ).read_text()
+
+    edit("data/toy.csv", "Norway,2000,", "Norway,1999,")
+    shell("dvc repro validate")
+    assert "sweep:" in shell("dvc status").stdout
