@@ -1,6 +1,11 @@
 # `dvc repro` runs the dataset, model and split that conf/config.yaml chooses.
 # `validate` writes down what was chosen, so later stages rerun only if that has changed.
 stages:
+  restore:  # a fresh clone has no data/, but the starter table ships with the package
+    cmd: co2cast init
+    deps:
+      - dvc.yaml
+
   validate:
     cmd: co2cast validate out=results/validate
     deps:

@@ -163,13 +163,7 @@ def _with_hydra(name: str, arguments: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch, config.explained(overrides):
         own = [f'hydra.help.template="{template}"'] * bool({"-h", "--help"} & set(flags))
         own += [config.as_text(f"out={scratch}").replace("out=", "hydra.sweep.dir=", 1)] * multirun
-        sys.argv = [
-            "co2cast",
-            *flags,
-            "--",
-            *(config.as_text(override, multirun) for override in overrides),
-            *own,
-        ]
+        sys.argv = ["co2cast", *flags, "--", *(config.as_text(override, multirun) for override in overrides), *own]
         try:
             hydra.main(str(config.conf_folder()), "config", "1.3")(task)()
         except _PastHydra as carrier:

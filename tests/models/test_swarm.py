@@ -167,8 +167,7 @@ def test_every_optimiser_setting_is_checked(family, value):
 
 
 @pytest.mark.parametrize(
-    ("name", "value"),
-    [("optimiser", "pso"), ("hidden", 0), ("runs", 1.5), ("evaluations", 24), ("random_state", -1)],
+    ("name", "value"), [("optimiser", "pso"), ("hidden", 0), ("runs", 1.5), ("evaluations", 24), ("random_state", -1)]
 )
 def test_a_bad_setting_is_named(name, value):
     with pytest.raises(UserError, match=name):

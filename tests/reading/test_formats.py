@@ -83,13 +83,7 @@ def test_compressed_files(write):
 
 @pytest.mark.parametrize(
     "content",
-    [
-        gzip.compress(CSV.encode())[:-9],
-        zipped({"a.csv": CSV})[:-9],
-        zipped({}),
-        b"PAR1 cut",
-        b"\xd0\xcf\x11\xe0 cut",
-    ],
+    [gzip.compress(CSV.encode())[:-9], zipped({"a.csv": CSV})[:-9], zipped({}), b"PAR1 cut", b"\xd0\xcf\x11\xe0 cut"],
     ids=["gzip", "zip", "empty zip", "parquet", "xls"],
 )
 def test_damaged_files(write, content):
@@ -116,10 +110,7 @@ LONG = CSV + "Sweden,2019,1.234\n" * 100
         ("cells", LONG),
         ("cells", pd.DataFrame(RECORDS * 100).to_parquet()),
         ("columns", "," * 200),
-        (
-            "cells in the resulting table",
-            "year,item,value\n" + "".join(f"{2000 + i},s{i},1\n" for i in range(11)),
-        ),
+        ("cells in the resulting table", "year,item,value\n" + "".join(f"{2000 + i},s{i},1\n" for i in range(11))),
     ],
     ids=lambda value: value if value in limits.LIMITS else "",
 )

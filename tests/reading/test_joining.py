@@ -86,10 +86,7 @@ def test_match_region(name, expected):
 @pytest.mark.parametrize(
     ("members", "aggregates"),
     [
-        (
-            "Sweden|South Africa|Kosovo|United States of America|Somaliland",
-            "World|EU27|High income|Africa (GCP)",
-        ),
+        ("Sweden|South Africa|Kosovo|United States of America|Somaliland", "World|EU27|High income|Africa (GCP)"),
         ("SWE|NOR|DNK|FIN|XKX|DEU", "WLD|HIC"),
         ("Georgia|Texas|New Mexico|Pacific|Ohio", "Total"),
         ("Europe plant|Asia plant|Kiruna|ABC", "Grand total"),

@@ -66,10 +66,7 @@ def test_impossible_options(options):
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    st.lists(st.integers(-(10**12), 10**12), min_size=1, max_size=5),
-    st.sampled_from([",.", ".,", " ,", "'."]),
-)
+@given(st.lists(st.integers(-(10**12), 10**12), min_size=1, max_size=5), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_any_local_format(read, cents, marks):
     cells = [f"{amount / 100:,.2f}".translate(str.maketrans(",.", marks)) for amount in cents]
     assert read(column(cells, ";")).frame["a"].tolist() == [amount / 100 for amount in cents]

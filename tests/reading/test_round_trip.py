@@ -12,30 +12,8 @@ from co2cast.data.reading import read_table
 from co2cast.errors import UserError
 
 reusing_files = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-NAMES = [
-    "CO₂ (kt)",
-    "Utsläpp, totalt",
-    "${oops}",
-    "=1+1",
-    "2019",
-    "2020",
-    "Value",
-    "code",
-    "Unit",
-    "Year",
-    "month",
-]
-NAMES += [
-    "country",
-    "Sweden",
-    "Norway",
-    'a;b|"c"',
-    "two\r\nlines",
-    "gdp_usd2011",
-    "gdp_usd2015",
-    "Time",
-    "2019Q1",
-]
+NAMES = ["CO₂ (kt)", "Utsläpp, totalt", "${oops}", "=1+1", "2019", "2020", "Value", "code", "Unit", "Year", "month"]
+NAMES += ["country", "Sweden", "Norway", 'a;b|"c"', "two\r\nlines", "gdp_usd2011", "gdp_usd2015", "Time", "2019Q1"]
 REGIONS = ["NA", "1", "01", "=1+1", "all", "Korea, Rep.", "nan", "-", "2019", "region", "Total", "Åland"]
 
 
@@ -56,22 +34,7 @@ def test_tidy_tables_come_back_exactly(read, frame):
     pd.testing.assert_frame_equal(read(frame.to_csv(index=False)).frame, frame, check_exact=True)
 
 
-CELLS = [
-    "",
-    "year",
-    "country",
-    "2018",
-    "2019",
-    "a 2018",
-    "a 2019",
-    "SE",
-    "1.5",
-    "1,234",
-    "..",
-    "x y",
-    "value",
-    '"',
-]
+CELLS = ["", "year", "country", "2018", "2019", "a 2018", "a 2019", "SE", "1.5", "1,234", "..", "x y", "value", '"']
 
 
 @settings(reusing_files, max_examples=200)

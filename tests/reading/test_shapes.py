@@ -40,10 +40,7 @@ SHAPES = {
         ",country,year,a,b\n0,Sweden,2018,1,3\n,country,year,a,b\n1,Sweden,2019,2,4\n",
         f"region,year,a,b {TWO}",
     ),
-    "down, numbered regions": (
-        "year,region,area\n2018,1,5\n2018,2,6\n",
-        "region,year,area 1,2018,5 2,2018,6",
-    ),
+    "down, numbered regions": ("year,region,area\n2018,1,5\n2018,2,6\n", "region,year,area 1,2018,5 2,2018,6"),
     "down, regions spelt like missing marks": (
         "geo,year,a\nNA,2018,1\nNO,2018,2\n",
         "region,year,a NA,2018,1 NO,2018,2",
@@ -99,10 +96,7 @@ SHAPES = {
         f"region,year,Emissions {PANEL}",
     ),
     "across, one year": ("Updated,2021\n\nsector,2017\na,1\nb,2\n", "region,year,a,b all,2017,1,2"),
-    "across, descending": (
-        "Party,2019*,2018 [YR2018]\nSweden,2,1\nNorway,4,3\n",
-        f"region,year,table {PANEL}",
-    ),
+    "across, descending": ("Party,2019*,2018 [YR2018]\nSweden,2,1\nNorway,4,3\n", f"region,year,table {PANEL}"),
     "long, FAO": (
         "Domain Code,Domain,Area Code (M49),Area,Item Code,Item,Year Code,Year,Unit,Value,Flag,Note\n"
         "GT,Totals,752,Sweden,1,Rice,2018,2018,kt,1,E,\nGT,Totals,752,Sweden,1,Rice,2019,2019,kt,2,A,\n"

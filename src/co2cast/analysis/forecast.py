@@ -36,11 +36,7 @@ def forecast(predictor: Predictor, scenario: Scenario, until: int) -> Forecast:
         predictor.interval(rows, predicted, "known"),
     )
     labels = pd.DataFrame(
-        {
-            "scenario": scenario.name,
-            "region": np.array(dataset.regions, object)[rows.region],
-            "year": rows.year,
-        }
+        {"scenario": scenario.name, "region": np.array(dataset.regions, object)[rows.region], "year": rows.year}
     )
     values = pd.concat(
         labels.assign(target=dataset.tasks[k], predicted=predicted[:, k], lower=lower[:, k], upper=upper[:, k])
@@ -70,11 +66,7 @@ def sensitivity(predictor: Predictor, scenario: Scenario, until: int) -> pd.Data
         nudged[:, column] += NUDGE * np.abs(nudged[:, column])
         moved = replace(rows, drivers=with_sums(dataset, nudged, rows.drivers, fixed=(name,)))
         change = predictor.predict(moved, joined=True)[:, 0] - base
-        labels = {
-            "scenario": scenario.name,
-            "region": np.array(dataset.regions, object)[rows.region],
-            "driver": name,
-        }
+        labels = {"scenario": scenario.name, "region": np.array(dataset.regions, object)[rows.region], "driver": name}
         frames.append(
             pd.DataFrame(labels | {"change": change, "per_cent": 100 * change / np.where(base, np.abs(base), np.nan)})
         )

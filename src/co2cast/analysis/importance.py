@@ -61,10 +61,7 @@ def explain(
     for number, (fold, part, end) in enumerate(zip(folds, held, ends, strict=True)):
         if not len(part):
             continue
-        here, scale = (
-            slice(end - len(part), end),
-            np.where(spread[part.region] > 0, spread[part.region], np.inf),
-        )
+        here, scale = (slice(end - len(part), end), np.where(spread[part.region] > 0, spread[part.region], np.inf))
         variants = [(columns, rows.drivers[donor[here]]) for columns in shuffled for donor in donors]
         variants += [([column], values[here]) for column in range(len(names)) for values in grid]
         for states in fits:
@@ -73,10 +70,7 @@ def explain(
             split = 1 + len(shuffled) * repeats
             rises.append((losses[1:split] - losses[0]).reshape(len(shuffled), repeats).mean(axis=1))
             effects.append(np.mean((predicted[split:] - predicted[0]) / scale, axis=1).reshape(len(names), -1))
-    rise, effect = (
-        np.array(rises),
-        np.array(effects),
-    )  # (fits, drivers and groups), (fits, drivers, quantiles)
+    rise, effect = (np.array(rises), np.array(effects))  # (fits, drivers and groups), (fits, drivers, quantiles)
     slope = np.round(effect @ (QUANTILES - 0.5), 9)
     group_slope = np.array([slope[:, group].sum(axis=1) for group in groups]).reshape(len(groups), len(slope)).T
     dependence = pd.DataFrame(

@@ -71,9 +71,7 @@ class Dataset:
         """The table with these years hidden in every region, drivers too, so that no gap is filled from them."""
         hidden = np.isin(self.years, years)[:, None]
         return replace(
-            self,
-            drivers=np.where(hidden, np.nan, self.drivers),
-            emissions=np.where(hidden, np.nan, self.emissions),
+            self, drivers=np.where(hidden, np.nan, self.drivers), emissions=np.where(hidden, np.nan, self.emissions)
         )
 
     def with_later_drivers(self, newer: "Dataset") -> "Dataset":

@@ -33,13 +33,7 @@ def leaderboard(predictions: pd.DataFrame, dataset: Dataset, baselines: Collecti
         for model in totals.index:
             skill = paired_skill(losses[model].to_numpy(), losses[best].to_numpy(), block=max(int(horizon), 1))
             verdict = {"verdict": "best baseline"} if model == best else {}
-            row = {
-                "target": target,
-                "horizon": horizon,
-                "model": model,
-                "loss": totals[model],
-                "baseline": best,
-            }
+            row = {"target": target, "horizon": horizon, "model": model, "loss": totals[model], "baseline": best}
             records.append(row | skill | verdict)
     board = scores(predictions, dataset, ["horizon"]).merge(pd.DataFrame(records))
     board["order"] = board["target"].map(dataset.tasks.index)

@@ -31,10 +31,7 @@ def interval_quality(actual: np.ndarray, lower: np.ndarray, upper: np.ndarray) -
     """Coverage in per cent, and the interval score (Gneiting and Raftery, 2007) in the table's units."""
     missed = np.maximum(lower - actual, 0) + np.maximum(actual - upper, 0)
     covered = np.where(np.isnan(missed), np.nan, missed == 0)
-    return {
-        "coverage": 100 * _mean(covered),
-        "interval_score": _mean(upper - lower + 2 / (1 - LEVEL) * missed),
-    }
+    return {"coverage": 100 * _mean(covered), "interval_score": _mean(upper - lower + 2 / (1 - LEVEL) * missed)}
 
 
 def as_loss(metric: str, value: float) -> float:

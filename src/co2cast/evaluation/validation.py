@@ -37,21 +37,13 @@ def validate_and_refit(settings: ModelSettings, dataset: Dataset, split: Split, 
     if isinstance(split, Forward):
         *states, final = model.fit([*(fold.view for fold in folds), dataset])
     else:
-        states, [final] = (
-            Calibrated(model.forecaster, ()).fit([fold.view for fold in folds]),
-            model.fit([dataset]),
-        )
+        states, [final] = (Calibrated(model.forecaster, ()).fit([fold.view for fold in folds]), model.fit([dataset]))
     predictions = _predictions(settings["name"], model, states, dataset, split, folds)
     return Validation(predictions, states, Predictor(settings, dataset, final))
 
 
 def _predictions(
-    name: str,
-    model: Calibrated,
-    states: Sequence[State],
-    dataset: Dataset,
-    split: Split,
-    folds: Sequence[Fold],
+    name: str, model: Calibrated, states: Sequence[State], dataset: Dataset, split: Split, folds: Sequence[Fold]
 ) -> pd.DataFrame:
     mode: Drivers = split.drivers if isinstance(split, Forward) else "known"
     frames = []

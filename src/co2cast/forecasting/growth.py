@@ -89,12 +89,7 @@ class GrowthWMTL:
             return {"term_sizes": pairs.term_sizes}, []
         inputs = terms_of(view).inputs(pairs.rows)
         scales = {"inputs": scaling.standard(inputs), "term_sizes": pairs.term_sizes}
-        columns = (
-            scaled_inputs(inputs, scales["inputs"]),
-            pairs.targets / UNIT,
-            pairs.weights,
-            pairs.basis / UNIT,
-        )
+        columns = (scaled_inputs(inputs, scales["inputs"]), pairs.targets / UNIT, pairs.weights, pairs.basis / UNIT)
         examples = Examples(*(values.astype(np.float32) for values in columns))
         shares = task_weights(self._kept(view, pairs), self.main_weight)
         return scales, [

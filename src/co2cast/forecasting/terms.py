@@ -7,15 +7,7 @@ import numpy as np
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.data.roles import Influence, Roles
 from co2cast.forecasting.activity import Groups
-from co2cast.forecasting.history import (
-    TINY,
-    TYPICAL_CHANGE,
-    change,
-    changed,
-    history_of,
-    recent_mean,
-    softness,
-)
+from co2cast.forecasting.history import TINY, TYPICAL_CHANGE, change, changed, history_of, recent_mean, softness
 
 LONGEST_HORIZON = 8  # learned from
 TREND_FADE = 0.9  # each year keeps this much of the year before's trend

@@ -13,20 +13,13 @@ from co2cast.evaluation.metrics import LABELS
 from co2cast.reporting.style import BLUE, GREY, INK, ORANGE, by_year, canvas, line, log_scale, short, unit_label
 
 MOST_BARS = 15
-DIRECTIONS = {
-    1: ("goes with higher emissions", ORANGE),
-    -1: ("goes with lower emissions", BLUE),
-    0: ("neither", GREY),
-}
+DIRECTIONS = {1: ("goes with higher emissions", ORANGE), -1: ("goes with lower emissions", BLUE), 0: ("neither", GREY)}
 
 
 def search_history(trials: pd.DataFrame, metric: str) -> Figure:
     figure, [axes] = canvas()
     value = trials["value"].astype(float)
-    for state, label, marker, colour in (
-        ("COMPLETE", "finished", "o", BLUE),
-        ("PRUNED", "stopped early", "x", GREY),
-    ):
+    for state, label, marker, colour in (("COMPLETE", "finished", "o", BLUE), ("PRUNED", "stopped early", "x", GREY)):
         chosen = trials["state"] == state
         axes.scatter(trials["number"][chosen], value[chosen], s=22, marker=marker, color=colour, label=label)
     best = value.where(trials["state"] == "COMPLETE")
@@ -87,13 +80,7 @@ def against_actual(predictions: pd.DataFrame, history: pd.Series, unit: str, tit
         axes.plot(path.index, path["predicted"], marker="o", markersize=3, label=model, **line(number))
         if number == 0 and path["lower"].notna().any():
             axes.fill_between(
-                path.index,
-                path["lower"],
-                path["upper"],
-                color=BLUE,
-                alpha=0.15,
-                linewidth=0,
-                label="its 90 % interval",
+                path.index, path["lower"], path["upper"], color=BLUE, alpha=0.15, linewidth=0, label="its 90 % interval"
             )
     by_year(axes, unit)
     axes.set_title(short(title, 70))

@@ -57,13 +57,7 @@ def _paths(axes: Axes, outlook: Outlook, task: str) -> None:
         highest = max(highest, path["predicted"].max())
         if number == 0:
             axes.fill_between(
-                path.index,
-                path["lower"],
-                path["upper"],
-                color=BLUE,
-                alpha=0.15,
-                linewidth=0,
-                label="its 90 % interval",
+                path.index, path["lower"], path["upper"], color=BLUE, alpha=0.15, linewidth=0, label="its 90 % interval"
             )
     targets = outlook.of_focus("targets").drop_duplicates("name")
     for target in targets[targets["series"] == task].itertuples():

@@ -63,18 +63,11 @@ def _outlook(page: Page, outlook: Outlook) -> None:
             page.text("The parts sum to the total in every year; their intervals do not.")
         if on_trend := trend_only(dataset):
             page.text(f"Trend only, as the table has no driver for them: {listing(on_trend, 20)}.")
-        page.figure(
-            "sectors",
-            outlook_figures.sectors(outlook),
-            "Each sector on its own scale. A diamond is a target.",
-        )
+        page.figure("sectors", outlook_figures.sectors(outlook), "Each sector on its own scale. A diamond is a target.")
     page.heading("Scenarios")
     page.points([f"{each.name}: {each.file.title or 'as in its file'}." for each in outlook.scenarios])
     page.table(tables.final_year(outlook), f"In {unit}.")
-    page.table(
-        tables.sensitivity(outlook),
-        f"One driver at a time, in scenario {outlook.scenarios[0].name} ({unit}).",
-    )
+    page.table(tables.sensitivity(outlook), f"One driver at a time, in scenario {outlook.scenarios[0].name} ({unit}).")
     if dataset.reported.sum() > 1:
         page.heading("All regions")
         page.table(tables.all_regions(outlook).head(MOST_REGIONS), f"The total, in {unit}.")
@@ -108,6 +101,5 @@ def _evidence(page: Page, source: Results, roles: Roles, outlook: Outlook | None
         figure = model_figures.error_by_horizon(board[board["target"] == board["target"].iloc[0]])
         page.figure("error_by_horizon", figure, "Error by horizon; lower is better.")
     page.table(
-        tables.sector_board(board, list(predictions["model"].unique())),
-        "The sectors, against their best baselines.",
+        tables.sector_board(board, list(predictions["model"].unique())), "The sectors, against their best baselines."
     )

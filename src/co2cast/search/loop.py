@@ -1,6 +1,7 @@
 """The search: rounds of trials, each round proposed from the rounds before it alone."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -10,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from co2cast.errors import UserError
 from co2cast.evaluation.metrics import as_loss
+from co2cast.forecasting.building import ModelSettings
 from co2cast.search.executors import Executor
 from co2cast.search.sampling import field_of, propose, sampler_study
 from co2cast.search.settings import SearchSettings
@@ -34,16 +36,29 @@ def search(
                 yield outcome
 
 
+def best_value(objective: Objective, outcomes: Sequence[Outcome]) -> float:
+    """Among the trials that ran to their end; NaN if none has."""
+    values = [outcome.value for outcome in outcomes if outcome.state == "COMPLETE" and outcome.value is not None]
+    return min(values, key=partial(as_loss, objective.metric), default=math.nan)
+
+
 def winner(objective: Objective, outcomes: Sequence[Outcome]) -> int:
-    """The number of the best trial that ran to its end."""
-    losses = {
-        number: as_loss(objective.metric, outcome.value)
-        for number, outcome in enumerate(outcomes)
-        if outcome.state == "COMPLETE" and outcome.value is not None
-    }
-    if not losses:
+    """The number of the first trial with the best value."""
+    best = best_value(objective, outcomes)
+    if math.isnan(best):
         raise UserError(f"Every trial failed. The first said: {outcomes[0].failure}")
-    return min(losses, key=losses.__getitem__)
+    return [(outcome.state, outcome.value) for outcome in outcomes].index(("COMPLETE", best))
+
+
+def best_settings(
+    objective: Objective, settings: SearchSettings, executor: Executor, after_trial: Callable[[], None]
+) -> ModelSettings:
+    """The winner of a search that is not recorded."""
+    outcomes = []
+    for outcome in search(objective, settings, executor):
+        outcomes.append(outcome)
+        after_trial()
+    return objective.space.settings(outcomes[winner(objective, outcomes)].scored_params(objective.space))
 
 
 def trials_table(objective: Objective, outcomes: Sequence[Outcome]) -> pd.DataFrame:

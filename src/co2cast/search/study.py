@@ -38,12 +38,7 @@ def digest(value: object) -> str:
 
 class Study:
     def __init__(
-        self,
-        workspace: Workspace,
-        storage: str | None,
-        name: str,
-        objective: Objective,
-        identity: dict[str, str],
+        self, workspace: Workspace, storage: str | None, name: str, objective: Objective, identity: dict[str, str]
     ) -> None:
         self.name, self.objective = name, objective
         address = storage or f"sqlite:///{quote(str(workspace.study_database))}"

@@ -60,12 +60,12 @@ def load_predictor(results: Path) -> Predictor:
     return Predictor.load(results / FOLDER / "data" / "predictor")
 
 
-def serve(results: Path, host: str, port: int) -> None:
+def serve(predictor: Predictor, results: Path, host: str, port: int) -> None:
     """MLflow's own scoring server, in this process."""
     import uvicorn
     from mlflow.pyfunc import scoring_server
 
-    model = mlflow.pyfunc.PyFuncModel(mlflow.models.Model.load(str(results / FOLDER)), _Model(load_predictor(results)))
+    model = mlflow.pyfunc.PyFuncModel(mlflow.models.Model.load(str(results / FOLDER)), _Model(predictor))
     print(f"Serving at http://{host}:{port}/invocations. Ctrl-C stops it.", file=sys.stderr, flush=True)
     uvicorn.run(scoring_server.init(model), host=host, port=port, log_level="warning")
 

@@ -24,6 +24,7 @@ from co2cast.tracking.store import KIND, OWNER, Store
 
 Curve = Sequence[tuple[int, float]]
 Metrics = Mapping[str, float | Curve]
+CHILD_SETTINGS = "co2cast.settings"
 MOST_PARAMS, MOST_METRICS, LONGEST_VALUE = 100, 900, 6000  # MLflow's limits for one call
 
 
@@ -62,15 +63,26 @@ class Run:
         self.store.client.log_inputs(self.id, [DatasetInput(dataset, tags)])
 
     def log_child(
-        self, name: str, kind: str, params: Mapping[str, Any], metrics: Metrics, tags: Mapping[str, str],
-        seconds: float = 0.0, failed: bool = False,
-    ) -> None:  # fmt: skip
-        """A finished run nested in this one."""
+        self,
+        name: str,
+        kind: str,
+        params: Mapping[str, Any],
+        metrics: Metrics,
+        settings: Mapping[str, Any] | None = None,
+        tags: Mapping[str, str] | None = None,
+        seconds: float = 0.0,
+        failed: bool = False,
+    ) -> None:
+        """A finished run nested in this one. `settings` are those that differ from this run's, for `from=`."""
         client = self.store.client
-        own = {**self.tags, **tags, KIND: kind, "mlflow.parentRunId": self.id}
+        own = {**self.tags, **(tags or {}), KIND: kind, "mlflow.parentRunId": self.id}
+        own |= {CHILD_SETTINGS: json.dumps(settings)} if settings else {}
         child = client.create_run(self.experiment, int((time.time() - seconds) * 1000), own, name).info.run_id
         self.log(params, metrics, child)
         client.set_terminated(child, "FAILED" if failed else "FINISHED")
+
+    def upload_now(self, name: str) -> None:
+        self.store.client.log_artifact(self.id, str(self.results.folder / name))
 
     def upload(self) -> None:
         if not self.uploaded:

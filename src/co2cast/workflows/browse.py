@@ -67,21 +67,8 @@ def ui(settings: Settings) -> None:
         return
     port = free_port(settings.host, settings.port or PORT)
     terminal.say(f"The MLflow UI is starting at http://{settings.host}:{port}. Ctrl-C stops it.")
-    quiet = {
-        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-        "MLFLOW_LOGGING_LEVEL": "ERROR",
-        "PYTHONWARNINGS": "ignore",
-    }
-    options = [
-        "--host",
-        settings.host,
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-        "--uvicorn-opts",
-        "--log-level warning",
-    ]
+    quiet = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_LOGGING_LEVEL": "ERROR", "PYTHONWARNINGS": "ignore"}
+    options = ["--host", settings.host, "--port", str(port), "--workers", "1", "--uvicorn-opts", "--log-level warning"]
     options += ["--artifacts-destination", str(store.workspace.artifacts)]
     # The address may hold a password, which must not show in the process list.
     environment = os.environ | quiet | {"MLFLOW_BACKEND_STORE_URI": store.uri}

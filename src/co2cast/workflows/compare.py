@@ -1,6 +1,5 @@
 """`compare`: models side by side on the same folds."""
 
-import json
 from collections.abc import Sequence
 from functools import partial
 
@@ -14,11 +13,11 @@ from co2cast.forecasting.building import ModelSettings, build
 from co2cast.reporting import terminal
 from co2cast.reporting.report import write_report
 from co2cast.search.executors import Executor, open_executor
-from co2cast.search.loop import search, winner
+from co2cast.search.loop import best_settings
 from co2cast.search.space import Space
 from co2cast.search.trial import Objective
 from co2cast.tracking.registry import CHALLENGER, CHAMPION
-from co2cast.workflows.earlier import CHILD_SETTINGS, inherit, inherited, open_earlier
+from co2cast.workflows.earlier import inherit, inherited, open_earlier
 from co2cast.workflows.job import Finished, Job
 from co2cast.workflows.scoring import record_scores, show_scores, tracked_metrics
 from co2cast.workflows.settings import Settings
@@ -36,10 +35,7 @@ def compare(settings: Settings) -> Finished:
     job.describe()
     # Starting processes costs more than comparing takes, unless there is a search in every fold.
     useful = settings.search.round_size if settings.nested else 1 if settings.workers == "auto" else len(entrants)
-    with (
-        open_executor(settings.workers, useful) as executor,
-        job.run(f"compare {listing(entrants, 4)}") as run,
-    ):
+    with open_executor(settings.workers, useful) as executor, job.run(f"compare {listing(entrants, 4)}") as run:
         if settings.nested:
             frames = [nested_predictions(each, dataset, folds, executor) for each in entrants.values()]
         else:
@@ -50,9 +46,9 @@ def compare(settings: Settings) -> Finished:
         run.results.write_json("metrics", metrics)
         run.log({"models": list(entrants), "nested": settings.nested}, {})
         for name, entrant in entrants.items():
-            own = json.dumps(entrant.model_dump(include={"model", "space", "tuned_through"}))
+            own = entrant.model_dump(include={"model", "space", "tuned_through"})
             params = {"model": entrant.model, "nested": settings.nested and bool(entrant.space)}
-            run.log_child(name, "comparison", params, tracked_metrics(metrics, name), {CHILD_SETTINGS: own})
+            run.log_child(name, "comparison", params, tracked_metrics(metrics, name), settings=own)
         write_report(run.results, run.results, dataset.roles, None, [])
         show_scores(run.results, list(entrants), sectors=True)
         terminal.say(f"Report: {job.location(run.id, 'report.html')}")
@@ -68,12 +64,9 @@ def nested_predictions(settings: Settings, dataset: Dataset, folds: Sequence[Fol
         f"Nested trials of {settings.model['name']}", len(folds) * settings.search.trials
     ) as advance:
         for fold in folds:
-            objective, outcomes = Objective.of(fold.view, split, settings.seed, space), []
-            for outcome in search(objective, settings.search, executor):
-                outcomes.append(outcome)
-                advance(f"fold {fold.label}")
-            best = outcomes[winner(objective, outcomes)].scored_params(space)
-            frames.append(_predictions(dataset, settings.eval, [fold], space.settings(best)))
+            objective = Objective.of(fold.view, split, settings.seed, space)
+            best = best_settings(objective, settings.search, executor, partial(advance, f"fold {fold.label}"))
+            frames.append(_predictions(dataset, settings.eval, [fold], best))
     return pd.concat(frames, ignore_index=True)
 
 

@@ -16,10 +16,10 @@ from co2cast.forecasting.predictor import Predictor
 from co2cast.reporting.results import Results
 from co2cast.tracking.packaging import has_model, load_predictor
 from co2cast.tracking.registry import CHALLENGER, CHAMPION, Registry
+from co2cast.tracking.runs import CHILD_SETTINGS
 from co2cast.workflows.job import Job
 from co2cast.workflows.settings import Settings
 
-CHILD_SETTINGS = "co2cast.settings"  # a nested run's tag: how its settings differ from its parent's
 INHERITED = ("data", "model", "space", "eval", "seed", "tuned_through")
 
 
@@ -29,10 +29,16 @@ class Earlier:
     config: dict[str, Any]
     results: Results | None  # a trial has no files of its own
 
+    @property
+    def files(self) -> Results:
+        if self.results is None:
+            raise UserError(f"{self.label} has no results of its own. Make them with co2cast train from=RUN.")
+        return self.results
+
     def predictor(self) -> Predictor:
-        if self.results is None or not has_model(self.results.folder):
-            raise UserError(f"{self.label} has no fitted model. Make one of it with co2cast train from=RUN.")
-        return load_predictor(self.results.folder)
+        if not has_model(self.files.folder):
+            raise UserError(f"{self.label} has no fitted model. Make one with co2cast train from=RUN.")
+        return load_predictor(self.files.folder)
 
 
 @contextmanager

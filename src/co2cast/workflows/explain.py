@@ -38,15 +38,11 @@ def explain(settings: Settings) -> Finished:
         results.write_figure("partial_dependence", figure)
         terminal.table(f"Drivers of {task}", tables.importance(found.drivers), 15, "importance.csv")
         terminal.table(
-            "Correlated drivers, shuffled together",
-            tables.importance(found.groups),
-            8,
-            "group_importance.csv",
+            "Correlated drivers, shuffled together", tables.importance(found.groups), 8, "group_importance.csv"
         )
         terminal.say("", importance.CAVEAT, f"Figures: {job.location(run.id, 'importance.png')}, and beside it")
         return Finished(
-            run.id,
-            {"importance": dict(zip(found.drivers["driver"], found.drivers["importance"], strict=True))},
+            run.id, {"importance": dict(zip(found.drivers["driver"], found.drivers["importance"], strict=True))}
         )
 
 

@@ -27,7 +27,7 @@ def forecast(settings: Settings) -> Finished:
     job = Job("forecast", settings)
     with open_chosen(job, fall_back=True) as earlier:
         job, ahead = _outlook(job, earlier)
-        with job.run(f"forecast {' '.join(settings.scenarios)} to {ahead.until}", about=earlier.results) as run:
+        with job.run(f"forecast {' '.join(settings.scenarios)} to {ahead.until}", about=earlier.files) as run:
             run.log({"model": earlier.label, "scenario": settings.scenarios, "until": ahead.until}, {})
             write_outlook(run.results, ahead)
             run.results.write_figure("forecast", outlook_figures.fan_chart(ahead))
@@ -49,9 +49,9 @@ def forecast(settings: Settings) -> Finished:
 def report(settings: Settings) -> Finished:
     job = Job("report", settings)
     with open_chosen(job, fall_back=True) as earlier:
-        source, ahead = earlier.results, None
-        if source is None or not source.json("run"):
-            raise UserError(f"{earlier.label} has no results of its own. Report on its parent, or train from= it.")
+        source, ahead = earlier.files, None
+        if not source.json("run"):
+            raise UserError(f"{earlier.label} did not finish, so it has no results. Run its command again.")
         if has_model(source.folder):
             job, ahead = _outlook(job, earlier)
         else:
@@ -107,14 +107,13 @@ def _with_roles(job: Job, roles: Roles) -> Job:
 def _up_to_date(job: Job, earlier: Earlier) -> Predictor:
     """The model with today's policy targets and units, and with drivers published since it was trained."""
     predictor = earlier.predictor()
-    assert earlier.results is not None
     dataset, today = predictor.dataset, job.settings.data
     roles = dataset.roles
     if today.name == roles.name:
         roles = roles.model_copy(update={key: getattr(today, key) for key in DESCRIPTIVE})
     dataset = replace(dataset, roles=roles)
     path = job.path if job.settings.given("data.path") else job.workspace.root / roles.path
-    if path.is_file() and version_of(job.workspace, path.resolve()).md5 != earlier.results.json("run")["table"]["md5"]:
+    if path.is_file() and version_of(job.workspace, path.resolve()).md5 != earlier.files.json("run")["table"]["md5"]:
         current = build_dataset(read_with_roles(path, roles), roles)
         dataset = dataset.with_later_drivers(current)
         terminal.note(

@@ -97,11 +97,7 @@ def _changes(given: GivenRoles, existing: Roles, columns: list[str]) -> dict[str
 
 
 def _store(
-    workspace: Workspace,
-    existing: Roles,
-    table: Table,
-    changes: Mapping[str, Any],
-    content: bytes | None = None,
+    workspace: Workspace, existing: Roles, table: Table, changes: Mapping[str, Any], content: bytes | None = None
 ) -> None:
     """Write the table, its config and data.dvc, or leave all three as they were."""
     name, frame = existing.name, table.frame

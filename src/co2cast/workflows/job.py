@@ -118,11 +118,7 @@ class Job:
 
     @contextmanager
     def run(
-        self,
-        name: str,
-        tags: Mapping[str, str] | None = None,
-        resume: str | None = None,
-        about: Results | None = None,
+        self, name: str, tags: Mapping[str, str] | None = None, resume: str | None = None, about: Results | None = None
     ) -> Iterator[Run]:
         """A tracked run. One that is `about` an earlier run's model names that run's data, and reads none."""
         settings, commit = self.settings, _git_commit(self.workspace)

@@ -37,7 +37,5 @@ def predict(settings: Settings, file: str) -> pd.DataFrame:
 def serve(settings: Settings) -> None:
     port = free_port(settings.host, settings.port or PORT)
     with open_chosen(Job("serve", settings), fall_back=False) as earlier:
-        earlier.predictor()
-        assert earlier.results is not None
         terminal.note(f"Model: {earlier.label}.")
-        packaging.serve(earlier.results.folder, settings.host, port)
+        packaging.serve(earlier.predictor(), earlier.files.folder, settings.host, port)

@@ -74,10 +74,7 @@ def _settings_of(job: Job, version: int, alias: str) -> Settings:
 def _trial_ground(job: Job, challenger: Settings) -> Job:
     """The challenger's table as it is today, or the one named by data.path, under this command's split."""
     path = job.settings.data.path if job.settings.given("data.path") else challenger.data.path
-    return Job(
-        job.command,
-        job.settings.model_copy(update={"data": challenger.data.model_copy(update={"path": path})}),
-    )
+    return Job(job.command, job.settings.model_copy(update={"data": challenger.data.model_copy(update={"path": path})}))
 
 
 def _predictions(trial: Job, entrant: Settings, tuned_through: int | None) -> pd.DataFrame:

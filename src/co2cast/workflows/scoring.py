@@ -42,8 +42,7 @@ def record_scores(
     notes = untested(dataset, job.settings.eval, folds)
     test = " ".join([_test(job, folds, held_out), *notes])
     results.write_json(
-        "run",
-        run | {"test": test, "headline": headline(board, list(predictions["model"].unique()), held_out)},
+        "run", run | {"test": test, "headline": headline(board, list(predictions["model"].unique()), held_out)}
     )
     models: dict[str, Any] = {}
     for row in scores(predictions, dataset, []).to_dict("records"):

@@ -24,10 +24,7 @@ def years_down(grid: Grid, header: int, year_column: int, options: ReadOptions) 
     others = [column for column in range(grid.width) if column != year_column]
 
     if _is_tidy(grid, headers, rows, options):
-        labels, columns = (
-            [0],
-            [column for column in others[1:] if headers[column] or grid.filled[rows, column].any()],
-        )
+        labels, columns = ([0], [column for column in others[1:] if headers[column] or grid.filled[rows, column].any()])
     else:
         _refuse_parts_of_years(grid, headers, rows)
         labels = label_columns(grid, rows, headers, others, options.region_column)
@@ -43,10 +40,7 @@ def years_down(grid: Grid, header: int, year_column: int, options: ReadOptions) 
     if any(names):
         unnamed = [f"column {c + 1}" for c, name in zip(columns, names, strict=True) if not name]
         grid.leave_out_columns("numbers with no header", unnamed)
-        columns, names = (
-            [c for c, name in zip(columns, names, strict=True) if name],
-            list(filter(None, names)),
-        )
+        columns, names = ([c for c, name in zip(columns, names, strict=True) if name], list(filter(None, names)))
     grid.leave_out_rows("lines without a year", np.setdiff1d(body, np.append(rows, header_rows)))
     label_list = read_labels(grid, rows, {column: headers[column] for column in labels})
     return Block(rows, np.array(columns, int), names, years[:, None], True, label_list, headers, header_rows[0])

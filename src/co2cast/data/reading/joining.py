@@ -148,12 +148,7 @@ def _pivot(parts: list[_Cells], regions: list[str], series: list[str], options: 
         years = np.concatenate([part.file.block.year.ravel() for part in parts])
         remedy = "Widen years=, regions= or series=." if options != ReadOptions() else "Export it again."
         raise UserError(f"{names}: no values to read among the years {years.min()} to {years.max()}. {remedy}")
-    check_size(
-        names,
-        len(keys) * len(series),
-        "cells in the resulting table",
-        "Choose some with series= or regions=.",
-    )
+    check_size(names, len(keys) * len(series), "cells in the resulting table", "Choose some with series= or regions=.")
 
     table = np.full(len(keys) * len(series), np.nan)
     targets = [pd.Index(keys).get_indexer(p.key.ravel()).reshape(p.key.shape) * len(series) + p.column for p in parts]

@@ -15,8 +15,7 @@ _SPLIT_YEAR = re.compile(r"(?:FY ?)?(\d{4})\s?[-/–]\s?(\d\d|\d{4})\*?")
 MONTH = "(?:jan|feb|mar|apr|ma[yj]|jun|jul|aug|sep|o[ck]t|nov|dec)(?:uary|ruary|ch|il|e|y|ust|tember|ober|ember)?"
 _DAY_AND_MONTH = rf"\d\d?[-/.]\d\d?|\d\d?[-. ]+{MONTH}|{MONTH}\.? \d\d?"
 _DATE = re.compile(
-    rf"(?:(\d{{4}})[-/.]\d\d?[-/.]\d\d?|(?:{_DAY_AND_MONTH})[-/., ]+(\d{{4}}))(?:[ T][\d:.+Z-]+)?",
-    re.IGNORECASE,
+    rf"(?:(\d{{4}})[-/.]\d\d?[-/.]\d\d?|(?:{_DAY_AND_MONTH})[-/., ]+(\d{{4}}))(?:[ T][\d:.+Z-]+)?", re.IGNORECASE
 )
 _PART = rf"(?:[QKSH][1-4]|[MW]\d\d?|{MONTH}\.?)"
 _PERIOD = re.compile(

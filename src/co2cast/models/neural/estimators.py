@@ -172,9 +172,5 @@ def scaled_inputs(X: np.ndarray, scales: np.ndarray) -> np.ndarray:
 
 def _examples(table: Table, scales: State) -> Examples:
     X, y = table
-    columns = (
-        scaled_inputs(X, scales["inputs"]),
-        np.nan_to_num(scaling.scale(y, scales["outputs"])),
-        np.isfinite(y),
-    )
+    columns = (scaled_inputs(X, scales["inputs"]), np.nan_to_num(scaling.scale(y, scales["outputs"])), np.isfinite(y))
     return Examples(*(values.astype(np.float32) for values in columns))

@@ -25,8 +25,7 @@ ACTIVATIONS = {
     "tanh": Activation(torch.tanh_, aten.tanh_backward.default),
     "relu": Activation(torch.relu_, lambda gradient, out: aten.threshold_backward.default(gradient, out, 0)),
     "selu": Activation(
-        torch.selu_,
-        lambda gradient, out: aten.elu_backward.default(gradient, SELU_ALPHA, SELU_SCALE, 1, True, out),
+        torch.selu_, lambda gradient, out: aten.elu_backward.default(gradient, SELU_ALPHA, SELU_SCALE, 1, True, out)
     ),
 }
 

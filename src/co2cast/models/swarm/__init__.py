@@ -7,13 +7,4 @@ from co2cast.models.swarm.particles import PSO, AcceleratedPSO
 from co2cast.models.swarm.regressor import SwarmRegressor
 from co2cast.models.swarm.search import Optimiser
 
-__all__ = [
-    "PSO",
-    "AcceleratedPSO",
-    "BeeColony",
-    "Cuckoo",
-    "Genetic",
-    "HybridCuckoo",
-    "Optimiser",
-    "SwarmRegressor",
-]
+__all__ = ["PSO", "AcceleratedPSO", "BeeColony", "Cuckoo", "Genetic", "HybridCuckoo", "Optimiser", "SwarmRegressor"]

@@ -77,12 +77,7 @@ class SwarmRegressor(TableRegressor):
         scaled = [(scale(X, of_X), scale(y, of_y)) for (X, y), (of_X, of_y) in zip(tables, scalings, strict=True)]
         error = TrainingError(scaled, self.hidden)
         search = optimiser.minimise(
-            error,
-            error.dimensions,
-            self.evaluations,
-            problems=len(tables),
-            runs=self.runs,
-            seed=self.random_state,
+            error, error.dimensions, self.evaluations, problems=len(tables), runs=self.runs, seed=self.random_state
         )
         hidden_weights, main_weights = error.weights(search.best)
         rounds = np.unique(np.linspace(0, len(search.history) - 1, CURVE_POINTS).astype(int))

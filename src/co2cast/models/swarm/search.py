@@ -49,11 +49,7 @@ class Search:
 
 
 def replace(
-    positions: np.ndarray,
-    losses: np.ndarray,
-    individuals: np.ndarray,
-    new: np.ndarray,
-    new_losses: np.ndarray,
+    positions: np.ndarray, losses: np.ndarray, individuals: np.ndarray, new: np.ndarray, new_losses: np.ndarray
 ) -> None:
     """Put new positions and their losses in the places of the given individuals."""
     np.put_along_axis(positions, individuals[None], new, axis=-1)

@@ -40,7 +40,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
             "loo": rmse(y[studied], left_out),
             "later": rmse(y[~studied], predicted[~studied]),
         }
-        run.log_child(name, "paper", model.get_params(), {f"rmse_{test}": e for test, e in errors[name].items()}, {})
+        run.log_child(name, "paper", model.get_params(), {f"rmse_{test}": e for test, e in errors[name].items()})
         half = Z90 * processes[name].predict(X, return_std=True)[1] if name in processes else np.nan
         band = {"predicted": predicted, "lower": predicted - half, "upper": predicted + half}
         paths.append(pd.DataFrame({"model": name, "year": table.index} | band))
@@ -58,9 +58,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
     figure = model_figures.against_actual(pd.concat(paths), y, unit)
     figure.axes[0].axvline(last + 0.5, color="grey", linestyle=":")
     page.figure(
-        "band",
-        figure,
-        f"The band is the posterior of {main}, noise included. Years right of the line are held out.",
+        "band", figure, f"The band is the posterior of {main}, noise included. Years right of the line are held out."
     )
 
     def best_on(test: str, text: str) -> Claim:
@@ -72,9 +70,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
         best_on("loo", "It is best on years left out one at a time"),
         best_on("later", "It is best on later years"),
         Claim(
-            "Its 90 % band holds later years",
-            covered.mean() >= 0.8,
-            f"{covered.sum()} of {len(covered)} are inside",
+            "Its 90 % band holds later years", covered.mean() >= 0.8, f"{covered.sum()} of {len(covered)} are inside"
         ),
     ]
     return claims, {f"{name} {test}": value for name, row in errors.items() for test, value in row.items()}

@@ -44,11 +44,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
                 curve = loss_curve([state for _, state, _ in fits])
                 means = pd.DataFrame([scores for scores, _, _ in fits]).mean().to_dict()
                 run.log_child(
-                    f"{name}, {held} held out",
-                    "paper",
-                    {"model": settings, "held_out": held},
-                    means | {"loss": curve},
-                    {},
+                    f"{name}, {held} held out", "paper", {"model": settings, "held_out": held}, means | {"loss": curve}
                 )
                 curves.setdefault(name, pd.Series(dict(curve)))
                 paths.append(pd.concat([path for _, _, path in fits]).assign(model=name, held_out=held))
@@ -176,10 +172,7 @@ def _compare(page: Page, paper: dict[str, Any], results: pd.DataFrame, exact: di
         ]
         if column == "test_mse":
             summary = pd.concat(
-                [
-                    summary,
-                    pd.DataFrame({"held_out": exact.keys(), "model": "least squares", "mean": exact.values()}),
-                ]
+                [summary, pd.DataFrame({"held_out": exact.keys(), "model": "least squares", "mean": exact.values()})]
             )
         summary = summary.sort_values(["held_out", "mean"]).rename(columns={"held_out": "years held out"})
         page.table(tables.worded(summary, digits=2), caption)

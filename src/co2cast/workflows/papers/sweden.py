@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from co2cast.forecasting.protocol import Staged
 from co2cast.reporting import model_figures, tables, terminal
 from co2cast.reporting.page import Page
 from co2cast.search.executors import Executor, open_executor
-from co2cast.search.loop import search, winner
+from co2cast.search.loop import best_settings
 from co2cast.tracking.runs import Run
 from co2cast.workflows.compare import nested_predictions
 from co2cast.workflows.explain import explanation
@@ -50,15 +51,11 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
             predictions[NESTED, name] = nested_predictions(brief, dataset, folds, executor)
     mse = _tables_2_and_3(page, dataset, published, predictions, tuned)
     for (how, name), value in mse.items():
-        run.log_child(f"{name}, {how}", "paper", {"model": name, "settings": how}, {"mse": value}, {})
+        run.log_child(f"{name}, {how}", "paper", {"model": name, "settings": how}, {"mse": value})
     kept = _subtasks(page, dataset, fits["wmtl"].states)
     page.heading("Training cost")
     cost = pd.DataFrame(
-        {
-            "Model": MODELS,
-            "Epochs": [each.model["epochs"] for each in entrants.values()],
-            "Seconds": seconds.values(),
-        }
+        {"Model": MODELS, "Epochs": [each.model["epochs"] for each in entrants.values()], "Seconds": seconds.values()}
     )
     page.table(tables.worded(cost), "All folds with the paper's settings, on one core.")
     errors = _backtest(job, page)
@@ -121,12 +118,8 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
 
 
 def _searched(job: Job, settings: Settings, executor: Executor) -> ModelSettings:
-    objective, outcomes = objective_of(job, settings), []
     with terminal.progress(f"Trials of {settings.model['name']}", settings.search.trials) as advance:
-        for outcome in search(objective, settings.search, executor):
-            outcomes.append(outcome)
-            advance("searching")
-    return objective.space.settings(outcomes[winner(objective, outcomes)].scored_params(objective.space))
+        return best_settings(objective_of(job, settings), settings.search, executor, partial(advance, "searching"))
 
 
 def _tables_2_and_3(
@@ -158,18 +151,10 @@ def _tables_2_and_3(
         for how in (AS_PUBLISHED, SEARCHED, NESTED):
             by_fold = scores(predictions[how, name].query("target == @dataset.tasks[0]"), dataset, ["fold"])
             rows.append(
-                [
-                    name,
-                    how,
-                    *(v for metric in ("mse", "r2") for v in over_folds(by_fold[metric], metric).values()),
-                ]
+                [name, how, *(v for metric in ("mse", "r2") for v in over_folds(by_fold[metric], metric).values())]
             )
             means[how, name] = by_fold["mse"].mean()
-    columns = [
-        "Model",
-        "From",
-        *(f"{metric} {name}" for metric in ("MSE", "R²") for name in ("mean", "worst", "best")),
-    ]
+    columns = ["Model", "From", *(f"{metric} {name}" for metric in ("MSE", "R²") for name in ("mean", "worst", "best"))]
     page.table(tables.worded(pd.DataFrame(rows, columns=columns), digits=2))
     return means
 
@@ -215,9 +200,7 @@ def _figures(
     table = quality.as_frame(dataset)
     page.heading("Figures")
     page.figure(
-        "correlations",
-        model_figures.heat_map(quality.correlations(table)),
-        "Correlations of outputs and drivers.",
+        "correlations", model_figures.heat_map(quality.correlations(table)), "Correlations of outputs and drivers."
     )
     losses = {name: _loss_curves(settings.model, dataset, folds) for name, settings in entrants.items()}
     page.figure(
@@ -230,9 +213,7 @@ def _figures(
     page.figure("predicted", figure, "Each year as predicted when held out, with our search's settings.")
     drivers = explanation(job, job.settings.model_copy(update={"model": best}), folds).drivers
     page.figure(
-        "importance",
-        model_figures.importance(drivers, directed=False),
-        "Permutation importance for our search's wmtl.",
+        "importance", model_figures.importance(drivers, directed=False), "Permutation importance for our search's wmtl."
     )
     page.figure(
         "directed_importance",
