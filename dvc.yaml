@@ -4,7 +4,7 @@ stages:
   restore:  # a fresh clone has no data/, but the starter table ships with the package
     cmd: co2cast init
     deps:
-      - dvc.yaml
+      - conf/data/starter.yaml
 
   validate:
     cmd: co2cast validate out=results/validate
