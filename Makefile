@@ -10,7 +10,7 @@ run: install
 install: .venv/installed
 	@test -f data/starter.csv || $(BIN)/co2cast init >/dev/null
 
-test: .venv/installed-dev
+test: install .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev

@@ -1,11 +1,6 @@
 # `dvc repro` runs the dataset, model and split that conf/config.yaml chooses.
 # `validate` writes down what was chosen, so later stages rerun only if that has changed.
 stages:
-  restore:  # a fresh clone has no data/, but the starter table ships with the package
-    cmd: co2cast init
-    deps:
-      - conf/data/starter.yaml
-
   validate:
     cmd: co2cast validate out=results/validate
     deps:

@@ -9,9 +9,8 @@ from benchmarks.ground import co2cast, workspace
 
 def measure() -> pd.DataFrame:
     with workspace():
-        co2cast(
-            "sweep model=wmtl eval=kfold search.trials=500 space.widths.choices=[16,32] space.epochs.choices=[1,5] workers=1"
-        )
+        space = "space.widths.choices=[16,32] space.epochs.choices=[1,5]"
+        co2cast(f"sweep model=wmtl eval=kfold search.trials=500 workers=1 {space}")
         ends = pd.read_sql(
             "SELECT end_time FROM runs WHERE name LIKE 'trial%' ORDER BY 1", sqlite3.connect("mlruns/mlflow.db")
         )

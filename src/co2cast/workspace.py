@@ -17,7 +17,7 @@ STARTER = PACKAGE / "data" / "starter.csv"
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 
 SMALL_FILES = {
-    ".gitignore": "/data/\n/results/\n/mlruns/\n",
+    ".gitignore": "/data/\n/results/\n/dvc_plots/\n/mlruns/\n",
     ".gitattributes": "# Line endings are part of a file's DVC hash.\n* -text\n",
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",

@@ -142,7 +142,7 @@ def forbid(event, arguments):
         os._exit(9)
 sys.addaudithook(forbid)
 from co2cast.cli import main
-for line in ("init", "data add mine data/starter.csv", "sweep model=drift search.trials=2", "promote", "report", "runs"):
+for line in ("init", "data add my data/starter.csv", "sweep model=drift search.trials=2", "promote", "report", "runs"):
     assert main(line.split()) == 0
 """
     (tmp_path / "offline.py").write_text(script)

@@ -24,7 +24,7 @@ def test_the_pipeline_reruns_what_an_edit_affects_and_a_second_clone_reproduces_
         ("[auto, wmtl_growth, ridge]", "[ridge]"),
     ):
         edit("conf/config.yaml", old, new)
-    assert sorted(stages_run()) == ["evaluate", "forecast", "report", "restore", "sweep", "validate"]
+    assert sorted(stages_run()) == ["evaluate", "forecast", "report", "sweep", "validate"]
     assert stages_run() == []
     edit("conf/config.yaml", "until: 2045", "until: 2030")
     edit("conf/model/gp.yaml", "restarts: 3", "restarts: 4")
