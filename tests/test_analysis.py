@@ -118,3 +118,43 @@ def test_quality_checks_find_gaps_jumps_and_disguises():
     frame.loc[3, "oil"], frame.loc[10:15, "coal"] = np.nan, frame.loc[10:15, "coal"] * 10
     assert coverage(frame).set_index("series")["gaps"].loc[lambda gaps: gaps > 0].to_dict() == {"oil": 1}
     assert jumps(frame)[["series", "region", "year"]].to_numpy().tolist() == [["coal", "Norway", 2010]]
+
+
+def test_a_stated_phase_out_is_not_taken_for_a_break_in_the_data():
+    ended = scenario(rules=[{"driver": "coal_use", "reach": 0, "by": 2016}], otherwise="hold")
+    assert forecast(fitted(RATIO), ended, 2017).values.query("target == 'coal'")["predicted"].tolist() == [0, 0]
+
+
+def test_a_discontinued_sector_is_not_forecast_and_a_late_one_is():
+    frame = panel()
+    dropped = frame["year"] > 2004
+    frame.loc[dropped, "total"] -= frame.loc[dropped, "coal"]
+    frame.loc[dropped, "coal"] = frame.loc[frame["year"] > 2013, "land"] = np.nan
+    values = forecast(fitted(RATIO, dataset_of(frame, region="Norway")), scenario(otherwise="hold"), 2016).values
+    predicted = values.set_index("target")["predicted"]
+    assert set(predicted.index) == {"total", "oil", "land", "residual"}
+    assert predicted["oil"] == pytest.approx(frame["oil"][15], rel=0.1)
+
+
+def test_an_empty_driver_is_not_zero_in_a_year_that_is_not_published_yet():
+    frame = panel(("Norway",))
+    frame.loc[[0, 15], "coal_use"] = frame.loc[15, ["total", "coal", "oil", "land"]] = np.nan
+    drivers = dataset_of(frame, empty_is_zero=["coal_use"]).filled_drivers[0, :, 0]
+    assert (drivers[0], drivers[15]) == (0, frame["coal_use"][14])
+
+
+def test_a_target_is_not_met_by_a_passing_dip_or_an_unknown_value():
+    targets = [
+        {"name": str(year), "series": "total", "base_year": 2000, "cut": 20, "year": year} for year in (2002, 2004)
+    ]
+    path = {
+        "scenario": "s",
+        "region": "Here",
+        "target": "total",
+        "year": [2004],
+        "predicted": 130,
+        "lower": 90,
+        "upper": 150,
+    }
+    assessed = policy.assess(series([100, 70, np.nan, 120], policy=targets), pd.DataFrame(path))
+    assert assessed["band"].tolist() == ["unknown", "missed"] and assessed["year_met"].isna().all()

@@ -2,3 +2,4 @@
 name: drift
 _target_: co2cast.forecasting.baselines.Drift
 years: 10
+fade_after: null  # years ahead, beyond which the growth fades

@@ -1,4 +1,5 @@
-# Weighted multi-task learning on levels, as published. The settings are the paper's (Table 2).
+# Weighted multi-task learning on levels, as published. The settings are the paper's (Table 2),
+# which it tuned on all years of data=sweden: there, no score of theirs is truly held out.
 defaults: [mtl, _self_]
 
 name: wmtl

@@ -39,5 +39,7 @@ def require_format(what: str, found: object, current: int) -> None:
 
 def redacted(text: str) -> str:
     """The text without the password of any address in it."""
-    text = re.sub(r"(://[^/\s:@]*):\S*@", r"\1:***@", text)
+    # With a password, the user's name stays; a lone name may be a token.
+    text = re.sub(r"(://[^/\s:]*):(?!\d+\b(?!\S*@))[^\n]*@", r"\1:***@", text)
+    text = re.sub(r"://[^/\s:@]+@(?![^/\s]*@)", "://***@", text)
     return re.sub(r"(?i)(password=)[^&\s]+", r"\1***", text)

@@ -80,6 +80,7 @@ MISTAKES = {
     "data add mine empty.csv": "empty.csv",
     "data add mine toy.csv target=totl": "Did you mean 'total'",
     "data add mine toy.csv drivres=gdp": "Did you mean 'drivers'",
+    "data add mine toy.csv target=totl parts=coal,oil": "Did you mean 'total'",
     "data add mine toy.csv years=recent": "years=1990-2020",
     "data add mine toy.csv regions=Atlantis": "Unknown region",
     "data fetch url=x": "Unknown option",

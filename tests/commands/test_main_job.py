@@ -173,3 +173,15 @@ def test_drivers_published_after_training_give_a_nowcast(workspace, co2cast):
     assert "nowcast" in co2cast("forecast data=toy until=2018 out=out").out
     coal = pd.read_csv("out/forecast.csv").query("region == 'Chile' and target == 'coal' and year == 2016")
     assert coal["predicted"].item() == pytest.approx(2 * panel().query("region == 'Chile'")["coal"].iloc[-1])
+
+
+def test_a_result_folder_goes_on_describing_one_run(workspace, co2cast):
+    co2cast("sweep data=toy model=drift search.trials=2 out=out")
+    co2cast("forecast from=out out=out")
+    co2cast("forecast from=out out=ahead")
+    for folder in ("out", "ahead"):
+        config = yaml.safe_load(Path(folder, "config.yaml").read_text())
+        assert (config["model"]["name"], config["tuned_through"]) == ("drift", 2010)
+    co2cast("report from=out")
+    co2cast("compare data=toy 'models=[last]' out=out")
+    assert "no fitted model" in co2cast("forecast from=out", 2).err

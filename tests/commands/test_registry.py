@@ -62,3 +62,36 @@ def test_the_served_model_answers_as_predict_does(server, workspace, co2cast, mo
         ):
             answer = ask(frame)
             assert answer.status_code == 400 and cause in answer.json()["message"]
+
+
+def test_rollback_retraces_every_promotion_and_a_damaged_champion_can_be_replaced(workspace, co2cast):
+    for _ in range(2):
+        co2cast("train data=toy model=ratio")
+    for version in (1, 2, 1):
+        co2cast(f"promote data=toy version={version}")
+    assert "version 2 is the champion again" in co2cast("rollback data=toy").out
+    assert "version 1 is the champion again" in co2cast("rollback data=toy").out
+    co2cast("rollback data=toy", 2)
+    for path in Path("mlruns/artifacts").rglob("arrays.npz"):
+        path.write_bytes(b"")
+    co2cast("train data=toy model=ratio")
+    assert "version 3 is now the champion" in co2cast("promote data=toy").out
+
+
+def test_predict_answers_row_for_row_whatever_the_files_spelling(workspace, co2cast):
+    co2cast("train data=toy model=ratio")
+    lines = [
+        "Year;Country;GDP;Oil_Use;COAL_USE;note",
+        "2019;NO;90;80;10,5;a",
+        "2016;chile;90;80;70;b",
+        "2016;NO;90;80;21;c",
+        "2016;NO;90;80;42;d",
+    ]
+    Path("rows.csv").write_text("\n".join(lines))
+    printed = co2cast("predict rows.csv data=toy version=1")
+    answers = pd.read_csv(io.StringIO(printed.out))
+    assert answers["year"].tolist() == [2019, 2016, 2016, 2016]
+    assert answers["coal"][3] == pytest.approx(2 * answers["coal"][2])
+    assert "check the units: coal_use" in printed.err
+    Path("rows.csv").write_text("\n".join(lines).replace(";42;", ";-42;"))
+    assert "-42 is negative" in co2cast("predict rows.csv data=toy version=1", 2).err

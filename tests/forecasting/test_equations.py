@@ -6,6 +6,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.optimize import minimize
 from tables import dataset_of, panel, series
 
+from co2cast import OLSRegressor
 from co2cast.evaluation.splits import Backtest
 from co2cast.forecasting.baselines import Drift, Last, Ratio
 from co2cast.forecasting.blend import Blend
@@ -14,6 +15,7 @@ from co2cast.forecasting.elasticity import Elasticity
 from co2cast.forecasting.growth import GrowthWMTL
 from co2cast.forecasting.history import change, changed
 from co2cast.forecasting.intervals import Calibrated, conformal_quantile
+from co2cast.forecasting.levels import Levels
 from co2cast.forecasting.projection import damped_trend
 from co2cast.models.median import median_regression
 
@@ -129,3 +131,15 @@ def test_a_damped_trend_keeps_nine_tenths_of_each_years_growth():
     dataset = series([1] * 11, {"x": 100 * 1.05 ** np.arange(11)})
     [[projected]] = damped_trend(dataset, HERE, np.array([[2010]]), np.array([2012]))
     assert projected == pytest.approx(100 * 1.05 ** (10 + 0.9 + 0.81))
+
+
+def test_a_band_stays_on_the_scale_of_a_series_that_crosses_zero():
+    dataset, model = series(np.linspace(20, -13.5, 24)), Calibrated(Last())
+    [state], rows = model.fit([dataset]), dataset.rows(HERE, np.array([2045]))
+    lower, upper = model.interval(state, dataset, rows, model.predict(state, dataset, rows), "projected")
+    assert -70 < lower.item() < -30 and 0 < upper.item() < 50
+
+
+def test_a_driver_that_barely_moved_does_not_blow_a_level_model_up():
+    dataset = series([1, 2, 3, 4, 5], {"x": [1e-30, 2e-30, 3e-30, 4e-30, 1]})
+    assert predict(Levels(OLSRegressor()), dataset, 2003, 2004) < 50

@@ -9,7 +9,7 @@ from co2cast.analysis.scenarios import Path, Scenario
 from co2cast.data.dataset import Dataset
 from co2cast.errors import UserError, listing
 from co2cast.forecasting.predictor import FURTHEST_YEARS, Predictor
-from co2cast.forecasting.projection import with_sums
+from co2cast.forecasting.projection import driver_sums, with_sums
 from co2cast.forecasting.terms import bears_on
 
 NUDGE = 0.1
@@ -42,8 +42,7 @@ def forecast(predictor: Predictor, scenario: Scenario, until: int) -> Forecast:
         labels.assign(target=dataset.tasks[k], predicted=predicted[:, k], lower=lower[:, k], upper=upper[:, k])
         for k in dataset.shown
     )
-    seen = np.ma.masked_invalid(np.where(dataset.known[..., :1], dataset.drivers, np.nan))
-    low, high = seen.min(axis=1).filled(np.nan)[rows.region], seen.max(axis=1).filled(np.nan)[rows.region]
+    low, high = (bound[rows.region] for bound in dataset.driver_range)
     outside, names = (rows.drivers < low) | (rows.drivers > high), np.array(dataset.roles.drivers, object)
     fresh = path.observed & np.isfinite(rows.drivers)
     marks = labels.assign(
@@ -61,10 +60,13 @@ def sensitivity(predictor: Predictor, scenario: Scenario, until: int) -> pd.Data
     rows = _path(predictor, scenario, until).rows
     rows = rows[rows.year == until]
     base, frames = predictor.predict(rows, joined=True)[:, 0], []
+    sums = [rule.total for rule in driver_sums(dataset)]
     for column, name in enumerate(dataset.roles.drivers):
+        if name in sums:
+            continue
         nudged = rows.drivers.copy()
         nudged[:, column] += NUDGE * np.abs(nudged[:, column])
-        moved = replace(rows, drivers=with_sums(dataset, nudged, rows.drivers, fixed=(name,)))
+        moved = replace(rows, drivers=with_sums(dataset, nudged, rows.drivers))
         change = predictor.predict(moved, joined=True)[:, 0] - base
         labels = {"scenario": scenario.name, "region": np.array(dataset.regions, object)[rows.region], "driver": name}
         frames.append(

@@ -111,7 +111,7 @@ def _held_out(dataset: Dataset, folds: Sequence[Fold], task: int) -> list[Rows]:
     held = []
     for fold in folds:
         rows = fold.rows
-        scorable = np.isfinite(dataset.actual(rows)[:, task]) & fold.view.known[rows.region, :, task].any(axis=1)
+        scorable = np.isfinite(dataset.actual(rows)[:, task]) & fold.view.predictable(rows)[:, task]
         first = np.nan_to_num(fold.horizon) == nearest[rows.region, dataset.position(rows.year)]
         held.append(rows[scorable & first & np.isin(rows.region, regions)])
     if not sum(map(len, held)):

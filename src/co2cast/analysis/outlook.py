@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from co2cast.analysis import kaya, policy
 from co2cast.analysis.forecast import forecast, sensitivity, starts
 from co2cast.analysis.scenarios import Scenario, ScenarioFile
 from co2cast.data.dataset import Dataset
+from co2cast.forecasting.baselines import Drift
+from co2cast.forecasting.coherence import coherent
 from co2cast.forecasting.predictor import FURTHEST_YEARS, Predictor
 
 TREND = Scenario("trend", ScenarioFile(title="Every driver follows its damped trend"))
@@ -27,6 +30,12 @@ class Outlook:
         last = starts(self.dataset)
         sizes = self.dataset.emissions[last.index, self.dataset.position(last.to_numpy()), 0]
         return self.dataset.regions[last.index[sizes.argmax()]]
+
+    @property
+    def continued(self) -> float:
+        """The focus region's total in the last year, by the drift baseline."""
+        rows = self.dataset.rows(np.array([self.dataset.regions.index(self.focus)]), np.array([self.until]))
+        return coherent(Drift().predict({}, self.dataset, rows), self.dataset, rows)[0, 0]
 
     def of_focus(self, name: str) -> pd.DataFrame:
         return self.tables[name][self.tables[name]["region"] == self.focus]

@@ -27,7 +27,9 @@ def applicable(dataset: Dataset) -> Iterator[tuple[PolicyTarget, int]]:
 def assess(dataset: Dataset, forecast: pd.DataFrame) -> pd.DataFrame:
     """A row per scenario, region and target. The forecast must reach the targets' years."""
     records = []
-    paths = forecast.set_index(["region", "target"]).sort_index(kind="stable")
+    paths = forecast[forecast["target"].isin([each.series for each in dataset.roles.policy])].set_index(
+        ["region", "target"]
+    )
     for target, region in applicable(dataset):
         name = dataset.regions[region]
         history = pd.Series(dataset.emissions[region, :, dataset.tasks.index(target.series)], dataset.years).dropna()
@@ -37,19 +39,25 @@ def assess(dataset: Dataset, forecast: pd.DataFrame) -> pd.DataFrame:
             raise UserError(f"Policy target {target.name!r}: {name} has no {target.series} for {target.base_year}.")
         goal = history[target.base_year] * (1 - target.cut / 100)
         past = pd.DataFrame(dict.fromkeys(("predicted", "lower", "upper"), history))
-        for scenario, future in paths.loc[[(name, target.series)]].groupby("scenario", sort=False):
+        for scenario, future in paths[paths.index.isin([(name, target.series)])].groupby("scenario", sort=False):
             path = future.set_index("year")[past.columns].combine_first(past)
             predicted, lower, upper = path.reindex([target.year]).iloc[0]
-            met = path.index[(path["predicted"] <= goal) & (path.index > target.base_year)]
+            met = path.index[path["predicted"][::-1].cummax()[::-1] <= goal]  # from when it stays there
             records.append(
                 target.model_dump()
                 | {"scenario": scenario, "region": name, "goal": goal, "gap": predicted - goal}
                 | {"predicted": predicted, "lower": lower, "upper": upper}
                 | {"yearly_cut_needed": yearly_cut(history.iloc[-1], goal, target.year - history.index[-1])}
                 | {"year_met": met[0] if len(met) else None}
-                | {"band": "missed" if goal < lower else "met" if goal > upper else "inside"}
+                | {"band": _band(goal, lower, upper)}
             )
     return pd.DataFrame(records, columns=COLUMNS).astype({"year_met": "Int64"})
+
+
+def _band(goal: float, lower: float, upper: float) -> str:
+    if np.isnan(lower):
+        return "unknown"
+    return "missed" if goal < lower else "met" if goal >= upper else "inside"
 
 
 def yearly_cut(now: float, goal: float, years: int) -> float:

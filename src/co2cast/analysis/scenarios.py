@@ -11,8 +11,8 @@ from pydantic import Field, model_validator
 from co2cast.data.dataset import Dataset, Rows, last_known
 from co2cast.data.loading import find_region, read_with_roles
 from co2cast.data.strict import Strict
-from co2cast.errors import UserError, unknown
-from co2cast.forecasting.projection import damped_trend, with_sums
+from co2cast.errors import UserError, listing, unknown
+from co2cast.forecasting.projection import damped_trend, driver_sums, with_sums
 from co2cast.workspace import Workspace
 
 
@@ -72,7 +72,10 @@ class Scenario:
             raise UserError(f"{where} is not valid YAML: {' '.join(str(error).split())}") from None
         named, table = [rule.driver for rule in file.rules], None
         if file.table:
-            read = read_with_roles(workspace.locate(file.table), dataset.roles, only_region(dataset))
+            places = [folder / file.table for folder in (workspace.conf / "scenario", workspace.root)]
+            if not (found := [place for place in places if place.is_file()]):
+                raise UserError(f"{where}: its table {file.table} is neither beside it nor at the workspace's top.")
+            read = read_with_roles(found[0], dataset.roles, only_region(dataset))
             regions = {region: find_region(region, dataset.regions) for region in read.frame["region"].unique()}
             table = read.frame.assign(region=read.frame["region"].map(regions))
             named += list(table.columns[2:])
@@ -81,6 +84,9 @@ class Scenario:
                 raise UserError(f"{where}: {unknown('driver', driver, dataset.roles.drivers)}")
             if named.count(driver) > 1:
                 raise UserError(f"{where} gives {driver!r} two paths. Keep one.")
+        for rule in driver_sums(dataset):
+            if rule.total in named:
+                raise UserError(f"{where}: {rule.total!r} is a sum. Give paths to its terms: {listing(rule.of)}.")
         return cls(name, file, table)
 
     def path(self, dataset: Dataset, region: np.ndarray, year: np.ndarray) -> Path:
@@ -108,9 +114,8 @@ class Scenario:
                     known = pd.Series(dataset.drivers[number, :, column], dataset.years).dropna()
                     points = points.combine_first(known)
                     drivers[at, column], own[at, column] = np.interp(year[at], points.index, points), True
-        fixed = tuple(name for column, name in enumerate(names) if own[:, column].any())
-        summed = with_sums(dataset, drivers, rows.drivers, fixed)
-        return Path(replace(rows, drivers=summed), observed & ~own, own | (ahead & holding))
+        rows = replace(rows, drivers=with_sums(dataset, drivers, rows.drivers), stated=own.sum(axis=1) > 0)
+        return Path(rows, observed & ~own, own | (ahead & holding))
 
 
 def only_region(dataset: Dataset) -> str | None:

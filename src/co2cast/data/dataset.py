@@ -9,6 +9,7 @@ import numpy as np
 
 from co2cast.data.roles import Roles
 
+LAPSE_YEARS = 3  # a part this far behind the others is late; any further, discontinued
 FEWEST_YEARS = 3  # that a model is ever asked to learn from
 
 
@@ -20,6 +21,7 @@ class Rows:
     year: np.ndarray
     drivers: np.ndarray
     origin: np.ndarray
+    stated: np.ndarray  # whether a scenario set drivers, so that a large change is meant and not a break in the data
 
     @classmethod
     def join(cls, parts: Sequence["Rows"]) -> "Rows":
@@ -29,7 +31,7 @@ class Rows:
         return len(self.year)
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Rows":
-        return Rows(self.region[chosen], self.year[chosen], self.drivers[chosen], self.origin[chosen])
+        return Rows(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +90,7 @@ class Dataset:
     def rows(self, region: np.ndarray, year: np.ndarray, origin: np.ndarray | int | None = None) -> Rows:
         """The table's own rows, each starting from `origin` or else from the year before."""
         start = year - 1 if origin is None else np.broadcast_to(origin, year.shape)
-        return Rows(region, year, self.filled_drivers[region, self.position(year)], start)
+        return Rows(region, year, self.filled_drivers[region, self.position(year)], start, np.zeros(len(year), bool))
 
     def observed(self, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(region, year) of each row with a known target, among the regions in a mask."""
@@ -122,6 +124,12 @@ class Dataset:
         return np.take_along_axis(self.drivers, last_known(np.isfinite(self.drivers)).clip(0), axis=1)
 
     @cached_property
+    def driver_range(self) -> tuple[np.ndarray, np.ndarray]:
+        """(regions, drivers): the least and greatest value in the years with a known target."""
+        seen = np.where(self.known[..., :1], self.drivers, np.nan)
+        return np.fmin.reduce(seen, axis=1), np.fmax.reduce(seen, axis=1)
+
+    @cached_property
     def anchors(self) -> np.ndarray:
         """The position each series is predicted from: its last known one, or else its first."""
         last = last_known(self.known)
@@ -138,6 +146,14 @@ class Dataset:
         anchor = self.anchors[rows.region, self.position(rows.origin)]
         return rows.region[:, None], anchor, np.arange(len(self.tasks))
 
+    def predictable(self, rows: Rows) -> np.ndarray:
+        """(rows, tasks): the series that have a value to start from, and have not been discontinued."""
+        start = self.start(rows)
+        usable, own_parts = self.known[start], self.parts[:-1]
+        if own_parts:
+            usable[:, own_parts] = current(np.where(usable, start[1], -1)[:, own_parts])
+        return usable
+
     def horizons(self, rows: Rows) -> np.ndarray:
         """(rows, tasks): years from each series' anchor to the row."""
         return rows.year[:, None] - self.years[self.start(rows)[1]]
@@ -149,6 +165,11 @@ class Dataset:
         for values in (self.years, self.drivers, self.emissions, self.reported, self.pooled):
             digest.update(np.ascontiguousarray(values).data)
         return digest.hexdigest()
+
+
+def current(last: np.ndarray) -> np.ndarray:
+    """From the parts' last known positions (..., parts): which are reported, and have not been discontinued."""
+    return (last >= 0) & (last.max(axis=-1, keepdims=True) - last <= LAPSE_YEARS)
 
 
 def last_known(known: np.ndarray) -> np.ndarray:

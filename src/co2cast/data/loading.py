@@ -1,12 +1,14 @@
 """From a file and its roles to a validated Dataset."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from co2cast.data.dataset import Dataset
+from co2cast.data.dataset import Dataset, current, last_known
 from co2cast.data.reading import ReadOptions, Table, match_region, read_table
+from co2cast.data.reading.regions import folded
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, listing, unknown
 from co2cast.workspace import Workspace
@@ -30,22 +32,35 @@ def table_path(workspace: Workspace, roles: Roles) -> Path:
     )
 
 
-def read_with_roles(path: Path | str, roles: Roles, default_region: str | None = None) -> Table:
+def read_with_roles(
+    path: Path | str, roles: Roles, default_region: str | None = None, as_listed: bool = False
+) -> Table:
     options = ReadOptions(
         region_column=roles.region_column,
         year_column=roles.year_column,
         default_region=default_region or roles.place or roles.name,
+        as_listed=as_listed,
     )
-    return read_table(path, options)
+    return respelt(read_table(path, options), roles)
+
+
+def respelt(table: Table, roles: Roles) -> Table:
+    """The table with its headers spelt as in the roles, where they differ only in letter case or spacing."""
+    columns = list(table.frame.columns[2:])
+    spellings: dict[str, str] = {}
+    named = {roles.target or "", *roles.subtasks, *roles.drivers, *(term for rule in roles.sums for term in rule.of)}
+    for name in named - set(columns):
+        alike = [column for column in columns if folded(column) == folded(name) and column not in named]
+        spellings |= {alike[0]: name} if len(alike) == 1 else {}
+    return replace(table, frame=table.frame.rename(columns=spellings))
 
 
 def build_dataset(table: Table, roles: Roles) -> Dataset:
     frame = with_sums(table.frame, roles)
     roles = _checked(roles, list(frame.columns[2:]))
     roles = roles.model_copy(update={"region_column": table.region_column or None})
+    published = frame[roles.target].notna()  # in any other year, an empty cell is one not yet filled in
     for column in (name for name in roles.empty_is_zero if name in frame and name != roles.target):
-        # A sector is not known to be zero in a year whose emissions are not published yet.
-        published = frame[roles.target].notna() | (column not in roles.series)
         frame = frame.assign(**{column: frame[column].mask(frame[column].isna() & published, 0.0)})
     frame = frame[frame["year"] >= frame.loc[frame[list(roles.series)].notna().any(axis=1), "year"].min()]
     if not frame[roles.target].notna().any():
@@ -101,9 +116,8 @@ def with_sums(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
 
 
 def _residual(total: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    """The total less the parts that a region has begun to report; unknown while one of those is."""
-    begun = np.logical_or.accumulate(np.isfinite(parts), axis=1)
-    counted = np.where(begun, parts, 0.0)
+    """The total less the parts that a region reports at the time; unknown while one of those is."""
+    counted = np.where(current(last_known(np.isfinite(parts))), parts, 0.0)
     left = total - counted.sum(axis=-1)
     return np.where(np.abs(left) <= ROUNDING * np.abs(counted).sum(axis=-1), 0.0, left)
 

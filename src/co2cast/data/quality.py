@@ -8,6 +8,7 @@ from co2cast.errors import listing
 
 JUMP = 3.0  # a series that grows or shrinks by this factor in a year has probably been redefined
 DISGUISE = 0.995  # correlation of year-to-year changes
+MOST_STEPS = 3_000  # of those changes; plenty to tell
 
 
 def coverage(frame: pd.DataFrame) -> pd.DataFrame:
@@ -30,6 +31,7 @@ def jumps(frame: pd.DataFrame) -> pd.DataFrame:
     before = by_region.shift().where(frame.groupby("region")["year"].diff() == 1, axis=0)
     large, small = np.maximum(values.abs(), before.abs()), np.minimum(values.abs(), before.abs())
     size = (large - small) / values.abs().groupby(frame["region"]).transform("mean")
+    weight = ((large - small) / values.abs().mean()).to_numpy()  # among all regions' values
     row, column = np.nonzero(((large >= JUMP * small) & (size > 0.5)).to_numpy())
     found = pd.DataFrame(
         {
@@ -40,7 +42,7 @@ def jumps(frame: pd.DataFrame) -> pd.DataFrame:
             "to": values.to_numpy()[row, column],
         }
     )
-    return found.iloc[np.argsort(-size.to_numpy()[row, column], kind="stable")]
+    return found.iloc[np.argsort(-weight[row, column], kind="stable")]
 
 
 def within_regions(values: pd.DataFrame, region: np.ndarray | pd.Series) -> pd.DataFrame:
@@ -63,25 +65,46 @@ def correlations(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def disguised(dataset: Dataset) -> list[str]:
-    """Drivers that move so exactly with the target, outright or per unit of another driver, that they restate it."""
-    drivers, target = dataset.drivers[dataset.reported], dataset.emissions[dataset.reported, :, :1]
+    """Drivers that move so exactly with the target, outright or times another driver, that they restate it."""
+    levels = np.dstack([dataset.emissions[..., :1], dataset.drivers])[dataset.pooled | dataset.reported]
+    steps = np.diff(np.log(np.where(levels > 0, levels, np.nan)), axis=1).reshape(-1, levels.shape[-1])
+    steps = steps[np.isfinite(steps[:, 0])][:MOST_STEPS]
+    moved, moves = steps[:, :1], steps[:, 1:]
 
-    def changes(values: np.ndarray) -> pd.DataFrame:
-        steps = np.diff(np.log(np.where(values > 0, values, np.nan)), axis=1)
-        return pd.DataFrame(steps.reshape(steps.shape[0] * steps.shape[1], steps.shape[2]))
+    def follows(candidates: np.ndarray) -> np.ndarray:
+        known = np.isfinite(candidates)
+        count = known.sum(axis=0)
+        x, y = (np.where(known, values, 0.0) for values in (candidates, moved))
+        x, y = ((values - values.sum(axis=0) / np.maximum(count, 1)) * known for values in (x, y))
+        return (count >= 8) & (
+            (x * y).sum(axis=0) > DISGUISE * np.sqrt((x**2).sum(axis=0) * (y**2).sum(axis=0)) + 1e-12
+        )
 
-    moves, moved = changes(drivers), changes(target)[0]
-    found = []
-    with np.errstate(all="ignore"):
-        for number, name in enumerate(dataset.roles.drivers):
-            products = pd.concat([moves[number], moves.add(moves[number], axis=0)], axis=1, ignore_index=True)
-            alike = products.corrwith(moved, min_periods=8)
-            if alike.max() >= DISGUISE and not (alike[0] < DISGUISE and moves.corrwith(moved).max() >= DISGUISE):
-                found.append(name)
-    return found
+    found = follows(moves)
+    if not found.any():
+        found = np.array([follows(moves + column[:, None]).any() for column in moves.T])
+    return [name for name, restates in zip(dataset.roles.drivers, found, strict=True) if restates]
 
 
-def gap_notes(dataset: Dataset) -> list[str]:
+def data_notes(dataset: Dataset) -> list[str]:
+    """What whoever quotes a result from this table should know."""
+    notes = _gap_notes(dataset)
+    if restated := disguised(dataset):
+        notes.append(
+            f"These drivers look like the target in disguise: {listing(restated)}. If one is worked out from it, "
+            "it is not known before the target is, and every score here is too good."
+        )
+    return notes
+
+
+def stale_drivers(dataset: Dataset) -> list[str]:
+    """Each driver that no reported region has in the last year of emissions, with its own last year."""
+    present = np.isfinite(dataset.drivers[dataset.reported]).any(axis=0)
+    ends = {name: dataset.years[present[:, at]].max(initial=0) for at, name in enumerate(dataset.roles.drivers)}
+    return [f"{name} ({end})" for name, end in ends.items() if 0 < end < dataset.reported_years[-1]]
+
+
+def _gap_notes(dataset: Dataset) -> list[str]:
     """Sentences that account for every gap in the reported regions."""
     known, drivers = dataset.known[dataset.reported], dataset.drivers[dataset.reported]
     in_use, names = known[..., 0], np.array(dataset.regions, object)[dataset.reported]
@@ -98,6 +121,10 @@ def gap_notes(dataset: Dataset) -> list[str]:
         ).sum(),
     }
     notes = [f"{count:,} {what}." for what, count in counts.items() if count]
+    if stale := stale_drivers(dataset):
+        notes.append(f"These drivers end before the emissions do, and are carried forward since: {listing(stale)}.")
+    if dataset.roles.drivers and (bare := np.isnan(dataset.drivers[dataset.pooled]).all(axis=(1, 2))).any():
+        notes.append(f"{bare.sum()} of the table's {len(bare)} regions have no drivers at all.")
     if not in_use.any(axis=1).all():
         notes.append(f"No value of {dataset.tasks[0]}, so left out: {listing(names[~in_use.any(axis=1)])}.")
     if not dataset.pooled.all():

@@ -26,7 +26,7 @@ class Version:
 
 def version_of(workspace: Workspace, path: Path) -> Version:
     """A file's version. A table in data/ that was edited in place is committed first, so that it has one."""
-    md5 = _md5(path)
+    md5 = md5_of(path)
     inside = path.is_relative_to(workspace.data.resolve())
     if inside and not _cached(workspace, md5).exists():
         with workspace.lock(LOCK):
@@ -38,7 +38,7 @@ def version_of(workspace: Workspace, path: Path) -> Version:
 
 def keep(workspace: Workspace, path: Path) -> Version:
     """Make sure that DVC holds a table that is about to be replaced. The caller holds LOCK."""
-    md5 = _md5(path)
+    md5 = md5_of(path)
     if not _cached(workspace, md5).exists():
         commit(workspace)
     return Version(workspace.portable(path), md5, versioned=True)
@@ -101,6 +101,6 @@ def _cached(workspace: Workspace, md5: str) -> Path:
     return workspace.root / ".dvc" / "cache" / "files" / "md5" / md5[:2] / md5[2:]
 
 
-def _md5(path: Path) -> str:
+def md5_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "md5").hexdigest()

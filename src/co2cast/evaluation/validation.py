@@ -78,17 +78,19 @@ def untested(dataset: Dataset, split: Split, folds: Sequence[Fold]) -> list[str]
     region, year = dataset.observed(dataset.reported)
     in_test = year >= min(fold.rows.year.min(initial=year.max()) for fold in folds)
     tested = np.zeros(dataset.known.shape[:2], bool)
-    unseen = 0
+    unseen = further = 0
     for fold in folds:
         tested[fold.rows.region, dataset.position(fold.rows.year)] = True
-        never_known = ~fold.view.known[fold.rows.region].any(axis=1)
-        unseen += int((np.isfinite(dataset.actual(fold.rows)) & never_known).sum())
+        unseen += int((np.isfinite(dataset.actual(fold.rows)) & ~fold.view.predictable(fold.rows)).sum())
+        further += int((fold.view.horizons(fold.rows)[:, 0] > fold.horizon).sum())
     notes = []
     if (missed := in_test & ~tested[region, dataset.position(year)]).any():
         names = listing(dataset.regions[number] for number in np.unique(region[missed]))
         notes.append(f"{missed.sum()} row(s) have no earlier value to be tested from: {names}.")
     if unseen:
-        notes.append(f"{unseen} sector value(s) are not tested, as the sector had no value yet at the origin.")
+        notes.append(f"{unseen} sector value(s) are not tested, as the sector was not reported at the origin.")
+    if further:
+        notes.append(f"{further} prediction(s) start before their origin, as the total has a gap there.")
     if isinstance(split, Backtest):
         reached = np.concatenate([fold.horizon for fold in folds])
         if idle := [horizon for horizon in split.horizons if horizon not in reached]:

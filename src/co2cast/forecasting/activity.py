@@ -45,6 +45,7 @@ def scaled_by_activity(view: Dataset, activities: Groups, rows: Rows) -> np.ndar
     def ratio(since: np.ndarray) -> np.ndarray:
         then, now = activities.then_and_now(rows, (region, since, task))
         limit = LIMIT ** np.maximum(1, (rows.year[:, None] - view.years[since]) / 5)
+        limit = np.where(rows.stated[:, None], np.inf, limit)
         return np.divide(now, then, out=np.ones_like(then), where=then > 0).clip(1 / limit, limit)
 
     last = view.emissions[region, anchor, task]

@@ -6,6 +6,7 @@ import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.forecasting.activity import activity_groups, scaled_by_activity
+from co2cast.forecasting.history import damped
 from co2cast.models.base import State
 from co2cast.models.settings import require_count
 
@@ -21,17 +22,23 @@ class Last:
 
 
 class Drift(Last):
-    """Continues the growth rate of the last `years`; a straight line where a value is zero or negative."""
+    """Continues the growth rate of the last `years`; a straight line where a value is zero or negative.
 
-    def __init__(self, years: int = 10) -> None:
+    Beyond `fade_after` years ahead, if that is given, the growth fades.
+    """
+
+    def __init__(self, years: int = 10, fade_after: int | None = None) -> None:
         require_count("years", years)
-        self.years = years
+        require_count("fade_after", fade_after or 1)
+        self.years, self.fade_after = years, fade_after
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
         region, anchor, task = view.start(rows)
         earlier = view.anchors[region, np.maximum(anchor - self.years, 0), task]
         last, first = view.emissions[region, anchor, task], view.emissions[region, earlier, task]
-        spans = view.horizons(rows) / np.maximum(anchor - earlier, 1)
+        ahead = view.horizons(rows)
+        beyond = np.maximum(ahead - self.fade_after, 0) if self.fade_after else np.zeros_like(ahead)
+        spans = (ahead - beyond + damped(beyond)) / np.maximum(anchor - earlier, 1)
         positive = (last > 0) & (first > 0)
         growth = np.divide(last, first, out=np.ones_like(last), where=positive)
         return np.where(positive, last * growth**spans, last + (last - first) * spans)

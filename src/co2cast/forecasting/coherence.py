@@ -17,7 +17,7 @@ def coherent(predicted: np.ndarray, view: Dataset, rows: Rows) -> np.ndarray:
     That is a part's size times its volatility. A part that has always been zero stays so.
     """
     least = floor(view, rows)
-    predicted = np.maximum(predicted, least)
+    predicted = np.where(view.predictable(rows), np.maximum(predicted, least), np.nan)
     if not view.parts:
         return predicted
     ever = np.nan_to_num(view.emissions).any(axis=1)[rows.region][:, view.parts]

@@ -8,6 +8,7 @@ from co2cast.data.dataset import Dataset, Rows
 from co2cast.forecasting.activity import activity_groups, scaled_by_activity
 
 TINY = 1e-30  # the softness of a series that has always been zero
+DAMPING = 0.9  # each year keeps this much of the year before's trend
 TYPICAL_CHANGE = 0.04  # a year's relative change, assumed until a series has shown its own
 
 
@@ -18,6 +19,11 @@ def recent_mean(values: np.ndarray, half_life: float, prior: float = 0.0, prior_
     known = np.isfinite(values)
     total = weights @ np.where(known, values, 0.0) + prior * prior_years
     return total / np.maximum(weights @ known.astype(float) + prior_years, 1e-300)
+
+
+def damped(years: np.ndarray) -> np.ndarray:
+    """How many years' worth of a trend have passed after `years`, if it starts at full strength."""
+    return np.sign(years) * (1 - DAMPING ** np.abs(years)) / (1 - DAMPING)
 
 
 def softness(values: np.ndarray, signed: np.ndarray) -> np.ndarray:
@@ -43,6 +49,7 @@ class History:
         self.view = view
         self.activities = activity_groups(view)
         self.soft = softness(view.emissions, view.signed)
+        self.peak = np.nan_to_num(np.abs(view.emissions)).max(axis=1)  # (regions, tasks)
 
     def expected(self, rows: Rows) -> np.ndarray:
         """(rows, tasks): the change that activity alone implies."""

@@ -65,8 +65,11 @@ class Calibrated:
         tested = np.minimum(horizon, HORIZONS)
         quantile = state[mode]["quantiles"][tested - 1, np.arange(len(view.tasks))]
         width = (quantile * (horizon / tested) ** WIDENING[mode] * _scale(view, rows, mode)).clip(max=10)
-        soft = history_of(view).soft[view.start(rows)]
-        return np.maximum(changed(predicted, -width, soft), floor(view, rows)), changed(predicted, width, soft)
+        history = history_of(view)
+        lower, upper = (changed(predicted, way * width, history.soft[view.start(rows)]) for way in (-1, 1))
+        # Relative errors have no bound near zero, so a band is held to the scale of its series.
+        reach = np.maximum(history.peak[rows.region], np.abs(predicted)) * np.maximum(np.sqrt(horizon) / 2, 1)
+        return np.maximum(np.maximum(lower, predicted - reach), floor(view, rows)), np.minimum(upper, predicted + reach)
 
 
 def conformal_quantile(scores: np.ndarray) -> float:

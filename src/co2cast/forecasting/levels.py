@@ -9,6 +9,8 @@ from co2cast.errors import UserError
 from co2cast.models import scaling
 from co2cast.models.base import StagedRegressor, State, Table, TableRegressor
 
+FURTHEST = 30  # standard deviations; a driver that barely moved in training must not blow a prediction up
+
 
 class Levels:
     pooled = False
@@ -26,7 +28,7 @@ class Levels:
         for region in np.unique(rows.region):
             if fitted := state.get(str(region)):
                 here = rows.region == region
-                predicted[here] = self.learner.predict_with(fitted, _complete(rows.drivers[here], fitted["typical"]))
+                predicted[here] = self.learner.predict_with(fitted, _usable(rows.drivers[here], fitted["typical"]))
         return predicted
 
 
@@ -40,7 +42,7 @@ class StagedLevels(Levels):
 
 
 def _tables(views: Sequence[Dataset]) -> tuple[list[Table], list[dict[int, np.ndarray]]]:
-    """A training table per view and region, and each one's mean drivers."""
+    """A training table per view and region, and the mean and spread of each one's drivers."""
     tables, typical = [], []
     for view in views:
         if not view.roles.drivers:
@@ -48,21 +50,22 @@ def _tables(views: Sequence[Dataset]) -> tuple[list[Table], list[dict[int, np.nd
                 f"This model needs drivers, and conf/data/{view.roles.name}.yaml names none. "
                 "Name some, or use model=auto."
             )
-        means = {}
+        scalings = {}
         for region in np.flatnonzero(view.reported & view.known[..., 0].any(axis=1)).tolist():
             known = view.known[region, :, 0]
             drivers = view.filled_drivers[region, known]
-            means[region] = np.nan_to_num(scaling.standard(drivers)[0])
-            tables.append((_complete(drivers, means[region]), view.emissions[region, known]))
-        typical.append(means)
+            scalings[region] = np.nan_to_num(scaling.standard(drivers))
+            tables.append((_usable(drivers, scalings[region]), view.emissions[region, known]))
+        typical.append(scalings)
     return tables, typical
 
 
 def _states(typical: list[dict[int, np.ndarray]], fitted: list[State]) -> list[State]:
     fits = iter(fitted)
-    return [{str(region): next(fits) | {"typical": mean} for region, mean in means.items()} for means in typical]
+    return [{str(region): next(fits) | {"typical": own} for region, own in each.items()} for each in typical]
 
 
-def _complete(drivers: np.ndarray, typical: np.ndarray) -> np.ndarray:
+def _usable(drivers: np.ndarray, typical: np.ndarray) -> np.ndarray:
     """Before a driver's first value there is nothing to carry forward, so it takes its training mean."""
-    return np.where(np.isfinite(drivers), drivers, typical)
+    mean, spread = typical
+    return np.where(np.isfinite(drivers), drivers, mean).clip(mean - FURTHEST * spread, mean + FURTHEST * spread)

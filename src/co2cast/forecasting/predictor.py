@@ -87,6 +87,13 @@ class Predictor:
         values = np.stack([predicted, *self.interval(rows, predicted, "known")], axis=-1)[:, self.dataset.shown]
         return pd.DataFrame(values.reshape(len(frame), -1), index=frame.index, columns=self.output_columns)
 
+    def far_outside(self, frame: pd.DataFrame) -> list[str]:
+        """The drivers with a value beyond twice, or below half, anything that its region has shown."""
+        rows = self._rows(frame)
+        low, high = (bound[rows.region] for bound in self.dataset.driver_range)
+        far = (rows.drivers < np.minimum(low / 2, low * 2)) | (rows.drivers > np.maximum(high * 2, high / 2))
+        return [name for column, name in enumerate(self.dataset.roles.drivers) if far[:, column].any()]
+
     def _rows(self, frame: pd.DataFrame) -> Rows:
         dataset, (region_column, year_column, *drivers) = self.dataset, self.input_columns
         if not 0 < len(frame) <= MAX_ROWS:
@@ -107,10 +114,12 @@ class Predictor:
         if (wrong := ~((year >= first) & (year <= last) & (year % 1 == 0))).any():
             raise UserError(f"Column {year_column!r}: {year[wrong][0]:g} is not a year from {first} to {last}.")
         rows = dataset.rows(region, year.astype(int))
+        fuels = {name for activity in dataset.roles.activities for name in activity.drivers}
         for number, name in enumerate(drivers):
             given = _numbers(frame[name])
-            empty = 0.0 if name in dataset.roles.empty_is_zero else rows.drivers[:, number]
-            rows.drivers[:, number] = np.where(np.isnan(given), empty, given)
+            if name in fuels and (given < 0).any() and not (dataset.drivers[..., number] < 0).any():
+                raise UserError(f"Column {name!r}: {np.nanmin(given):g} is negative, and fuel use cannot be.")
+            rows.drivers[:, number] = np.where(np.isnan(given), rows.drivers[:, number], given)
         return rows
 
     def save(self, folder: Path) -> None:

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows, last_known
+from co2cast.data.roles import Sum
+from co2cast.forecasting.history import DAMPING, damped
 
 TREND_YEARS = 10
-DAMPING = 0.9  # each year keeps this much of the year before's growth
 FASTEST_GROWTH = 0.15  # a year; a new fuel's first years do not last
 
 
@@ -21,7 +22,7 @@ def damped_trend(view: Dataset, region: np.ndarray, since: np.ndarray, year: np.
     begin = np.minimum(np.maximum(latest[at, (end - TREND_YEARS).clip(0), driver], known.argmax(axis=1)[region]), end)
     first, last = view.drivers[at, begin, driver], view.drivers[at, end, driver]
     ahead = np.maximum(year[:, None] - since, 0)
-    years = DAMPING * (1 - DAMPING**ahead) / (1 - DAMPING)
+    years = DAMPING * damped(ahead)
     span = np.maximum(end - begin, 1)
     positive = (first > 0) & (last > 0)
     rate = np.log(np.divide(last, first, out=np.ones_like(last), where=positive)) / span
@@ -30,11 +31,14 @@ def damped_trend(view: Dataset, region: np.ndarray, since: np.ndarray, year: np.
     return np.where(positive, last * np.exp(rate.clip(-FASTEST_GROWTH, FASTEST_GROWTH) * years), line)
 
 
-def with_sums(view: Dataset, drivers: np.ndarray, start: np.ndarray, fixed: tuple[str, ...] = ()) -> np.ndarray:
-    """Move each driver that is a sum of others, unless `fixed`, by as much as they have moved from `start`."""
+def driver_sums(view: Dataset) -> list[Sum]:
+    return [rule for rule in view.roles.sums if {rule.total, *rule.of} <= set(view.roles.drivers)]
+
+
+def with_sums(view: Dataset, drivers: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Move each driver that is a sum of others by as much as they have moved from `start`."""
     names, drivers = view.roles.drivers, drivers.copy()
-    rules = [rule for rule in view.roles.sums if {rule.total, *rule.of} <= set(names) and rule.total not in fixed]
-    for rule in rules * 2:  # twice, for a sum of sums that is declared first
+    for rule in driver_sums(view) * 2:  # twice, for a sum of sums that is declared first
         total, terms = names.index(rule.total), [names.index(name) for name in rule.of]
         drivers[:, total] = start[:, total] + np.nansum(drivers[:, terms] - start[:, terms], axis=1)
     return drivers

@@ -7,10 +7,9 @@ import numpy as np
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.data.roles import Influence, Roles
 from co2cast.forecasting.activity import Groups
-from co2cast.forecasting.history import TINY, TYPICAL_CHANGE, change, changed, history_of, recent_mean, softness
+from co2cast.forecasting.history import TINY, TYPICAL_CHANGE, change, changed, damped, history_of, recent_mean, softness
 
 LONGEST_HORIZON = 8  # learned from
-TREND_FADE = 0.9  # each year keeps this much of the year before's trend
 ORDINARY_ACTIVITY = 0.08  # a larger yearly change in activity is often a break in the data
 SIGNS = {"raises": 1, "lowers": -1, "either": 0}
 OWN_TERMS = (
@@ -102,9 +101,10 @@ class Terms:
         start, horizon = self.view.start(rows), self.view.horizons(rows)
         activity, gap = np.nan_to_num(self.history.expected(rows)), self.intensity_gap[start]
         ordinary = ORDINARY_ACTIVITY * np.sqrt(np.maximum(horizon, 1))
-        time = np.sign(horizon) * (1 - TREND_FADE ** np.abs(horizon)) / (1 - TREND_FADE)
-        # Far ahead, a large change is a scenario's intent and not a break.
+        time = damped(horizon)
+        # Far ahead, or in a scenario, a large change is no break.
         unusual = (activity - ordinary * np.tanh(activity / ordinary)) / np.maximum(horizon / LONGEST_HORIZON, 1) ** 2
+        unusual[rows.stated] = 0
         reverts = horizon > 0
         own = [
             activity, unusual, activity * gap,

@@ -32,7 +32,7 @@ def sectors(outlook: Outlook) -> Figure:
     figure, panels = canvas(2.1, len(names))
     for axes, name in zip(panels, names, strict=True):
         _paths(axes, outlook, name)
-        axes.set_title(short(name + " (trend only)" * (name in on_trend)), fontsize=10)
+        axes.set_title(short(name + " (trend only)" * (name in on_trend), 28), fontsize=10)
         axes.set_xlabel("Year" if axes in panels[-2:] else "")
     return figure
 
@@ -61,7 +61,7 @@ def _paths(axes: Axes, outlook: Outlook, task: str) -> None:
             )
     targets = outlook.of_focus("targets").drop_duplicates("name")
     for target in targets[targets["series"] == task].itertuples():
-        axes.plot(target.year, target.goal, "D", color=RED, label=short(f"{target.name}"), clip_on=False)
+        axes.plot(target.year, target.goal, "D", color=RED, label=short(target.name), clip_on=False)
     top = axes.get_ylim()[1]
     if history.min() >= 0 and highest > 0:  # a far, wide band must not flatten the history
         axes.set_ylim(0, min(top, 2.5 * highest))

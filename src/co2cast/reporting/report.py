@@ -70,6 +70,7 @@ def _outlook(page: Page, outlook: Outlook) -> None:
     page.table(tables.sensitivity(outlook), f"One driver at a time, in scenario {outlook.scenarios[0].name} ({unit}).")
     if dataset.reported.sum() > 1:
         page.heading("All regions")
+        page.text(tables.all_together(outlook))
         page.table(tables.all_regions(outlook).head(MOST_REGIONS), f"The total, in {unit}.")
     if len(outlook.of_focus("kaya")):
         page.heading("What drove the past")

@@ -30,12 +30,16 @@ class Results:
             raise UserError(f"Cannot make the folder {folder}: {error.strerror}. Choose another out=.") from None
         return cls(Path(folder))
 
+    def has(self, name: str) -> bool:
+        """Whether the folder's latest run made this file. An out= folder may hold older runs' too."""
+        return (self.folder / name).exists() and name in self.json("run").get("files", [name])
+
     def write_table(self, name: str, table: pd.DataFrame) -> None:
         table.to_csv(self.folder / f"{name}.csv", index=False, lineterminator="\n")
 
     def table(self, name: str) -> pd.DataFrame | None:
         path = self.folder / f"{name}.csv"
-        return pd.read_csv(path, converters=dict.fromkeys(TEXT_COLUMNS, str)) if path.exists() else None
+        return pd.read_csv(path, converters=dict.fromkeys(TEXT_COLUMNS, str)) if self.has(path.name) else None
 
     def write_text(self, name: str, text: str) -> None:
         (self.folder / name).write_text(text, encoding="utf-8")

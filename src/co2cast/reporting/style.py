@@ -69,4 +69,6 @@ def unit_label(unit: str) -> str:
 
 
 def short(name: str, width: int = 34) -> str:
-    return "\n".join(textwrap.wrap(name, width, max_lines=2, placeholder="…"))
+    """On two lines at most, broken after an underscore if there is no space."""
+    lines = textwrap.wrap(name.replace("_", "_ "), width + name.count("_") // 2, max_lines=2, placeholder="…")
+    return "\n".join(lines).replace("_ ", "_")

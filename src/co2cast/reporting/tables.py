@@ -7,10 +7,17 @@ import pandas as pd
 
 from co2cast.analysis.forecast import starts, trend_only
 from co2cast.analysis.outlook import Outlook
+from co2cast.data.quality import stale_drivers
+from co2cast.data.reading import match_region
 from co2cast.errors import listing
 
 DIRECTIONS = {1: "higher", -1: "lower", 0: "none"}
-BANDS = {"inside": "inside the band", "missed": "below the whole band", "met": "above the whole band"}
+BANDS = {
+    "inside": "inside the band",
+    "missed": "below the whole band",
+    "met": "above the whole band",
+    "unknown": "in a year with no value",
+}
 
 
 def number(value: Any, digits: int = 3, sign: str = "") -> str:
@@ -107,15 +114,25 @@ def all_regions(outlook: Outlook) -> pd.DataFrame:
     """Every region's total in the last year, largest first."""
     dataset, rows = outlook.dataset, outlook.tables["differences"]
     rows = rows[rows["target"] == dataset.tasks[0]].sort_values("predicted", ascending=False)
-    first = {dataset.regions[region]: year + 1 for region, year in starts(dataset).items()}
+    last = {
+        dataset.regions[region]: f"{number(dataset.emissions[region, year - dataset.years[0], 0])} ({year})"
+        for region, year in starts(dataset).items()
+    }
     columns = {
         "Region": rows["region"],
         "Scenario": rows["scenario"],
-        "Forecast starts": rows["region"].map(first),
+        "Last known": rows["region"].map(last),
         str(outlook.until): rows["predicted"],
         "90 % interval": list(map(span, rows["lower"], rows["upper"])),
     }
     return worded(pd.DataFrame(columns))
+
+
+def all_together(outlook: Outlook) -> str:
+    rows = outlook.tables["differences"]
+    sums = rows[rows["target"] == outlook.dataset.tasks[0]].groupby("scenario", sort=False)["predicted"].sum()
+    each = listing(f"{number(value)} ({scenario})" for scenario, value in sums.items())
+    return f"Summed over the {rows['region'].nunique()} regions, the total in {outlook.until} is {each}."
 
 
 def targets(outlook: Outlook) -> pd.DataFrame:
@@ -161,7 +178,15 @@ def cautions(outlook: Outlook) -> list[str]:
     marks = outlook.of_focus("forecast_marks")
     first = marks[marks["scenario"] == outlook.scenarios[0].name]
     notes.append(f"The forecast for {outlook.focus} starts in {first['year'].min()}.")
-    notes.append("It assumes no new policy, and that past trends fade over a decade or so.")
+    notes.append(
+        f"It assumes no new policy. For scale, the total's last ten years' rate of change, if it simply went on, "
+        f"would give {number(outlook.continued)} in {outlook.until}."
+    )
+    if stale := stale_drivers(outlook.dataset):
+        notes.append(f"These drivers end earlier, and start from their last values: {listing(stale)}.")
+    for target in outlook.dataset.roles.policy:
+        if target.region and not match_region(target.region, outlook.dataset.regions):
+            notes.append(f"{target.name} is not assessed, as the table has no region {target.region!r}.")
     if len(nowcast := first.loc[first["drivers"] == "observed", "year"]) and outlook.dataset.roles.drivers:
         notes.append(f"The drivers of {listing(nowcast)} are known, so that much is a nowcast.")
     if len(partly := first.loc[first["drivers"] == "partly observed", "year"]):
@@ -184,7 +209,7 @@ def finding(outlook: Outlook) -> str:
     dataset, total = outlook.dataset, outlook.dataset.tasks[0]
     row, history = outlook.of_focus("differences").iloc[0], outlook.history(total)
     scenario, unit = outlook.scenarios[0], dataset.roles.unit(total)
-    premise = "On current trends" if scenario.name == "trend" else f"In scenario {scenario.name}"
+    premise = "With no new policy" if scenario.name == "trend" else f"In scenario {scenario.name}"
     sentence = (
         f"{premise}, {'emissions' if dataset.roles.title else total} in {outlook.focus} "
         f"{'come' if dataset.roles.title else 'comes'} to {f'{number(row.predicted)} {unit}'.strip()} in "
@@ -193,11 +218,11 @@ def finding(outlook: Outlook) -> str:
     if history.iloc[-1] > 0:
         change = 100 * (row.predicted / history.iloc[-1] - 1)
         sentence += f", {per_cent(abs(change))} {'above' if change > 0 else 'below'} {history.index[-1]}"
-    assessed = outlook.of_focus("targets")
-    for _, target in (
-        assessed[(assessed["series"] == total) & (assessed["scenario"] == scenario.name)].head(1).iterrows()
-    ):
-        outcome = "misses" if target["gap"] > 0 else "meets"
-        doubt = ", though the interval includes it" if target["band"] == "inside" else ""
-        sentence += f", which {outcome} {target['name']} of {f'{number(target.goal)} {unit}'.strip()}{doubt}"
+    assessed = outlook.of_focus("targets").dropna(subset="gap")
+    assessed = assessed[(assessed["series"] == total) & (assessed["scenario"] == scenario.name)]
+    for target in assessed.head(1).itertuples():
+        outcome = "misses" if target.gap > 0 else "meets"
+        elsewhen = "" if target.year == outlook.until else f", with {number(target.predicted)} in {target.year}"
+        doubt = ", though the interval includes the target" if target.band == "inside" else ""
+        sentence += f". The path {outcome} {target.name} of {f'{number(target.goal)} {unit}'.strip()}{elsewhen}{doubt}"
     return sentence + "."

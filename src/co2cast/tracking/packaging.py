@@ -51,10 +51,6 @@ def save_model(predictor: Predictor, results: Path, lineage: dict[str, Any]) -> 
         )
 
 
-def has_model(results: Path) -> bool:
-    return (results / FOLDER).is_dir()
-
-
 def load_predictor(results: Path) -> Predictor:
     """With the installed co2cast: the code that the model carries is not run."""
     return Predictor.load(results / FOLDER / "data" / "predictor")

@@ -1,6 +1,7 @@
 """Registered models, their versions, and the aliases challenger and champion."""
 
 import hashlib
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from co2cast.tracking.runs import Run, safe_key
 from co2cast.tracking.store import Store
 
 CHALLENGER, CHAMPION = "challenger", "champion"
-PREVIOUS = "co2cast.previous_champion"
+PREDECESSORS = "co2cast.earlier_champions"  # oldest first
 
 
 def model_name(roles: Roles, defaults: Roles) -> str:
@@ -102,19 +103,26 @@ class Registry:
         self.store.client.set_model_version_tag(self.name, version.version, key, text)
 
     def crown(self, version: ModelVersion) -> None:
-        """The way back is written first, so that a kill in between loses nothing."""
-        if champion := self.alias(CHAMPION):
-            self.record(version, PREVIOUS, str(champion.version))
-        self.point(CHAMPION, version)
+        champion = self.alias(CHAMPION)
+        self._enthrone(version, [*_predecessors(champion), str(champion.version)] if champion else [])
 
     def roll_back(self) -> tuple[ModelVersion, ModelVersion]:
         """The champion that steps down, and the one that returns."""
         champion = self.version(CHAMPION)
-        if PREVIOUS not in champion.tags:
+        if not (earlier := _predecessors(champion)):
             raise UserError(
                 f"Version {champion.version} is the first champion of {self.name!r}: there is none to go back to."
             )
-        previous = self.version(int(champion.tags[PREVIOUS]))
+        previous = self.version(int(earlier[-1]))
         self.record(champion, "co2cast.rolled_back", f"to version {previous.version}")
-        self.point(CHAMPION, previous)
+        self._enthrone(previous, earlier[:-1])
         return champion, previous
+
+    def _enthrone(self, version: ModelVersion, predecessors: list[str]) -> None:
+        """The way back is written first, so that a kill in between loses nothing."""
+        self.record(version, PREDECESSORS, json.dumps(predecessors))
+        self.point(CHAMPION, version)
+
+
+def _predecessors(version: ModelVersion) -> list[str]:
+    return json.loads(version.tags.get(PREDECESSORS, "[]"))

@@ -86,6 +86,8 @@ class Run:
 
     def upload(self) -> None:
         if not self.uploaded:
+            files = sorted(path.name for path in self.results.folder.iterdir())
+            self.results.write_json("run", self.results.json("run") | {"files": files})
             self.store.client.log_artifacts(self.id, str(self.results.folder))
             self.uploaded = True
 

@@ -29,13 +29,17 @@ def log_trial(parent: Run, space: Space, number: int, outcome: Outcome) -> None:
 
 
 def catch_up(parent: Run, space: Space, outcomes: Sequence[Outcome]) -> None:
-    """Give a run to every trial that a kill left without one, or with half of one."""
+    """Give a run to every trial that a kill left without one, or with half of one, and gather the runs
+    of a study that has been carried on under its latest parent."""
     store, logged = parent.store, set()
     for child in list(store.runs(tagged({STUDY: parent.tags[STUDY], KIND: "trial"}))):
-        if child.info.status in ("FINISHED", "FAILED"):
-            logged.add(int(child.data.tags[TRIAL]))
-        else:
+        number = int(child.data.tags[TRIAL])
+        if child.info.status not in ("FINISHED", "FAILED"):
             store.client.delete_run(child.info.run_id)
+        elif number < len(outcomes):
+            logged.add(number)
+            if child.data.tags["mlflow.parentRunId"] != parent.id:
+                store.client.set_tag(child.info.run_id, "mlflow.parentRunId", parent.id)
     for number, outcome in enumerate(outcomes):
         if number not in logged:
             log_trial(parent, space, number, outcome)

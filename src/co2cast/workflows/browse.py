@@ -14,7 +14,16 @@ from co2cast.workflows.ports import free_port
 from co2cast.workflows.settings import Settings
 
 PORT = 5000
-SPLIT = ("data.name", "data.region", "data.target", "eval.name", "eval.first_year", "eval.horizons")
+SPLIT = (
+    "data.name",
+    "data.region",
+    "data.target",
+    "eval.name",
+    "eval.first_year",
+    "eval.horizons",
+    "eval.drivers",
+    "eval.folds",
+)
 
 
 def runs(settings: Settings) -> pd.DataFrame:
@@ -33,7 +42,8 @@ def runs(settings: Settings) -> pd.DataFrame:
         if tags[KIND] in ("sweep", "train", "comparison"):
             records.append(
                 {
-                    "test": ", ".join(params[key] for key in SPLIT if params.get(key, "null") != "null"),
+                    "test": ", ".join(params[key] for key in SPLIT if params.get(key, "null") not in ("null", "known"))
+                    + f", table {tags['data.version'][:11]}",
                     "Run": run.info.run_id[:8],
                     "Name": run.info.run_name,
                     "Started": f"{datetime.fromtimestamp(run.info.start_time / 1000):%Y-%m-%d %H:%M}",

@@ -17,7 +17,7 @@ from co2cast.search.loop import best_settings
 from co2cast.search.space import Space
 from co2cast.search.trial import Objective
 from co2cast.tracking.registry import CHALLENGER, CHAMPION
-from co2cast.workflows.earlier import inherit, inherited, open_earlier
+from co2cast.workflows.earlier import inherit, open_earlier, stored_settings
 from co2cast.workflows.job import Finished, Job
 from co2cast.workflows.scoring import record_scores, show_scores, tracked_metrics
 from co2cast.workflows.settings import Settings
@@ -77,7 +77,7 @@ def _predictions(dataset: Dataset, split: Split, folds: Sequence[Fold], model: M
 def _entrant(job: Job, name: str) -> Settings:
     if name in (CHAMPION, CHALLENGER):
         with open_earlier(job, name) as earlier:
-            settings = inherited(job.settings.model_copy(update={"overrides": ()}), earlier.config)
+            settings = stored_settings(job, earlier)
     else:
         settings = job.model(name)
     build(settings.model)

@@ -91,7 +91,9 @@ def explained(overrides: Sequence[str]) -> Iterator[None]:
     except (HydraException, OmegaConfBaseException) as error:
         if match := re.match(r"Could not override '([^']*)'", str(error)):
             chosen = [o for o in overrides if o.split("=")[0] in GROUPS and "," not in o]
-            raise unknown("config key", match[1], [*GROUPS, *_keys(resolved(_compose(chosen)))]) from None
+            mistake = unknown("config key", match[1], [*GROUPS, *_keys(resolved(_compose(chosen)))])
+            owned = match[1].startswith(("model.", "space.", "eval.")) and any(o.startswith("from=") for o in overrides)
+            raise UserError(f"{mistake}" + " With from=, name that run's model= or eval= too." * owned) from None
         raise UserError(" ".join(str(error).split("\n    full_key")[0].split())) from None
 
 

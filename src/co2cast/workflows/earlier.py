@@ -14,7 +14,7 @@ from co2cast.errors import UserError
 from co2cast.forecasting.building import replaced
 from co2cast.forecasting.predictor import Predictor
 from co2cast.reporting.results import Results
-from co2cast.tracking.packaging import has_model, load_predictor
+from co2cast.tracking.packaging import FOLDER, load_predictor
 from co2cast.tracking.registry import CHALLENGER, CHAMPION, Registry
 from co2cast.tracking.runs import CHILD_SETTINGS
 from co2cast.workflows.job import Job
@@ -36,7 +36,7 @@ class Earlier:
         return self.results
 
     def predictor(self) -> Predictor:
-        if not has_model(self.files.folder):
+        if not self.files.has(FOLDER):
             raise UserError(f"{self.label} has no fitted model. Make one with co2cast train from=RUN.")
         return load_predictor(self.files.folder)
 
@@ -87,8 +87,14 @@ def inherit(job: Job) -> Job:
     """The job with the data, model and split of the run that from= names. What was typed still wins."""
     if job.settings.source is None and job.settings.version is None:
         return job
-    with open_chosen(job, fall_back=False) as earlier:
+    with open_chosen(job, fall_back=True) as earlier:
         return Job(job.command, inherited(job.settings, earlier.config))
+
+
+def stored_settings(job: Job, earlier: Earlier) -> Settings:
+    """The job's settings with the earlier run's data, model and split, whatever was typed."""
+    stored = inherited(job.settings.model_copy(update={"overrides": ()}), earlier.config)
+    return stored.model_copy(update={"overrides": job.settings.overrides})
 
 
 def inherited(settings: Settings, config: dict[str, Any]) -> Settings:
@@ -102,7 +108,7 @@ def inherited(settings: Settings, config: dict[str, Any]) -> Settings:
         merged |= {"space": typed["space"], "tuned_through": None}
     for key in settings.keys_given:
         *path, leaf = key.split(".")
-        if path and path[0] in INHERITED and path[0] != "space":
+        if path and path[0] in INHERITED:
             source, target = typed, merged
             for part in path:
                 source, target = source[part], target.setdefault(part, {})

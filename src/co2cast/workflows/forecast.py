@@ -8,15 +8,14 @@ from co2cast.analysis.outlook import Outlook, outlook
 from co2cast.analysis.scenarios import Scenario
 from co2cast.data.dataset import Dataset
 from co2cast.data.loading import build_dataset, find_region, read_with_roles
-from co2cast.data.roles import Roles
 from co2cast.data.versioning import version_of
 from co2cast.errors import UserError
 from co2cast.forecasting.predictor import FURTHEST_YEARS, Predictor
 from co2cast.reporting import outlook_figures, tables, terminal
 from co2cast.reporting.report import write_report
 from co2cast.reporting.results import Results
-from co2cast.tracking.packaging import has_model
-from co2cast.workflows.earlier import Earlier, open_chosen
+from co2cast.tracking.packaging import FOLDER
+from co2cast.workflows.earlier import Earlier, open_chosen, stored_settings
 from co2cast.workflows.job import Finished, Job
 from co2cast.workflows.settings import Settings
 
@@ -26,7 +25,7 @@ DESCRIPTIVE = ("title", "source", "units", "kaya", "policy")  # roles that may c
 def forecast(settings: Settings) -> Finished:
     job = Job("forecast", settings)
     with open_chosen(job, fall_back=True) as earlier:
-        job, ahead = _outlook(job, earlier)
+        ahead = _outlook(job, earlier)
         with job.run(f"forecast {' '.join(settings.scenarios)} to {ahead.until}", about=earlier.files) as run:
             run.log({"model": earlier.label, "scenario": settings.scenarios, "until": ahead.until}, {})
             write_outlook(run.results, ahead)
@@ -36,6 +35,9 @@ def forecast(settings: Settings) -> Finished:
             unit = ahead.dataset.roles.unit(ahead.dataset.tasks[0])
             if ahead.dataset.reported.sum() > 1:
                 terminal.table("All regions", tables.all_regions(ahead), 10, "forecast.csv")
+                terminal.say(
+                    tables.all_together(ahead), f"The largest, {ahead.focus}, follows; data.region= picks another."
+                )
             terminal.table(ahead.focus + f" ({unit})" * bool(unit), tables.final_year(ahead), rest="forecast.csv")
             terminal.table("Policy targets", tables.targets(ahead), 12, "targets.csv")
             terminal.say(*tables.target_notes(ahead))
@@ -52,10 +54,10 @@ def report(settings: Settings) -> Finished:
         source, ahead = earlier.files, None
         if not source.json("run"):
             raise UserError(f"{earlier.label} did not finish, so it has no results. Run its command again.")
-        if has_model(source.folder):
-            job, ahead = _outlook(job, earlier)
+        if source.has(FOLDER):
+            ahead = _outlook(job, earlier)
         else:
-            job = _with_roles(job, Roles.parse(earlier.config["data"], "The run's config"))
+            job.settings = stored_settings(job, earlier)
         with job.run(f"report on {source.json('run')['name']}", about=source) as run:
             if ahead:
                 write_outlook(run.results, ahead)
@@ -80,7 +82,7 @@ def write_outlook(results: Results, ahead: Outlook) -> None:
             results.write_table(name, table)
 
 
-def _outlook(job: Job, earlier: Earlier) -> tuple[Job, Outlook]:
+def _outlook(job: Job, earlier: Earlier) -> Outlook:
     settings = job.settings
     terminal.note(f"Model: {earlier.label}.")
     predictor = _up_to_date(job, earlier)
@@ -94,30 +96,24 @@ def _outlook(job: Job, earlier: Earlier) -> tuple[Job, Outlook]:
     elif settings.given("data.region"):
         dataset = replace(dataset, reported=dataset.pooled & np.isin(dataset.regions, predictor.regions))
     scenarios = [Scenario.load(job.workspace, name, dataset) for name in settings.scenarios]
-    return _with_roles(job, dataset.roles), outlook(
-        replace(predictor, dataset=dataset), scenarios, forecast_end(settings, dataset)
-    )
-
-
-def _with_roles(job: Job, roles: Roles) -> Job:
-    job.settings = job.settings.model_copy(update={"data": roles})
-    return job
+    job.settings = stored_settings(job, earlier).model_copy(update={"data": dataset.roles})  # for the record
+    return outlook(replace(predictor, dataset=dataset), scenarios, forecast_end(settings, dataset))
 
 
 def _up_to_date(job: Job, earlier: Earlier) -> Predictor:
     """The model with today's policy targets and units, and with drivers published since it was trained."""
     predictor = earlier.predictor()
-    dataset, today = predictor.dataset, job.settings.data
+    dataset, today, made = predictor.dataset, job.settings.data, earlier.files.json("run")
     roles = dataset.roles
     if today.name == roles.name:
         roles = roles.model_copy(update={key: getattr(today, key) for key in DESCRIPTIVE})
     dataset = replace(dataset, roles=roles)
     path = job.path if job.settings.given("data.path") else job.workspace.root / roles.path
-    if path.is_file() and version_of(job.workspace, path.resolve()).md5 != earlier.files.json("run")["table"]["md5"]:
+    if path.is_file() and version_of(job.workspace, path.resolve()).md5 != made["table"]["md5"]:
         current = build_dataset(read_with_roles(path, roles), roles)
         dataset = dataset.with_later_drivers(current)
         terminal.note(
             f"The table has changed since this model was trained ({version_of(job.workspace, path.resolve())}). Only "
-            "its drivers for years to predict are used; `co2cast train from=champion` learns from the rest."
+            f"its drivers for years to predict are used; `co2cast train from={made['id'][:8]}` learns from the rest."
         )
     return replace(predictor, dataset=dataset)

@@ -12,7 +12,7 @@ LISTS = ("series", "regions", "subtasks", "parts", "drivers")
 
 
 def parse(options: dict[str, str]) -> tuple[ReadOptions, GivenRoles]:
-    reading = [field.name for field in fields(ReadOptions) if field.name != "default_region"]
+    reading = [field.name for field in fields(ReadOptions) if field.name not in ("default_region", "as_listed")]
     roles = [field.name for field in fields(GivenRoles)]
     values: dict[str, Any] = {}
     for key, text in options.items():

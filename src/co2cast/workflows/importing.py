@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from tempfile import NamedTemporaryFile
 from typing import Any
 
 from co2cast.data import owid, role_file, versioning
-from co2cast.data.loading import build_dataset, read_with_roles
+from co2cast.data.loading import build_dataset, read_with_roles, respelt
 from co2cast.data.reading import ReadOptions, Table, read_table, read_tables
 from co2cast.data.revisions import describe_changes
 from co2cast.data.roles import Roles
@@ -35,7 +36,7 @@ def add(name: str, files: Sequence[str], options: ReadOptions | None = None, rol
     existing = _existing(workspace, name)
     place = options.regions[0] if len(options.regions) == 1 else existing.place or name
     with terminal.working("Reading"):
-        table = read_tables(files, replace(options, default_region=place))
+        table = respelt(read_tables(files, replace(options, default_region=place)), existing)
     _store(workspace, existing, table, _changes(roles or GivenRoles(), existing, list(table.frame.columns[2:])))
     return table
 
@@ -85,7 +86,10 @@ def _changes(given: GivenRoles, existing: Roles, columns: list[str]) -> dict[str
     changes: dict[str, Any] = {"target": given.target} if given.target else {}
     if given.parts is not None:
         changes |= {"target": (target := target or "total"), "subtasks": expand(given.parts)}
-        others = [rule.model_dump() for rule in existing.sums if rule.total != target]
+        if target not in columns and ("*" in target or get_close_matches(target, columns, cutoff=0.85)):
+            raise UserError(f"{unknown('column', target, columns)} For a new total, choose a name unlike these.")
+        replaced = {target} | ({existing.target} - set(columns))  # the old target too, if it was derived
+        others = [rule.model_dump() for rule in existing.sums if rule.total not in replaced]
         changes["sums"] = [*others, {"total": target, "of": changes["subtasks"]}]
     elif given.target and given.target not in (*columns, *(rule.total for rule in existing.sums)):
         raise UserError(f"{unknown('column', given.target, columns)} To derive it as a sum, name its parts=.")
@@ -134,6 +138,7 @@ def _store(
         *[f"Aggregates, kept out of pooled training: {listing(aggregates, 5)}."] * bool(aggregates),
         f"Years: {frame['year'].min()}-{frame['year'].max()}, in {len(frame):,} rows.",
         f"Series ({len(frame.columns) - 2:,}): {listing(map(repr, frame.columns[2:]), 12)}.",
+        *_understood(roles, table),
         f"Wrote {new}, and conf/data/{name}.yaml.",
     )
     if old:
@@ -146,6 +151,19 @@ def _store(
         else (f"edit conf/data/{name}.yaml", "set target, subtasks and drivers")
     )
     terminal.next_steps([(f"co2cast data show {name}", "coverage, gaps and jumps"), step])
+
+
+def _understood(roles: Roles, table: Table) -> list[str]:
+    lines = []
+    if not table.has_regions and not roles.place and table.frame["region"].iloc[0] == roles.name:
+        lines.append("The one region is named after the dataset. To name it, add regions=NAME.")
+    if any("\ufffd" in name for name in table.frame.columns):
+        lines.append("Some names have letters that were lost before this file was saved; they show as \ufffd.")
+    if roles.target:
+        derived = f", derived as the sum of its {len(roles.parts)} parts" * (roles.target not in table.frame)
+        lines.append(f"Target: {roles.target!r}{derived}. Drivers: {listing(roles.drivers) or 'none'}.")
+        lines.append(f"Sectors: {listing(roles.series[1:]) or 'none'}.")
+    return lines
 
 
 def _revisions(workspace: Workspace, name: str, table: Table) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from co2cast.data import quality, versioning
 from co2cast.data.loading import build_dataset, read_with_roles, table_path, with_sums
-from co2cast.errors import UserError, listing
+from co2cast.errors import UserError
 from co2cast.reporting import tables, terminal
 from co2cast.reporting.results import Results
 from co2cast.workflows.config import configure
@@ -51,7 +51,7 @@ def validate(settings: Settings) -> None:
                 if name in (*settings.models, *settings.baselines)
             },
         )
-    terminal.say(*quality.gap_notes(dataset), f"{roles.path} fits the roles of {roles.name}.")
+    terminal.say(*quality.data_notes(dataset), f"{roles.path} fits the roles of {roles.name}.")
 
 
 def list_datasets() -> pd.DataFrame:
@@ -82,12 +82,7 @@ def show(settings: Settings) -> pd.DataFrame:
     in_use = frame
     if roles.target:
         dataset = build_dataset(table, roles)
-        in_use, notes = quality.as_frame(dataset), quality.gap_notes(dataset)
-        if restated := quality.disguised(dataset):
-            notes.append(
-                f"These drivers look like the target in disguise: {listing(restated)}. If they are worked out from it, "
-                "they are not known before it is, and any score that uses them is too good."
-            )
+        in_use, notes = quality.as_frame(dataset), quality.data_notes(dataset)
         frame = frame[frame["region"] == dataset.roles.region] if settings.given("data.region") else frame
     role = (
         dict.fromkeys(roles.drivers, "driver")

@@ -15,14 +15,14 @@ import yaml
 
 from co2cast.data.dataset import Dataset
 from co2cast.data.loading import build_dataset, read_with_roles, table_path
-from co2cast.data.quality import gap_notes
+from co2cast.data.quality import data_notes
 from co2cast.data.reading import Table
 from co2cast.data.roles import Roles
-from co2cast.data.versioning import Version, version_of
-from co2cast.errors import redacted
+from co2cast.data.versioning import Version, md5_of, version_of
+from co2cast.errors import UserError, redacted
 from co2cast.reporting import terminal
 from co2cast.reporting.results import Results
-from co2cast.tracking.registry import Registry, model_name
+from co2cast.tracking.registry import Registry
 from co2cast.tracking.runs import Run, start_run
 from co2cast.tracking.store import Store
 from co2cast.workflows.config import configure
@@ -55,7 +55,10 @@ class Job:
 
     @cached_property
     def table(self) -> Table:
-        return read_with_roles(self.path, self.settings.data)
+        before, table = self.version, read_with_roles(self.path, self.settings.data)
+        if md5_of(self.path) != before.md5:
+            raise UserError(f"{before.path} changed while it was being read. Run the command again.")
+        return table
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -65,6 +68,10 @@ class Job:
     @cached_property
     def version(self) -> Version:
         return version_of(self.workspace, self.path)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return data_notes(self.dataset)
 
     @cached_property
     def defaults(self) -> Roles:
@@ -79,9 +86,10 @@ class Job:
 
     @cached_property
     def registry(self) -> Registry:
-        if "dataset" in vars(self):
-            return Registry(self.store, model_name(self.dataset.roles, self.defaults))
         return Registry.of(self.store, self.settings.data, self.defaults)
+
+    def amend(self, **changes: Any) -> None:
+        self.settings = self.settings.model_copy(update=changes)
 
     def model(self, name: str) -> Settings:
         """The settings with this model chosen; the model's own overrides hold if it is the chosen one already."""
@@ -113,7 +121,7 @@ class Job:
         terminal.note(
             f"Data: {self.version}. {dataset.tasks[0]} for {where}, {years[0]}-{years[-1]}; "
             f"{len(dataset.shown) - 1} sector(s), {len(dataset.roles.drivers)} driver(s).",
-            *gap_notes(dataset),
+            *self.notes,
         )
 
     @contextmanager
@@ -126,7 +134,7 @@ class Job:
             earlier = about.json("run")
             data, notes = Version(**earlier["table"]), earlier["notes"]
         else:
-            data, notes = self.version, gap_notes(self.dataset)
+            data, notes = self.version, self.notes
             settings = settings.model_copy(update={"data": self.dataset.roles})
         shared = {"data.version": data.md5 if data.versioned else "unversioned", **(tags or {})}
         with start_run(self.store, settings.data.name, name, self.command, shared, resume) as run:
@@ -143,11 +151,16 @@ class Job:
             run.results.write_json("run", provenance | {"data": str(data), "table": vars(data), "notes": notes})
             yield run
             run.upload()
-            self.deliver(run.results)
+            self.deliver(run.results, about)
 
-    def deliver(self, results: Results) -> None:
+    def deliver(self, results: Results, about: Results | None = None) -> None:
+        """Copy to out=. If that holds the very run these results are `about`, it goes on describing that run."""
         if self.out and self.out.folder.resolve() != results.folder.resolve():
-            shutil.copytree(results.folder, self.out.folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            beside = about and self.out.json("run").get("id") == about.json("run")["id"]
+            kept = shutil.ignore_patterns("run.json", "config.yaml") if beside else None
+            shutil.copytree(
+                results.folder, self.out.folder, dirs_exist_ok=True, copy_function=shutil.copyfile, ignore=kept
+            )
 
     def location(self, run_id: str, name: str) -> str:
         """Where the user finds one of a run's result files."""

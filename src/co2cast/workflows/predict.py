@@ -4,7 +4,7 @@ import pandas as pd
 
 from co2cast.analysis.scenarios import only_region
 from co2cast.data.loading import read_with_roles, with_sums
-from co2cast.errors import UserError
+from co2cast.errors import UserError, listing
 from co2cast.reporting import terminal
 from co2cast.tracking import packaging
 from co2cast.workflows.earlier import open_chosen
@@ -21,14 +21,16 @@ def predict(settings: Settings, file: str) -> pd.DataFrame:
     with open_chosen(job, fall_back=False) as earlier:
         predictor = earlier.predictor()
     dataset, (region, year, *drivers) = predictor.dataset, predictor.input_columns
-    table = read_with_roles(file, dataset.roles, only_region(dataset))
+    table = read_with_roles(file, dataset.roles, only_region(dataset), as_listed=True)
     if not table.has_regions and only_region(dataset) is None:
         raise UserError(f"{file} has no {region!r} column, and this model covers several regions. Add one.")
     frame = with_sums(table.frame, dataset.roles).rename(columns={"region": region, "year": year})
     answers = pd.concat([frame[[region, year]], predictor.predict_frame(frame)], axis=1)
     terminal.note(f"Model: {earlier.label}.")
-    if gaps := int(frame[[name for name in drivers if name not in dataset.roles.empty_is_zero]].isna().sum().sum()):
+    if gaps := int(frame[drivers].isna().sum().sum()):
         terminal.note(f"{gaps:,} empty driver value(s) take the last value known to the model.")
+    if len(strange := predictor.far_outside(frame)):
+        terminal.note(f"Far outside the range seen in training, so check the units: {listing(strange)}.")
     if job.out:
         job.out.write_table("predicted", answers)
     return answers

@@ -2,13 +2,14 @@
 
 import pandas as pd
 
+from co2cast.data.dataset import Dataset
 from co2cast.data.loading import build_dataset
 from co2cast.errors import UserError
 from co2cast.evaluation.leaderboard import ROW
 from co2cast.evaluation.validation import folds_after_tuning, validate
 from co2cast.reporting import tables, terminal
 from co2cast.tracking.registry import CHALLENGER, CHAMPION
-from co2cast.workflows.earlier import inherited, open_earlier
+from co2cast.workflows.earlier import open_earlier, stored_settings
 from co2cast.workflows.job import Finished, Job
 from co2cast.workflows.scoring import record_scores, show_scores, tracked_metrics
 from co2cast.workflows.settings import Settings
@@ -26,11 +27,13 @@ def promote(settings: Settings) -> Finished:
             terminal.say(f"{registry.name} version {number} is the champion already.")
             return Finished(str(candidate.run_id), {}, number)
         versions = {CHALLENGER: number} | ({CHAMPION: int(champion.version)} if champion else {})
-        entrants = {alias: _settings_of(job, version, alias) for alias, version in versions.items()}
+        entrants = {CHALLENGER: _settings_of(job, number, CHALLENGER)}
         trial = _trial_ground(job, entrants[CHALLENGER])
+        trial.describe()
+        if champion:
+            entrants |= _defender(job, trial, versions[CHAMPION])
         tuned_through = max(each.tuned_through or 0 for each in entrants.values()) or None
         folds, held_out = folds_after_tuning(settings.eval, trial.dataset, settings.seed, tuned_through)
-        trial.describe()
         with trial.run(f"promote {registry.name} version {number}") as run:
             with terminal.working("Refitting on the years before each test year"):
                 predictions = pd.concat([_predictions(trial, each, tuned_through) for each in entrants.values()])
@@ -66,9 +69,28 @@ def rollback(settings: Settings) -> Finished:
 
 def _settings_of(job: Job, version: int, alias: str) -> Settings:
     with open_earlier(job, version) as earlier:
-        earlier.predictor()  # a damaged model must not become champion
-        stored = inherited(job.settings.model_copy(update={"overrides": ()}), earlier.config)
+        if alias == CHALLENGER:
+            earlier.predictor()  # a damaged model must not become champion
+        stored = stored_settings(job, earlier)
     return stored.model_copy(update={"model": stored.model | {"name": alias}})
+
+
+def _defender(job: Job, trial: Job, version: int) -> dict[str, Settings]:
+    """The champion's settings. One that cannot be tested any more is replaced only by force."""
+    try:
+        settings = _settings_of(job, version, CHAMPION)
+        _own_dataset(trial, settings)
+    except UserError as error:
+        if job.settings.force:
+            return {}
+        raise UserError(f"The champion cannot be tested. {error} To replace it untested, add force=true.") from None
+    return {CHAMPION: settings}
+
+
+def _own_dataset(trial: Job, entrant: Settings) -> Dataset:
+    """With the entrant's own drivers and sectors, for the challenger's region and target."""
+    shared = trial.dataset.roles.model_dump(include={"region", "target", "path"})
+    return build_dataset(trial.table, entrant.data.model_copy(update=shared))
 
 
 def _trial_ground(job: Job, challenger: Settings) -> Job:
@@ -78,9 +100,7 @@ def _trial_ground(job: Job, challenger: Settings) -> Job:
 
 
 def _predictions(trial: Job, entrant: Settings, tuned_through: int | None) -> pd.DataFrame:
-    """With the entrant's own drivers and sectors, for the challenger's region and target."""
-    split, shared = trial.settings.eval, trial.dataset.roles.model_dump(include={"region", "target", "path"})
-    dataset = build_dataset(trial.table, entrant.data.model_copy(update=shared))
+    split, dataset = trial.settings.eval, _own_dataset(trial, entrant)
     folds, _ = folds_after_tuning(split, dataset, trial.settings.seed, tuned_through)
     predictions = validate(entrant.model, dataset, split, folds, intervals=False).predictions
     return predictions[predictions["target"].isin(trial.dataset.tasks)]
@@ -90,6 +110,8 @@ def _verdict(predictions: pd.DataFrame, target: str, versions: dict[str, int]) -
     """Whether the challenger's total is worse than the champion's, over all horizons, and why."""
     if CHAMPION not in versions:
         return False, "There was no champion to beat."
+    if CHAMPION not in set(predictions["model"]):
+        return True, f"The champion, version {versions[CHAMPION]}, could not be tested."
     total = predictions[predictions["target"] == target].fillna({"horizon": 0})
     missed = (
         total.assign(error=(total["predicted"] - total["actual"]).abs())

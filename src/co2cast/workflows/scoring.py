@@ -112,10 +112,10 @@ def _test(job: Job, folds: Sequence[Fold], held_out: bool) -> str:
     split = job.settings.eval
     if isinstance(split, Forward):
         years = [year for fold in folds for year in fold.rows.year[[fold.rows.year.argmin(), fold.rows.year.argmax()]]]
-        drivers = "with each year's drivers known" if split.drivers == "known" else "with drivers projected too"
+        drivers = "with the table's drivers for that year" if split.drivers == "known" else "with drivers projected too"
         how = f"Each of {min(years)}-{max(years)} was predicted from earlier emissions alone, {drivers}."
     else:
         how = f"Years were held out in {len(folds)} shuffled folds, which tests interpolation, not forecasting."
     if held_out:
-        return how + " No search saw them."
+        return how + " None of our searches saw them."
     return how + " A search chose the model's settings on these same years, so its scores flatter it."

@@ -27,11 +27,13 @@ def sweep(settings: Settings) -> Finished:
     job = inherit(Job("sweep", settings))
     dataset, objective = job.dataset, objective_of(job, job.settings)
     tuned_through = max(objective.dataset.last_year, job.settings.tuned_through or 0)
-    job.settings = settings = job.settings.model_copy(update={"tuned_through": tuned_through})
+    job.amend(tuned_through=tuned_through)
     preflight(job)
+    settings = job.settings
     made_of, model = identity(objective, settings.search, dataset.fingerprint), settings.model["name"]
     name = settings.search.name or f"{dataset.roles.name}-{model}-{settings.eval.name}-{digest(made_of)[:8]}"
-    outcome = [settings.search.trials, dataset.roles.model_dump(), settings.scenarios, settings.baselines]
+    scenarios = [job.workspace.config("scenario", each).read_text() for each in settings.scenarios]
+    outcome = [settings.search.trials, dataset.roles.model_dump(), scenarios, settings.until, settings.baselines]
     tags = {STUDY: digest([name, made_of]), REQUEST: digest(outcome)}
     with job.workspace.lock(f"study {name}"):
         study = Study(job.workspace, settings.search.storage, name, objective, made_of)

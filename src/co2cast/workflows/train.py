@@ -38,6 +38,7 @@ def preflight(job: Job) -> None:
     for name in settings.scenarios:
         Scenario.load(job.workspace, name, dataset)
     job.describe()
+    job.amend(data=dataset.roles)  # with the region as the table spells it
 
 
 def conclude(job: Job, run: Run, chosen: Settings, search: dict[str, Any]) -> Finished:
@@ -50,7 +51,7 @@ def conclude(job: Job, run: Run, chosen: Settings, search: dict[str, Any]) -> Fi
         assert predictor is not None
         metrics = search | record_scores(job, results, validation.predictions, folds, held_out)
     with terminal.working("Writing the report"):
-        write_config(results, chosen.model_copy(update={"data": dataset.roles}))
+        write_config(results, chosen)
         results.write_json("metrics", metrics)
         curve = {"loss": loss_curve([predictor.state])}
         run.log({"model": chosen.model}, {**tracked_metrics(metrics, name), **curve})

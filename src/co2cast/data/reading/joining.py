@@ -54,7 +54,8 @@ def join(files: list[Observations], options: ReadOptions) -> Table:
         _read_cells(file, pd.Index(regions).get_indexer(places), pd.Index(series).get_indexer(names), options)
         for file, places, names in zip(files, spellings, columns, strict=True)
     ]
-    frame = _pivot(parts, regions, series, options)
+    listed = _as_listed(parts[0], regions, series) if options.as_listed and len(parts) == 1 else None
+    frame = _pivot(parts, regions, series, options) if listed is None else listed
     notes = [f"{file.grid.name}: {note}" if len(files) > 1 else note for file in files for note in file.grid.notes]
     if len(files) == 1 and (files[0].grid.sheet or ".zip/" in files[0].grid.name):
         notes.insert(0, f"Read {files[0].grid.name}.")
@@ -161,7 +162,18 @@ def _pivot(parts: list[_Cells], regions: list[str], series: list[str], options: 
             key, name = keys[clash // len(series)], series[clash % len(series)]
             raise _conflict(parts, targets, clash, f"{name!r} for {regions[key // _YEARS]} in {key % _YEARS}")
 
-    frame = pd.DataFrame(table.reshape(len(keys), len(series)), columns=pd.Index(series, dtype="str"))
+    return _frame(table.reshape(len(keys), len(series)), keys, regions, series)
+
+
+def _as_listed(part: _Cells, regions: list[str], series: list[str]) -> pd.DataFrame | None:
+    """The file's own rows, if each is one region and year, and each column one series."""
+    if part.key.shape != (len(part.values), 1) or part.column.tolist() != [list(range(len(series)))]:
+        return None
+    return _frame(part.values, part.key[:, 0], regions, series)
+
+
+def _frame(values: np.ndarray, keys: np.ndarray, regions: list[str], series: list[str]) -> pd.DataFrame:
+    frame = pd.DataFrame(values, columns=pd.Index(series, dtype="str"))
     frame.insert(0, "year", keys % _YEARS)
     frame.insert(0, "region", pd.array(regions, dtype="str").take(keys // _YEARS))
     return frame

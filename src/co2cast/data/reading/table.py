@@ -17,6 +17,7 @@ class ReadOptions:
     year_column: str | None = None  # likewise
     decimal: str | None = None  # settles numbers that the file itself leaves ambiguous
     default_region: str = "all"  # for a file with no region column
+    as_listed: bool = False  # where years run down, keep the file's rows in their order, repeats and all
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

@@ -1,0 +1,5 @@
+# The terms of wmtl_growth with fixed coefficients, fitted by median regression.
+name: elasticity
+_target_: co2cast.forecasting.elasticity.Elasticity
+penalty: 3.0
+half_life: 10.0
