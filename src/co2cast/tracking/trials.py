@@ -20,7 +20,7 @@ def log_trial(parent: Run, space: Space, number: int, outcome: Outcome) -> None:
         f"trial {number:03} {space.model['name']}",
         "trial",
         params,
-        {**curves, **score},
+        {**score, **curves},  # the UI plots the first by default
         settings={"model": space.settings(params)},
         tags=tags | ({"mlflow.note.content": outcome.failure} if outcome.failure else {}),
         seconds=outcome.seconds,
