@@ -159,6 +159,8 @@ def _with_hydra(name: str, arguments: list[str]) -> None:
     command = COMMANDS[name]
     header = f"co2cast {name}: {command.purpose}.\n\nFor example: co2cast {name} {command.example}\n\n"
     template = header + "Groups (GROUP=OPTION):\n\n$APP_CONFIG_GROUPS\nKeys (KEY=VALUE):\n\n$CONFIG"
+    if sys.version_info >= (3, 14):  # its argparse refuses the lazy help text of Hydra 1.3's own parser
+        import_module("argparse").ArgumentParser._check_help = lambda *_: None
     os.environ["HYDRA_FULL_ERROR"] = "1"  # hand errors on, to be worded here
     with tempfile.TemporaryDirectory() as scratch, config.explained(overrides):
         own = [f'hydra.help.template="{template}"'] * bool({"-h", "--help"} & set(flags))
