@@ -1,10 +1,10 @@
 # Any key here or in a group's file can be set after a command: co2cast sweep search.trials=100
 defaults:
+  - _self_
   - data: starter
   - model: wmtl_growth
   - eval: backtest
   - optional space: ${model}
-  - _self_
   - paper: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
