@@ -114,7 +114,7 @@ class Scenario:
                     known = pd.Series(dataset.drivers[number, :, column], dataset.years).dropna()
                     points = points.combine_first(known)
                     drivers[at, column], own[at, column] = np.interp(year[at], points.index, points), True
-        rows = replace(rows, drivers=with_sums(dataset, drivers, rows.drivers), stated=own.sum(axis=1) > 0)
+        rows = replace(rows, drivers=with_sums(dataset, drivers, rows.drivers), stated=own)
         return Path(rows, observed & ~own, own | (ahead & holding))
 
 

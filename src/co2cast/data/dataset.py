@@ -21,7 +21,7 @@ class Rows:
     year: np.ndarray
     drivers: np.ndarray
     origin: np.ndarray
-    stated: np.ndarray  # whether a scenario set drivers, so that a large change is meant and not a break in the data
+    stated: np.ndarray  # (rows, drivers): set by a scenario, so that a large change is no break in the data
 
     @classmethod
     def join(cls, parts: Sequence["Rows"]) -> "Rows":
@@ -90,7 +90,13 @@ class Dataset:
     def rows(self, region: np.ndarray, year: np.ndarray, origin: np.ndarray | int | None = None) -> Rows:
         """The table's own rows, each starting from `origin` or else from the year before."""
         start = year - 1 if origin is None else np.broadcast_to(origin, year.shape)
-        return Rows(region, year, self.filled_drivers[region, self.position(year)], start, np.zeros(len(year), bool))
+        return Rows(
+            region,
+            year,
+            self.filled_drivers[region, self.position(year)],
+            start,
+            np.zeros((len(year), self.drivers.shape[-1]), bool),
+        )
 
     def observed(self, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(region, year) of each row with a known target, among the regions in a mask."""

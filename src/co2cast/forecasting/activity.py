@@ -23,6 +23,10 @@ class Groups:
         known = np.isfinite(drivers)
         return np.where(known, drivers, 0.0) @ self.members, known @ self.members
 
+    def stated(self, rows: Rows) -> np.ndarray:
+        """(rows, groups): whether a scenario set any of a group's drivers."""
+        return rows.stated @ self.members > 0
+
     def then_and_now(self, rows: Rows, at: tuple) -> tuple[np.ndarray, np.ndarray]:
         """The sums at an index into (regions, years, groups), and in the rows; equal where incomparable."""
         then = self.history[at]
@@ -45,7 +49,7 @@ def scaled_by_activity(view: Dataset, activities: Groups, rows: Rows) -> np.ndar
     def ratio(since: np.ndarray) -> np.ndarray:
         then, now = activities.then_and_now(rows, (region, since, task))
         limit = LIMIT ** np.maximum(1, (rows.year[:, None] - view.years[since]) / 5)
-        limit = np.where(rows.stated[:, None], np.inf, limit)
+        limit = np.where(activities.stated(rows), np.inf, limit)
         return np.divide(now, then, out=np.ones_like(then), where=then > 0).clip(1 / limit, limit)
 
     last = view.emissions[region, anchor, task]

@@ -87,6 +87,9 @@ class GrowthWMTL:
         pairs = past_changes(view, regions, self.half_life)
         if not len(pairs.rows):
             return {"term_sizes": pairs.term_sizes}, []
+        if (signs := terms_of(view).signs).any():
+            # An influence that a linear fit would give the wrong sign is left out.
+            pairs = pairs.without((Elasticity().coefficients(view, pairs, pairs.weights, rounds=2) == 0) & (signs != 0))
         inputs = terms_of(view).inputs(pairs.rows)
         scales = {"inputs": scaling.standard(inputs), "term_sizes": pairs.term_sizes}
         columns = (scaled_inputs(inputs, scales["inputs"]), pairs.targets / UNIT, pairs.weights, pairs.basis / UNIT)

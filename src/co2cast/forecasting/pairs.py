@@ -1,6 +1,6 @@
 """Past changes, each from an origin to a later year: what the change models learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,10 @@ class Pairs:
     basis: np.ndarray  # (pairs, tasks, terms), divided by `term_sizes`
     term_sizes: np.ndarray
     evidence: int  # the region-years behind the pairs
+
+    def without(self, dropped: np.ndarray) -> "Pairs":
+        """With some of (tasks, terms) scaled down to nothing, here and in later predictions."""
+        return replace(self, basis=self.basis * ~dropped, term_sizes=np.where(dropped, np.inf, self.term_sizes))
 
 
 def past_changes(view: Dataset, regions: np.ndarray, half_life: float) -> Pairs:

@@ -104,7 +104,7 @@ class Terms:
         time = damped(horizon)
         # Far ahead, or in a scenario, a large change is no break.
         unusual = (activity - ordinary * np.tanh(activity / ordinary)) / np.maximum(horizon / LONGEST_HORIZON, 1) ** 2
-        unusual[rows.stated] = 0
+        unusual[self.history.activities.stated(rows)] = 0
         reverts = horizon > 0
         own = [
             activity, unusual, activity * gap,

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from co2cast.analysis.forecast import starts, trend_only
@@ -113,7 +114,8 @@ def final_year(outlook: Outlook) -> pd.DataFrame:
 def all_regions(outlook: Outlook) -> pd.DataFrame:
     """Every region's total in the last year, largest first."""
     dataset, rows = outlook.dataset, outlook.tables["differences"]
-    rows = rows[rows["target"] == dataset.tasks[0]].sort_values("predicted", ascending=False)
+    rows = rows[rows["target"] == dataset.tasks[0]]
+    rows = rows.iloc[np.argsort(-rows.groupby("region")["predicted"].transform("first"), kind="stable")]
     last = {
         dataset.regions[region]: f"{number(dataset.emissions[region, year - dataset.years[0], 0])} ({year})"
         for region, year in starts(dataset).items()
@@ -209,7 +211,7 @@ def finding(outlook: Outlook) -> str:
     dataset, total = outlook.dataset, outlook.dataset.tasks[0]
     row, history = outlook.of_focus("differences").iloc[0], outlook.history(total)
     scenario, unit = outlook.scenarios[0], dataset.roles.unit(total)
-    premise = "With no new policy" if scenario.name == "trend" else f"In scenario {scenario.name}"
+    premise = f"In the {scenario.name} scenario"
     sentence = (
         f"{premise}, {'emissions' if dataset.roles.title else total} in {outlook.focus} "
         f"{'come' if dataset.roles.title else 'comes'} to {f'{number(row.predicted)} {unit}'.strip()} in "
