@@ -1,6 +1,5 @@
 """The co2cast command. Only this module knows argv and Hydra's entry point."""
 
-import errno
 import gc
 import os
 import sys
@@ -10,7 +9,7 @@ from importlib import import_module
 from itertools import islice
 from typing import Any, NamedTuple
 
-from co2cast.errors import UserError, redacted, unknown
+from co2cast.errors import UserError, diagnosis, redacted, unknown
 
 
 class Command(NamedTuple):
@@ -91,7 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         if os.environ.get("CO2CAST_DEBUG"):
             raise
-        return _fail(*_diagnosis(error))
+        return _fail(*diagnosis(error))
     return 0
 
 
@@ -233,22 +232,6 @@ def _counted(words: list[str], least: int, most: int, usage: str) -> list[str]:
 
 def _workflow(module: str, name: str) -> Callable[..., Any]:
     return getattr(import_module(f"co2cast.workflows.{module}"), name)
-
-
-def _diagnosis(error: BaseException) -> tuple[int, str]:
-    """The exit status and the words for an error that no check foresaw. Libraries wrap the telling ones."""
-    cause: BaseException | None = error
-    while cause:
-        code, text = getattr(cause, "errno", None), str(cause)
-        if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "disk is full" in text or "disk I/O error" in text:
-            return 1, "The disk is full. Free some space; the same command then carries on."
-        if code in (errno.EACCES, errno.EROFS, errno.EPERM) or "readonly database" in text:
-            place = getattr(cause, "filename", None) or "the workspace"
-            return 2, f"No permission to write {place}. Make it writable, or work in a copy."
-        if isinstance(cause, ConnectionError):
-            return 1, "The connection to a server was lost. When it is back, the same command carries on."
-        cause = cause.__cause__ or cause.__context__
-    return 1, f"{type(error).__name__}: {error}\nSet CO2CAST_DEBUG=1 for the traceback."
 
 
 def _fail(status: int, message: str) -> int:

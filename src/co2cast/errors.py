@@ -1,5 +1,6 @@
-"""The one error that is the user's to fix, and help in wording it."""
+"""Errors as users meet them: which are theirs to fix, and how they are worded."""
 
+import errno
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -43,3 +44,19 @@ def redacted(text: str) -> str:
     text = re.sub(r"(://[^/\s:]*):(?!\d+\b(?!\S*@))[^\n]*@", r"\1:***@", text)
     text = re.sub(r"://[^/\s:@]+@(?![^/\s]*@)", "://***@", text)
     return re.sub(r"(?i)(password=)[^&\s]+", r"\1***", text)
+
+
+def diagnosis(error: BaseException) -> tuple[int, str]:
+    """The exit status and the words for an error that no check foresaw. Libraries wrap the telling ones."""
+    cause: BaseException | None = error
+    while cause:
+        code, text = getattr(cause, "errno", None), str(cause)
+        if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "disk is full" in text or "disk I/O error" in text:
+            return 1, "The disk is full. Free some space; the same command then carries on."
+        if code in (errno.EACCES, errno.EROFS, errno.EPERM) or "readonly database" in text:
+            place = getattr(cause, "filename", None) or "the workspace"
+            return 2, f"No permission to write {place}. Make it writable, or work in a copy."
+        if isinstance(cause, ConnectionError):
+            return 1, "The connection to a server was lost. When it is back, the same command carries on."
+        cause = cause.__cause__ or cause.__context__
+    return 1, f"{type(error).__name__}: {error}\nSet CO2CAST_DEBUG=1 for the traceback."

@@ -9,7 +9,7 @@ from co2cast.analysis.importance import CAVEAT
 from co2cast.analysis.outlook import Outlook
 from co2cast.data.roles import Roles
 from co2cast.errors import listing
-from co2cast.reporting import model_figures, outlook_figures, tables
+from co2cast.reporting import model_figures, outlook_figures, outlook_text, tables
 from co2cast.reporting.page import Page
 from co2cast.reporting.results import Results
 from co2cast.reporting.style import unit_label
@@ -21,7 +21,7 @@ def write_report(results: Results, source: Results, roles: Roles, outlook: Outlo
     """`source` holds the files of the run that is reported on; sections that it has nothing for are left out."""
     run = source.json("run")
     if outlook:
-        page = Page(results, f"Emissions in {outlook.focus} to {outlook.until}", tables.finding(outlook))
+        page = Page(results, f"Emissions in {outlook.focus} to {outlook.until}", outlook_text.finding(outlook))
         _outlook(page, outlook)
     else:
         page = Page(results, f"Models of {roles.target} in {roles.name}", run.get("headline", run["name"]))
@@ -52,11 +52,11 @@ def _outlook(page: Page, outlook: Outlook) -> None:
         page.text(f"{outlook.focus} is the largest of {dataset.reported.sum()} regions; all are listed further down.")
     caption = "The shaded band is meant to hold the outcome nine times in ten, if the future errs like the past."
     page.figure("forecast", outlook_figures.fan_chart(outlook), caption)
-    page.points(tables.cautions(outlook))
+    page.points(outlook_text.cautions(outlook))
     if len(outlook.tables["targets"]):
         page.heading("Policy targets")
-        page.table(tables.targets(outlook).head(MOST_REGIONS), f"In {unit}. A positive gap is a miss.")
-        page.points(tables.target_notes(outlook))
+        page.table(outlook_text.targets(outlook).head(MOST_REGIONS), f"In {unit}. A positive gap is a miss.")
+        page.points(outlook_text.target_notes(outlook))
     if outlook.of_focus("forecast")["target"].nunique() > 1:
         page.heading("Sectors")
         if dataset.parts:
@@ -66,12 +66,14 @@ def _outlook(page: Page, outlook: Outlook) -> None:
         page.figure("sectors", outlook_figures.sectors(outlook), "Each sector on its own scale. A diamond is a target.")
     page.heading("Scenarios")
     page.points([f"{each.name}: {each.file.title or 'as in its file'}." for each in outlook.scenarios])
-    page.table(tables.final_year(outlook), f"In {unit}.")
-    page.table(tables.sensitivity(outlook), f"One driver at a time, in scenario {outlook.scenarios[0].name} ({unit}).")
+    page.table(outlook_text.final_year(outlook), f"In {unit}.")
+    page.table(
+        outlook_text.sensitivity(outlook), f"One driver at a time, in scenario {outlook.scenarios[0].name} ({unit})."
+    )
     if dataset.reported.sum() > 1:
         page.heading("All regions")
-        page.text(tables.all_together(outlook))
-        page.table(tables.all_regions(outlook).head(MOST_REGIONS), f"The total, in {unit}.")
+        page.text(outlook_text.all_together(outlook))
+        page.table(outlook_text.all_regions(outlook).head(MOST_REGIONS), f"The total, in {unit}.")
     if len(outlook.of_focus("kaya")):
         page.heading("What drove the past")
         caption = "Emissions are population × GDP per head × energy per unit of GDP × emissions per unit of energy."

@@ -11,7 +11,7 @@ from co2cast.data.loading import build_dataset, find_region, read_with_roles
 from co2cast.data.versioning import version_of
 from co2cast.errors import UserError
 from co2cast.forecasting.predictor import FURTHEST_YEARS, Predictor
-from co2cast.reporting import outlook_figures, tables, terminal
+from co2cast.reporting import outlook_figures, outlook_text, terminal
 from co2cast.reporting.report import write_report
 from co2cast.reporting.results import Results
 from co2cast.tracking.packaging import FOLDER
@@ -34,18 +34,19 @@ def forecast(settings: Settings) -> Finished:
                 run.results.write_figure("sectors", outlook_figures.sectors(ahead))
             unit = ahead.dataset.roles.unit(ahead.dataset.tasks[0])
             if ahead.dataset.reported.sum() > 1:
-                terminal.table("All regions", tables.all_regions(ahead), 10, "forecast.csv")
+                terminal.table("All regions", outlook_text.all_regions(ahead), 10, "forecast.csv")
                 terminal.say(
-                    tables.all_together(ahead), f"The largest, {ahead.focus}, follows; data.region= picks another."
+                    outlook_text.all_together(ahead),
+                    f"The largest, {ahead.focus}, follows; data.region= picks another.",
                 )
-            terminal.table(ahead.focus + f" ({unit})" * bool(unit), tables.final_year(ahead), rest="forecast.csv")
-            terminal.table("Policy targets", tables.targets(ahead), 12, "targets.csv")
-            terminal.say(*tables.target_notes(ahead))
-            terminal.table("One driver at a time", tables.sensitivity(ahead))
-            terminal.say("", *tables.cautions(ahead), "")
-            terminal.say(tables.finding(ahead), style="bold")
+            terminal.table(ahead.focus + f" ({unit})" * bool(unit), outlook_text.final_year(ahead), rest="forecast.csv")
+            terminal.table("Policy targets", outlook_text.targets(ahead), 12, "targets.csv")
+            terminal.say(*outlook_text.target_notes(ahead))
+            terminal.table("One driver at a time", outlook_text.sensitivity(ahead))
+            terminal.say("", *outlook_text.cautions(ahead), "")
+            terminal.say(outlook_text.finding(ahead), style="bold")
             terminal.say(f"Every year: {job.location(run.id, 'forecast.csv')}")
-            return Finished(run.id, {"finding": tables.finding(ahead)})
+            return Finished(run.id, {"finding": outlook_text.finding(ahead)})
 
 
 def report(settings: Settings) -> Finished:
@@ -62,7 +63,9 @@ def report(settings: Settings) -> Finished:
             if ahead:
                 write_outlook(run.results, ahead)
             write_report(run.results, source, job.settings.data, ahead, [job.command_line])
-            terminal.say(*([tables.finding(ahead)] if ahead else []), f"Report: {job.location(run.id, 'report.html')}")
+            terminal.say(
+                *([outlook_text.finding(ahead)] if ahead else []), f"Report: {job.location(run.id, 'report.html')}"
+            )
             return Finished(run.id, {})
 
 

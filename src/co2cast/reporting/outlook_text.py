@@ -1,0 +1,152 @@
+"""A forecast in words and tables, which the terminal and the report both show."""
+
+import numpy as np
+import pandas as pd
+
+from co2cast.analysis.forecast import starts, trend_only
+from co2cast.analysis.outlook import Outlook
+from co2cast.data.quality import stale_drivers
+from co2cast.data.reading import match_region
+from co2cast.errors import listing
+from co2cast.reporting.tables import number, per_cent, span, worded
+
+BANDS = {
+    "inside": "inside the band",
+    "missed": "below the whole band",
+    "met": "above the whole band",
+    "unknown": "in a year with no value",
+}
+
+
+def final_year(outlook: Outlook) -> pd.DataFrame:
+    """The region in focus in the last year, by scenario and series."""
+    rows, on_trend = outlook.of_focus("differences"), trend_only(outlook.dataset)
+    last = [outlook.history(task).tail(1) for task in rows["target"]]
+    columns = {
+        "Scenario": rows["scenario"],
+        "Series": [task + " (trend only)" * (task in on_trend) for task in rows["target"]],
+        "Last known": [f"{number(value.iloc[0])} ({value.index[0]})" for value in last],
+        str(outlook.until): rows["predicted"],
+        "90 % interval": list(map(span, rows["lower"], rows["upper"])),
+        "Against trend": [number(value, sign="+") if abs(value) > 1e-9 else "" for value in rows["against_trend"]],
+    }
+    return worded(pd.DataFrame(columns))
+
+
+def all_regions(outlook: Outlook) -> pd.DataFrame:
+    """Every region's total in the last year, largest first."""
+    dataset, rows = outlook.dataset, outlook.tables["differences"]
+    rows = rows[rows["target"] == dataset.tasks[0]]
+    rows = rows.iloc[np.argsort(-rows.groupby("region")["predicted"].transform("first"), kind="stable")]
+    last = {
+        dataset.regions[region]: f"{number(dataset.emissions[region, year - dataset.years[0], 0])} ({year})"
+        for region, year in starts(dataset).items()
+    }
+    columns = {
+        "Region": rows["region"],
+        "Scenario": rows["scenario"],
+        "Last known": rows["region"].map(last),
+        str(outlook.until): rows["predicted"],
+        "90 % interval": list(map(span, rows["lower"], rows["upper"])),
+    }
+    return worded(pd.DataFrame(columns))
+
+
+def all_together(outlook: Outlook) -> str:
+    rows = outlook.tables["differences"]
+    sums = rows[rows["target"] == outlook.dataset.tasks[0]].groupby("scenario", sort=False)["predicted"].sum()
+    each = listing(f"{number(value)} ({scenario})" for scenario, value in sums.items())
+    return f"Summed over the {rows['region'].nunique()} regions, the total in {outlook.until} is {each}."
+
+
+def targets(outlook: Outlook) -> pd.DataFrame:
+    rows = outlook.tables["targets"]
+    columns = {
+        "Target": rows["name"],
+        "Region": rows["region"] if outlook.dataset.reported.sum() > 1 else "",
+        "Scenario": rows["scenario"],
+        "Goal": rows["goal"],
+        "Forecast": rows["predicted"],
+        "Gap": [number(gap, sign="+") for gap in rows["gap"]],
+        "Cut needed": ["" if pd.isna(cut) else f"{cut:.1f} % a year" for cut in rows["yearly_cut_needed"]],
+        "Met in": ["not in the forecast" if pd.isna(year) else str(year) for year in rows["year_met"]],
+        "The goal is": rows["band"].map(BANDS),
+    }
+    return worded(pd.DataFrame(columns))
+
+
+def target_notes(outlook: Outlook) -> list[str]:
+    return [
+        f"{row.name}: {row.series} {row.cut:g} % below {row.base_year} by {row.year}"
+        + (f" ({row.source}). " if row.source else ". ")
+        + row.scope
+        for row in outlook.tables["targets"].drop_duplicates("name").itertuples()
+    ]
+
+
+def sensitivity(outlook: Outlook, most: int = 8) -> pd.DataFrame:
+    rows = outlook.of_focus("sensitivity")
+    rows = rows[(rows["scenario"] == outlook.scenarios[0].name) & (rows["change"].abs() > 1e-9)]
+    rows = rows.sort_values("change", key=abs, ascending=False).head(most)
+    columns = {
+        "If this were 10 % higher": rows["driver"],
+        f"The {outlook.until} total moves by": [number(value, sign="+") for value in rows["change"]],
+        "In per cent": [number(value, 2, "+") for value in rows["per_cent"]],
+    }
+    return worded(pd.DataFrame(columns))
+
+
+def cautions(outlook: Outlook) -> list[str]:
+    """Where the forecast of the region in focus starts, and where it leaves the evidence."""
+    notes = []
+    marks = outlook.of_focus("forecast_marks")
+    first = marks[marks["scenario"] == outlook.scenarios[0].name]
+    notes.append(f"The forecast for {outlook.focus} starts in {first['year'].min()}.")
+    notes.append(
+        f"It assumes no new policy. For scale, the total's last ten years' rate of change, if it simply went on, "
+        f"would give {number(outlook.continued)} in {outlook.until}."
+    )
+    if stale := stale_drivers(outlook.dataset):
+        notes.append(f"These drivers end earlier, and start from their last values: {listing(stale)}.")
+    for target in outlook.dataset.roles.policy:
+        if target.region and not match_region(target.region, outlook.dataset.regions):
+            notes.append(f"{target.name} is not assessed, as the table has no region {target.region!r}.")
+    if len(nowcast := first.loc[first["drivers"] == "observed", "year"]) and outlook.dataset.roles.drivers:
+        notes.append(f"The drivers of {listing(nowcast)} are known, so that much is a nowcast.")
+    if len(partly := first.loc[first["drivers"] == "partly observed", "year"]):
+        notes.append(f"Some drivers of {listing(partly)} are known, and are used.")
+    if (marks["drivers"] == "stated").any():
+        notes.append("Where a scenario states every driver, the interval assumes that it comes true.")
+    if marks["beyond_backtest"].any():
+        year = marks.loc[marks["beyond_backtest"], "year"].min()
+        notes.append(f"From {year} the horizon is longer than any backtested; the interval widens by a fixed law.")
+    for scenario, rows in marks[marks["outside_range"] != ""].groupby("scenario", sort=False):
+        notes.append(
+            f"Scenario {scenario} takes drivers outside the range seen in training from {rows['year'].min()} "
+            f"(by {rows['year'].max()}: {rows['outside_range'].iloc[-1]})."
+        )
+    return notes
+
+
+def finding(outlook: Outlook) -> str:
+    """The forecast in one sentence."""
+    dataset, total = outlook.dataset, outlook.dataset.tasks[0]
+    row, history = outlook.of_focus("differences").iloc[0], outlook.history(total)
+    scenario, unit = outlook.scenarios[0], dataset.roles.unit(total)
+    premise = f"In the {scenario.name} scenario"
+    sentence = (
+        f"{premise}, {'emissions' if dataset.roles.title else total} in {outlook.focus} "
+        f"{'come' if dataset.roles.title else 'comes'} to {f'{number(row.predicted)} {unit}'.strip()} in "
+        f"{outlook.until} (90 % interval {span(row.lower, row.upper)})"
+    )
+    if history.iloc[-1] > 0:
+        change = 100 * (row.predicted / history.iloc[-1] - 1)
+        sentence += f", {per_cent(abs(change))} {'above' if change > 0 else 'below'} {history.index[-1]}"
+    assessed = outlook.of_focus("targets").dropna(subset="gap")
+    assessed = assessed[(assessed["series"] == total) & (assessed["scenario"] == scenario.name)]
+    for target in assessed.head(1).itertuples():
+        outcome = "misses" if target.gap > 0 else "meets"
+        elsewhen = "" if target.year == outlook.until else f", with {number(target.predicted)} in {target.year}"
+        doubt = ", though the interval includes the target" if target.band == "inside" else ""
+        sentence += f". The path {outcome} {target.name} of {f'{number(target.goal)} {unit}'.strip()}{elsewhen}{doubt}"
+    return sentence + "."
