@@ -98,6 +98,8 @@ def run() -> None:
     """The console script."""
     for threads in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(threads, "1")  # the arrays are small; cores go to workers
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     gc.set_threshold(50_000)  # importing torch and MLflow otherwise sets off hundreds of futile collections
     status = main()
     gc.freeze()  # and shutting down would walk all their objects again

@@ -30,7 +30,7 @@ def postgres():
             f"{programs.parent}/postgres -D data -h 127.0.0.1 -p {port} -k {folder}", cwd=folder, user=user
         ):
             wait_until(lambda: os.system(f"{programs.parent}/pg_isready -q -h 127.0.0.1 -p {port}") == 0)
-            yield f"postgresql+psycopg2://team:{PASSWORD}@127.0.0.1:{port}/postgres"
+            yield f"postgresql://team:{PASSWORD}@127.0.0.1:{port}/postgres"
 
 
 def test_a_team_shares_a_tracking_server_and_a_study_and_no_password_is_recorded(

@@ -32,7 +32,7 @@ def sweep(settings: Settings) -> Finished:
     settings = job.settings
     made_of, model = identity(objective, settings.search, dataset.fingerprint), settings.model["name"]
     name = settings.search.name or f"{dataset.roles.name}-{model}-{settings.eval.name}-{digest(made_of)[:8]}"
-    scenarios = [job.workspace.config("scenario", each).read_text() for each in settings.scenarios]
+    scenarios = [job.workspace.config("scenario", each).read_text("utf-8") for each in settings.scenarios]
     outcome = [settings.search.trials, dataset.roles.model_dump(), scenarios, settings.until, settings.baselines]
     tags = {STUDY: digest([name, made_of]), REQUEST: digest(outcome)}
     with job.workspace.lock(f"study {name}"):
