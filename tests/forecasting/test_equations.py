@@ -74,9 +74,10 @@ def test_coherence_keeps_the_total_and_what_is_coherent_already():
 
 
 def test_the_conformal_quantile_has_the_finite_sample_rank():
-    assert conformal_quantile(np.arange(1.0, 20)) == 18  # ceil(20 x 0.9)
-    assert conformal_quantile(np.arange(1.0, 10)) == 9
-    assert conformal_quantile(np.array([0.1, 0.2])) == 3
+    assert conformal_quantile(np.arange(1.0, 20), np.ones(19)) == 18  # ceil(20 x 0.9)
+    assert conformal_quantile(np.arange(1.0, 10), np.ones(9)) == 9
+    assert conformal_quantile(np.array([0.1, 0.2]), np.ones(2)) == 3
+    assert conformal_quantile(np.arange(1.0, 20), np.array([1.9] * 10 + [0] * 9)) == 10
 
 
 @pytest.mark.parametrize("mode", ["known", "projected"])

@@ -1,6 +1,5 @@
 """Any forecaster made coherent, with conformal intervals from its own earlier out-of-sample errors."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -20,6 +19,7 @@ Drivers = Literal["known", "projected"]
 LEVEL = 0.9
 ORIGINS = 20
 HORIZONS = 8
+HALF_LIFE = 8  # years, after which an error counts half
 ENOUGH_ERRORS = 200  # for a horizon to have a quantile of its own
 FEWEST_ERRORS = 9  # below this, no error is the 90 % one
 UNTESTED_WIDTH = 3.0  # in volatilities, the least when errors are fewer than that
@@ -72,12 +72,13 @@ class Calibrated:
         return np.maximum(np.maximum(lower, predicted - reach), floor(view, rows)), np.minimum(upper, predicted + reach)
 
 
-def conformal_quantile(scores: np.ndarray) -> float:
-    """The score that a new one stays within with probability LEVEL, if they are exchangeable."""
+def conformal_quantile(scores: np.ndarray, weights: np.ndarray) -> float:
+    """The score that a new one, of the mean weight, stays within with probability LEVEL."""
     if len(scores) < FEWEST_ERRORS:
         return scores.max(initial=UNTESTED_WIDTH)
-    rank = min(math.ceil((len(scores) + 1) * LEVEL - 1e-9), len(scores))
-    return np.partition(scores, rank - 1)[rank - 1]
+    order = np.argsort(scores)
+    reached = weights[order].cumsum() / weights.mean()
+    return scores[order[min(np.searchsorted(reached, (len(scores) + 1) * LEVEL - 1e-9), len(scores) - 1)]]
 
 
 def _scale(view: Dataset, rows: Rows, mode: Drivers) -> np.ndarray:
@@ -99,11 +100,14 @@ def _calibrate(view: Dataset, past: Past | None, mode: Drivers) -> State:
     scores = np.abs(change(values[mode], actual, values["soft"])) / values[f"{mode} scale"]
     # A series that stayed at zero says nothing about those that move.
     usable = np.isfinite(scores) & ((actual != 0) | (values[mode] != 0)) & (values["horizon"] > 0)
+    recency = 0.5 ** ((view.last_year - past.rows.year) / HALF_LIFE)
     for task in range(len(view.tasks)):
-        score, horizon = scores[usable[:, task], task], values["horizon"][usable[:, task], task]
-        per_law = conformal_quantile(score / horizon ** WIDENING[mode])
-        for at, own in enumerate(score[horizon == h] for h in horizons):
-            counts[at, task] = len(own)
-            per_law = conformal_quantile(own) / law[at] if len(own) >= ENOUGH_ERRORS else per_law
+        known = usable[:, task]
+        score, horizon, weight = scores[known, task], values["horizon"][known, task], recency[known]
+        per_law = conformal_quantile(score / horizon ** WIDENING[mode], weight)
+        for at, own in enumerate(horizon == h for h in horizons):
+            counts[at, task] = own.sum()
+            if own.sum() >= ENOUGH_ERRORS:
+                per_law = conformal_quantile(score[own], weight[own]) / law[at]
             quantiles[at, task] = per_law * law[at]
     return {"quantiles": np.maximum.accumulate(quantiles), "errors": counts}
