@@ -78,7 +78,7 @@ def conformal_quantile(scores: np.ndarray, weights: np.ndarray) -> float:
         return scores.max(initial=UNTESTED_WIDTH)
     order = np.argsort(scores)
     reached = weights[order].cumsum() / weights.mean()
-    return scores[order[min(np.searchsorted(reached, (len(scores) + 1) * LEVEL - 1e-9), len(scores) - 1)]]
+    return scores[order[np.searchsorted(reached[:-1], (len(scores) + 1) * LEVEL - 1e-9)]]
 
 
 def _scale(view: Dataset, rows: Rows, mode: Drivers) -> np.ndarray:
