@@ -38,6 +38,7 @@ def bars(values: pd.Series, label: str, title: str = "", colours: Sequence[str] 
     axes.barh(range(len(values)), values, color=colours)
     axes.set_yticks(range(len(values)), [short(str(name)) for name in values.index])
     axes.invert_yaxis()
+    axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.axvline(0, color=INK, linewidth=0.8)
     axes.set(xlabel=label, title=title)
     return figure

@@ -70,8 +70,9 @@ def trials_table(objective: Objective, outcomes: Sequence[Outcome]) -> pd.DataFr
 
 
 def parameter_importance(objective: Objective, outcomes: Sequence[Outcome]) -> pd.Series:
-    """Optuna's PED-ANOVA; empty when there are too few different scores."""
+    """Optuna's PED-ANOVA, for the parameters that the winner uses; empty when there are too few different scores."""
     study = sampler_study(objective, outcomes)
     if len({trial.value for trial in study.trials}) < 2:
         return pd.Series(dtype=float)
-    return pd.Series(optuna.importance.get_param_importances(study), dtype=float)
+    used = list(outcomes[winner(objective, outcomes)].scored_params(objective.space))
+    return pd.Series(optuna.importance.get_param_importances(study, params=used), dtype=float)
