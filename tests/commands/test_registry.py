@@ -84,8 +84,8 @@ def test_predict_answers_row_for_row_whatever_the_files_spelling(workspace, co2c
         "Year;Country;GDP;Oil_Use;COAL_USE;note",
         "2019;NO;90;80;10,5;a",
         "2016;chile;90;80;70;b",
-        "2016;NO;90;80;21;c",
-        "2016;NO;90;80;42;d",
+        "2016;NO;90;80;70;c",
+        "2016;NO;90;80;140;d",
     ]
     Path("rows.csv").write_text("\n".join(lines))
     printed = co2cast("predict rows.csv data=toy version=1")
@@ -93,5 +93,5 @@ def test_predict_answers_row_for_row_whatever_the_files_spelling(workspace, co2c
     assert answers["year"].tolist() == [2019, 2016, 2016, 2016]
     assert answers["coal"][3] == pytest.approx(2 * answers["coal"][2])
     assert "check the units: coal_use" in printed.err
-    Path("rows.csv").write_text("\n".join(lines).replace(";42;", ";-42;"))
+    Path("rows.csv").write_text("\n".join(lines).replace(";140;", ";-42;"))
     assert "-42 is negative" in co2cast("predict rows.csv data=toy version=1", 2).err
