@@ -36,7 +36,7 @@ def total_board(board: pd.DataFrame) -> pd.DataFrame:
     """The leaderboard's rows for the total."""
     rows = board[board["target"] == board["target"].iloc[0]]
     columns = {
-        "Years ahead": rows["horizon"].astype(int).astype(str).replace("0", ""),
+        "Ahead": _ahead(rows),
         "Model": rows["model"],
         "MAPE %": rows["mape"],
         "MAE": rows["mae"],
@@ -53,7 +53,7 @@ def sector_board(board: pd.DataFrame, models: list[str]) -> pd.DataFrame:
     rows = board[(board["target"] != board["target"].iloc[0]) & board["model"].isin(models)]
     columns = {
         "Sector": rows["target"],
-        "Years ahead": rows["horizon"].astype(int).astype(str).replace("0", ""),
+        "Ahead": _ahead(rows),
         "Model": rows["model"] if len(models) > 1 else "",
         "MAE": rows["mae"],
         "Covered": rows["coverage"].map(per_cent),
@@ -62,6 +62,10 @@ def sector_board(board: pd.DataFrame, models: list[str]) -> pd.DataFrame:
         "Verdict": rows["verdict"],
     }
     return worded(pd.DataFrame(columns))
+
+
+def _ahead(rows: pd.DataFrame) -> pd.Series:
+    return (rows["horizon"].astype(int).astype(str) + " y").replace("0 y", "")
 
 
 def _skill(row: Any) -> str:

@@ -11,6 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
+DISPENSABLE = ("MSE (std)", "Interval score", "Best baseline", "Started")  # in a narrow terminal, in this order
 SECONDS_BETWEEN_LINES = 5  # of progress, when it goes to a file
 
 
@@ -36,6 +37,10 @@ def table(title: str, frame: pd.DataFrame, most: int = 40, rest: str = "") -> No
     """`rest` says where to find the rows beyond `most`."""
     if frame.empty:
         return
+    for name in DISPENSABLE:
+        widths = [max(len(str(column)), frame[column].head(most).str.len().max()) + 2 for column in frame]
+        if sum(widths) > _console().width + 2:
+            frame = frame.drop(columns=name, errors="ignore")
     shown = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for name in frame.columns:
         shown.add_column(Text(str(name)), justify="right" if is_numeric(frame[name]) else "left", overflow="fold")
