@@ -85,13 +85,28 @@ def trend_only(dataset: Dataset) -> list[str]:
 def starts(dataset: Dataset) -> pd.Series:
     """Each reported region's last year with a known total."""
     region = np.flatnonzero(dataset.reported & dataset.known[..., 0].any(axis=1))
-    return pd.Series(dataset.years[dataset.anchors[region, -1, 0]], index=region)
+    return pd.Series(dataset.last_total_years[region], index=region)
+
+
+def known_values(dataset: Dataset, region: int, task: str) -> pd.Series:
+    """One series' past, by year."""
+    return pd.Series(dataset.emissions[region, :, dataset.tasks.index(task)], dataset.years).dropna()
+
+
+def reach(dataset: Dataset) -> range:
+    """The years that a forecast may end in."""
+    last = int(dataset.reported_years[-1])
+    return range(last + 1, last + 1 + FURTHEST_YEARS)
+
+
+def require_in_reach(dataset: Dataset, until: int) -> None:
+    if until not in (years := reach(dataset)):
+        raise UserError(f"until={until} is out of range. Choose {years[0]} to {years[-1]}.")
 
 
 def _path(predictor: Predictor, scenario: Scenario, until: int) -> Path:
     dataset = predictor.dataset
     last = starts(dataset)
-    if not last.max() < until <= last.max() + FURTHEST_YEARS:
-        raise UserError(f"until={until} is out of range. Choose {last.max() + 1} to {last.max() + FURTHEST_YEARS}.")
+    require_in_reach(dataset, until)
     region = last.index.to_numpy().repeat(until - last.to_numpy())
     return scenario.path(dataset, region, np.concatenate([np.arange(year + 1, until + 1) for year in last]))

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from co2cast.analysis import kaya, policy
-from co2cast.analysis.forecast import forecast, sensitivity, starts
+from co2cast.analysis.forecast import forecast, known_values, reach, sensitivity, starts
 from co2cast.analysis.scenarios import Scenario, ScenarioFile
 from co2cast.data.dataset import Dataset
 from co2cast.forecasting.baselines import Drift
 from co2cast.forecasting.coherence import coherent
-from co2cast.forecasting.predictor import FURTHEST_YEARS, Predictor
+from co2cast.forecasting.predictor import Predictor
 
 TREND = Scenario("trend", ScenarioFile(title="Every driver follows its damped trend"))
 
@@ -24,7 +25,7 @@ class Outlook:
     scenarios: Sequence[Scenario]
     tables: dict[str, pd.DataFrame]  # by the name of their result file
 
-    @property
+    @cached_property
     def focus(self) -> str:
         """The region to show in full: the only one, or the largest emitter."""
         last = starts(self.dataset)
@@ -41,9 +42,7 @@ class Outlook:
         return self.tables[name][self.tables[name]["region"] == self.focus]
 
     def history(self, task: str) -> pd.Series:
-        dataset = self.dataset
-        values = dataset.emissions[dataset.regions.index(self.focus), :, dataset.tasks.index(task)]
-        return pd.Series(values, dataset.years).dropna()
+        return known_values(self.dataset, self.dataset.regions.index(self.focus), task)
 
 
 def outlook(predictor: Predictor, scenarios: Sequence[Scenario], until: int) -> Outlook:
@@ -52,9 +51,10 @@ def outlook(predictor: Predictor, scenarios: Sequence[Scenario], until: int) -> 
     values = pd.concat([each.values for each in forecasts], ignore_index=True)
     # Targets are assessed in their own year, even if the forecast asked for is shorter.
     needed = max([until, *(target.year for target, _ in policy.applicable(dataset))])
-    needed = min(needed, starts(dataset).max() + FURTHEST_YEARS)
+    needed = min(needed, reach(dataset)[-1])
     far = values if needed == until else pd.concat([forecast(predictor, each, needed).values for each in scenarios])
-    reference = forecast(predictor, TREND, until).values.query("year == @until").set_index(["region", "target"])
+    on_trend = forecasts[scenarios.index(TREND)] if TREND in scenarios else forecast(predictor, TREND, until)
+    reference = on_trend.values.query("year == @until").set_index(["region", "target"])
     final = values.query("year == @until")
     trend = final.join(reference["predicted"].rename("trend"), on=["region", "target"])["trend"]
     tables = {

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from co2cast.analysis.forecast import known_values
 from co2cast.data.dataset import Dataset
 from co2cast.data.reading import match_region
 from co2cast.data.roles import PolicyTarget
@@ -32,7 +33,7 @@ def assess(dataset: Dataset, forecast: pd.DataFrame) -> pd.DataFrame:
     )
     for target, region in applicable(dataset):
         name = dataset.regions[region]
-        history = pd.Series(dataset.emissions[region, :, dataset.tasks.index(target.series)], dataset.years).dropna()
+        history = known_values(dataset, region, target.series)
         if target.base_year not in history:
             if target.region is None and dataset.reported.sum() > 1:
                 continue  # a target for every region cannot bind one that did not exist yet

@@ -75,7 +75,7 @@ class Scenario:
             places = [folder / file.table for folder in (workspace.conf / "scenario", workspace.root)]
             if not (found := [place for place in places if place.is_file()]):
                 raise UserError(f"{where}: its table {file.table} is neither beside it nor at the workspace's top.")
-            read = read_with_roles(found[0], dataset.roles, only_region(dataset))
+            read = read_with_roles(found[0], dataset.roles, dataset.only_region)
             regions = {region: find_region(region, dataset.regions) for region in read.frame["region"].unique()}
             table = read.frame.assign(region=read.frame["region"].map(regions))
             named += list(table.columns[2:])
@@ -94,7 +94,7 @@ class Scenario:
         names, rows = dataset.roles.drivers, dataset.rows(region, year)
         since = dataset.years[last_known(np.isfinite(dataset.drivers))[region, -1].clip(0)]
         # A driver that ended before the emissions did has stood still since, as far as the model knows.
-        since = np.maximum(since, dataset.years[dataset.anchors[region, -1, :1]])
+        since = np.maximum(since, dataset.last_total_years[region, None])
         ahead, last = year[:, None] > since, dataset.filled_drivers[region, -1]
         inside = (year <= dataset.years[-1])[:, None]
         observed = inside & np.isfinite(dataset.drivers[region, dataset.position(year)]) | np.isnan(last)
@@ -116,8 +116,3 @@ class Scenario:
                     drivers[at, column], own[at, column] = np.interp(year[at], points.index, points), True
         rows = replace(rows, drivers=with_sums(dataset, drivers, rows.drivers), stated=own)
         return Path(rows, observed & ~own, own | (ahead & holding))
-
-
-def only_region(dataset: Dataset) -> str | None:
-    """The region that a file without a region column must be about."""
-    return dataset.regions[dataset.reported.argmax()] if dataset.reported.sum() == 1 else None

@@ -82,7 +82,7 @@ class Dataset:
         padding = ((0, 0), (0, len(years) - len(self.years)), (0, 0))
         drivers, emissions = (np.pad(grid, padding, constant_values=np.nan) for grid in (self.drivers, self.emissions))
         for region, name in enumerate(self.regions):
-            later = newer.years[newer.years > self.years[self.anchors[region, -1, 0]]]
+            later = newer.years[newer.years > self.last_total_years[region]]
             if name in newer.regions:
                 drivers[region, later - years[0]] = newer.drivers[newer.regions.index(name), newer.position(later)]
         return replace(self, years=years, drivers=drivers, emissions=emissions)
@@ -140,6 +140,16 @@ class Dataset:
         """The position each series is predicted from: its last known one, or else its first."""
         last = last_known(self.known)
         return np.where(last >= 0, last, self.known.argmax(axis=1, keepdims=True))
+
+    @cached_property
+    def last_total_years(self) -> np.ndarray:
+        """(regions,): each one's last year with a known target, which is where its forecast starts from."""
+        return self.years[self.anchors[:, -1, 0]]
+
+    @cached_property
+    def only_region(self) -> str | None:
+        """The one reported region, which a file without a region column must be about; None if there are more."""
+        return self.regions[self.reported.argmax()] if self.reported.sum() == 1 else None
 
     @cached_property
     def signed(self) -> np.ndarray:

@@ -67,7 +67,7 @@ class Predictor:
         dataset, predicted = self.dataset, self._raw(rows)
         if joined:
             region, at = np.unique(rows.region, return_inverse=True)
-            last = dataset.years[dataset.anchors[region, -1, 0]]
+            last = dataset.last_total_years[region]
             known = dataset.rows(region, last, origin=last)
             predicted += np.nan_to_num(dataset.actual(known) - self._raw(known))[at]
         return coherent(predicted, dataset, rows)
@@ -100,8 +100,8 @@ class Predictor:
             raise UserError(f"Give between 1 and {MAX_ROWS:,} rows to predict, not {len(frame):,}.")
         if region_column not in frame and "region" in frame:
             frame = frame.rename(columns={"region": region_column})
-        if region_column not in frame and dataset.reported.sum() == 1:
-            frame = frame.assign(**{region_column: dataset.regions[dataset.reported.argmax()]})
+        if region_column not in frame and dataset.only_region is not None:
+            frame = frame.assign(**{region_column: dataset.only_region})
         if missing := [column for column in self.input_columns if column not in frame]:
             raise UserError(f"The input lacks the column(s) {listing(missing)}.")
         codes, names = pd.factorize(frame[region_column].fillna(""))

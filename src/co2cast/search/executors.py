@@ -57,7 +57,7 @@ class _Processes:
         self.pool = ProcessPoolExecutor(
             self.count, initializer=_prepare_worker, initargs=(os.getpid(),), env=ONE_THREAD
         )
-        self.pool.submit(int)  # starts the workers, so that they import while the driver does
+        self.pool.submit(int)  # starts the workers, so that they import while the first job is prepared
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         pending = [(item, self._submit(function, item)) for item in items]

@@ -20,7 +20,7 @@ from co2cast.tracking.registry import CHALLENGER, CHAMPION
 from co2cast.workflows.earlier import inherit, open_earlier, stored_settings
 from co2cast.workflows.job import Finished, Job
 from co2cast.workflows.scoring import record_scores, show_scores, tracked_metrics
-from co2cast.workflows.settings import Settings
+from co2cast.workflows.settings import Settings, latest_tuning
 
 
 def compare(settings: Settings) -> Finished:
@@ -30,7 +30,7 @@ def compare(settings: Settings) -> Finished:
     entrants = {name: _entrant(job, name) for name in names}
     if not entrants:
         raise UserError("There is nothing to compare. Name some models: 'models=[auto,ridge]'.")
-    tuned_through = max((each.tuned_through or 0 for each in entrants.values()), default=0) or None
+    tuned_through = latest_tuning(entrants.values())
     folds, held_out = folds_after_tuning(settings.eval, dataset, settings.seed, tuned_through)
     job.describe()
     # Starting processes costs more than comparing takes, unless there is a search in every fold.
@@ -50,7 +50,7 @@ def compare(settings: Settings) -> Finished:
             params = {"model": entrant.model, "nested": settings.nested and bool(entrant.space)}
             run.log_child(name, "comparison", params, tracked_metrics(metrics, name), settings=own)
         write_report(run.results, run.results, dataset.roles, None, [])
-        show_scores(run.results, list(entrants), sectors=True)
+        show_scores(run.results, sectors_of=list(entrants))
         terminal.say(f"Report: {job.location(run.id, 'report.html')}")
         return Finished(run.id, run.results.json("metrics"))
 

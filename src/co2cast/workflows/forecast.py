@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from co2cast.analysis.forecast import reach, require_in_reach
 from co2cast.analysis.outlook import Outlook, outlook
 from co2cast.analysis.scenarios import Scenario
 from co2cast.data.dataset import Dataset
 from co2cast.data.loading import build_dataset, find_region, read_with_roles
 from co2cast.data.versioning import version_of
 from co2cast.errors import UserError
-from co2cast.forecasting.predictor import FURTHEST_YEARS, Predictor
+from co2cast.forecasting.predictor import Predictor
 from co2cast.reporting import outlook_figures, outlook_text, terminal
 from co2cast.reporting.report import write_report
 from co2cast.reporting.results import Results
@@ -71,12 +72,9 @@ def report(settings: Settings) -> Finished:
 
 def forecast_end(settings: Settings, dataset: Dataset) -> int:
     """`until`; unless the user gave it, kept to what suits a table that ends far from today."""
-    last = int(dataset.reported_years[-1])
-    if last < settings.until <= last + FURTHEST_YEARS:
-        return settings.until
     if settings.given("until"):
-        raise UserError(f"until={settings.until} is out of range. Choose {last + 1} to {last + FURTHEST_YEARS}.")
-    return last + 20
+        require_in_reach(dataset, settings.until)
+    return settings.until if settings.until in reach(dataset) else int(dataset.reported_years[-1]) + 20
 
 
 def write_outlook(results: Results, ahead: Outlook) -> None:
@@ -112,11 +110,11 @@ def _up_to_date(job: Job, earlier: Earlier) -> Predictor:
         roles = roles.model_copy(update={key: getattr(today, key) for key in DESCRIPTIVE})
     dataset = replace(dataset, roles=roles)
     path = job.path if job.settings.given("data.path") else job.workspace.root / roles.path
-    if path.is_file() and version_of(job.workspace, path.resolve()).md5 != made["table"]["md5"]:
+    if path.is_file() and (version := version_of(job.workspace, path.resolve())).md5 != made["table"]["md5"]:
         current = build_dataset(read_with_roles(path, roles), roles)
         dataset = dataset.with_later_drivers(current)
         terminal.note(
-            f"The table has changed since this model was trained ({version_of(job.workspace, path.resolve())}). Only "
+            f"The table has changed since this model was trained ({version}). Only "
             f"its drivers for years to predict are used; `co2cast train from={made['id'][:8]}` learns from the rest."
         )
     return replace(predictor, dataset=dataset)

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from co2cast.analysis.scenarios import only_region
 from co2cast.data.loading import read_with_roles, with_sums
 from co2cast.errors import UserError, listing
 from co2cast.reporting import terminal
@@ -21,8 +20,8 @@ def predict(settings: Settings, file: str) -> pd.DataFrame:
     with open_chosen(job, fall_back=False) as earlier:
         predictor = earlier.predictor()
     dataset, (region, year, *drivers) = predictor.dataset, predictor.input_columns
-    table = read_with_roles(file, dataset.roles, only_region(dataset), as_listed=True)
-    if not table.has_regions and only_region(dataset) is None:
+    table = read_with_roles(file, dataset.roles, dataset.only_region, as_listed=True)
+    if not table.has_regions and dataset.only_region is None:
         raise UserError(f"{file} has no {region!r} column, and this model covers several regions. Add one.")
     frame = with_sums(table.frame, dataset.roles).rename(columns={"region": region, "year": year})
     answers = pd.concat([frame[[region, year]], predictor.predict_frame(frame)], axis=1)

@@ -1,18 +1,20 @@
 """`promote` and `rollback`: who is champion."""
 
+import numpy as np
 import pandas as pd
 
 from co2cast.data.dataset import Dataset
 from co2cast.data.loading import build_dataset
 from co2cast.errors import UserError
 from co2cast.evaluation.leaderboard import ROW
+from co2cast.evaluation.metrics import errors
 from co2cast.evaluation.validation import folds_after_tuning, validate
 from co2cast.reporting import tables, terminal
 from co2cast.tracking.registry import CHALLENGER, CHAMPION
 from co2cast.workflows.earlier import open_earlier, stored_settings
 from co2cast.workflows.job import Finished, Job
 from co2cast.workflows.scoring import record_scores, show_scores, tracked_metrics
-from co2cast.workflows.settings import Settings
+from co2cast.workflows.settings import Settings, latest_tuning
 
 
 def promote(settings: Settings) -> Finished:
@@ -32,7 +34,7 @@ def promote(settings: Settings) -> Finished:
         trial.describe()
         if champion:
             entrants |= _defender(job, trial, versions[CHAMPION])
-        tuned_through = max(each.tuned_through or 0 for each in entrants.values()) or None
+        tuned_through = latest_tuning(entrants.values())
         folds, held_out = folds_after_tuning(settings.eval, trial.dataset, settings.seed, tuned_through)
         with trial.run(f"promote {registry.name} version {number}") as run:
             with terminal.working("Refitting on the years before each test year"):
@@ -40,7 +42,7 @@ def promote(settings: Settings) -> Finished:
                 metrics = record_scores(trial, run.results, predictions, folds, held_out)
             run.results.write_json("metrics", metrics)
             run.log({"versions": versions}, tracked_metrics(metrics, CHALLENGER))
-            show_scores(run.results, list(entrants), sectors=True)
+            show_scores(run.results, sectors_of=list(entrants))
             worse, verdict = _verdict(predictions, trial.dataset.tasks[0], versions)
             outcome = "Promoted" if not worse else "Forced" if settings.force else "Refused"
             reason = " ".join([f"{outcome}.", verdict, run.results.json("run")["headline"], settings.reason]).strip()
@@ -113,16 +115,11 @@ def _verdict(predictions: pd.DataFrame, target: str, versions: dict[str, int]) -
     if CHAMPION not in set(predictions["model"]):
         return True, f"The champion, version {versions[CHAMPION]}, could not be tested."
     total = predictions[predictions["target"] == target].fillna({"horizon": 0})
-    missed = (
-        total.assign(error=(total["predicted"] - total["actual"]).abs())
-        .pivot(index=[*ROW, "actual"], columns="model", values="error")
-        .dropna()
-    )
-    size = abs(missed.index.get_level_values("actual").to_numpy())
-    label, errors = (
-        ("MAPE", 100 * missed[size > 0].div(size[size > 0], axis=0).mean()) if size.any() else ("MAE", missed.mean())
-    )
-    return bool(errors[CHALLENGER] > errors[CHAMPION] * (1 + 1e-9)), (
-        f"Over all horizons, its total has {label} {tables.number(errors[CHALLENGER], 4)} against "
-        f"{tables.number(errors[CHAMPION], 4)} for the champion, version {versions[CHAMPION]}."
+    both = total.pivot(index=[*ROW, "actual"], columns="model", values="predicted").dropna()
+    actual = both.index.get_level_values("actual").to_numpy()
+    metric = "mape" if actual.any() else "mae"
+    challenger, champion = (errors(actual, both[name].to_numpy(), np.nan)[metric] for name in (CHALLENGER, CHAMPION))
+    return challenger > champion * (1 + 1e-9), (
+        f"Over all horizons, its total has {metric.upper()} {tables.number(challenger, 4)} against "
+        f"{tables.number(champion, 4)} for the champion, version {versions[CHAMPION]}."
     )

@@ -89,12 +89,13 @@ def headline(board: pd.DataFrame, models: list[str], held_out: bool) -> str:
     )
 
 
-def show_scores(results: Results, models: list[str], sectors: bool) -> None:
+def show_scores(results: Results, sectors_of: list[str]) -> None:
+    """The total for every model, and the sectors for those named."""
     board, run = results.table("leaderboard"), results.json("run")
     assert board is not None
     terminal.table(f"{board['target'].iloc[0]}", tables.total_board(board))
-    if sectors:
-        terminal.table("Sectors", tables.sector_board(board, models), rest="leaderboard.csv")
+    if sectors_of:
+        terminal.table("Sectors", tables.sector_board(board, sectors_of), rest="leaderboard.csv")
     if not board["horizon"].any():
         by_fold = {
             f"{model} {name}": {

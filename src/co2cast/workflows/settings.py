@@ -1,5 +1,6 @@
 """A composed config, checked and typed."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
@@ -71,3 +72,8 @@ class Settings(Strict):
         values["search"]["storage"] = self.search.storage and redacted(self.search.storage)
         workers = redacted(self.workers) if isinstance(self.workers, str) else self.workers
         return values | {"workers": workers, "overrides": [redacted(override) for override in self.overrides]}
+
+
+def latest_tuning(entrants: Iterable[Settings]) -> int | None:
+    """The last year that a search for any of their models has seen."""
+    return max((each.tuned_through for each in entrants if each.tuned_through), default=None)

@@ -74,7 +74,7 @@ def conclude(job: Job, run: Run, chosen: Settings, search: dict[str, Any]) -> Fi
 
 
 def show_conclusion(job: Job, results: Results, version: int) -> None:
-    show_scores(results, [], sectors=False)
+    show_scores(results, sectors_of=[])
     terminal.say(
         "",
         f"Registered {job.registry.name} version {version} as challenger.",
