@@ -11,6 +11,7 @@ from co2cast import configure
 from co2cast.forecasting.predictor import Predictor
 
 FORMAT_1 = Path(__file__).parent / "stored" / "format1"
+CATALOG = FORMAT_1 / "catalog"  # every model, with its predictions and two forecasts
 
 
 @pytest.fixture
@@ -38,3 +39,10 @@ def test_a_model_predicts_what_it_did(model):
     folder = FORMAT_1 / "models" / model
     predicted = Predictor.load(folder).predict_frame(pd.read_csv(FORMAT_1 / "rows.csv"))
     pd.testing.assert_frame_equal(predicted, pd.read_csv(folder / "expected.csv"), rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", sorted(path.parent.name for path in CATALOG.glob("*/model.json")))
+def test_every_model_of_format_1_keeps_its_numbers(name):
+    expected = pd.read_csv(CATALOG / "predicted.csv").query("model == @name").reset_index(drop=True).iloc[:, 2:-1]
+    predicted = Predictor.load(CATALOG / name).predict_frame(pd.read_csv(CATALOG / "rows.csv"))
+    pd.testing.assert_frame_equal(predicted[expected.columns], expected, rtol=1e-7)
