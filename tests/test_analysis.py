@@ -5,17 +5,17 @@ from tables import dataset_of, panel, series
 
 from co2cast import OLSRegressor, RidgeRegressor
 from co2cast.analysis import kaya, policy
-from co2cast.analysis.forecast import forecast, sensitivity, trend_only
-from co2cast.analysis.importance import explain
-from co2cast.analysis.scenarios import Scenario, ScenarioFile
 from co2cast.data.quality import coverage, disguised, jumps
+from co2cast.drivers.scenarios import Scenario, ScenarioFile
+from co2cast.evaluation.importance import explain
 from co2cast.evaluation.splits import Shuffled
-from co2cast.forecasting.building import build
-from co2cast.forecasting.intervals import Calibrated
-from co2cast.forecasting.levels import Levels
-from co2cast.forecasting.predictor import Predictor
+from co2cast.forecasters.building import build
+from co2cast.forecasters.levels import Levels
+from co2cast.prediction.forecast import forecast, sensitivity, trend_only
+from co2cast.prediction.intervals import Calibrated
+from co2cast.prediction.model import Predictor
 
-RATIO = {"name": "ratio", "_target_": "co2cast.forecasting.baselines.Ratio"}
+RATIO = {"name": "ratio", "_target_": "co2cast.forecasters.baselines.Ratio"}
 RIDGE = {"name": "ridge", "_target_": "co2cast.RidgeRegressor"}
 NORWAY = dataset_of(panel(), region="Norway")
 

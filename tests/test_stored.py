@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from co2cast import configure
-from co2cast.forecasting.predictor import Predictor
+from co2cast.prediction.model import Predictor
 
 FORMAT_1 = Path(__file__).parent / "stored" / "format1"
 CATALOG = FORMAT_1 / "catalog"  # every model, with its predictions and two forecasts

@@ -8,7 +8,7 @@ defaults:
   - _self_
 
 name: auto
-_target_: co2cast.forecasting.blend.Blend
+_target_: co2cast.forecasters.blend.Blend
 members:
   drift: {fade_after: 5}  # the inner backtest goes no further
 prior: {wmtl_growth: 12, elasticity: 6}  # the weights before any evidence; the others count 1

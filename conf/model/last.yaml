@@ -1,3 +1,3 @@
 # Repeats the last known value.
 name: last
-_target_: co2cast.forecasting.baselines.Last
+_target_: co2cast.forecasters.baselines.Last

@@ -1,6 +1,6 @@
 # Weighted multi-task learning on change from the last known year, pooled over regions.
 name: wmtl_growth
-_target_: co2cast.forecasting.growth.GrowthWMTL
+_target_: co2cast.forecasters.change.growth.GrowthWMTL
 widths: [32]
 activations: [relu]
 dropout: 0.0

@@ -20,7 +20,7 @@ _EXPORTS = {
     "RobustRegressor": "models.linear",
     "SwarmRegressor": "models.swarm",
     "UserError": "errors",
-    "configure": "workflows.config",
+    "configure": "project.config",
 }
 __all__ = list(_EXPORTS)
 

@@ -130,8 +130,8 @@ def _with_hydra(name: str, arguments: list[str]) -> None:
     import hydra
     from hydra.core.hydra_config import HydraConfig
 
-    from co2cast.workflows import config
-    from co2cast.workspace import Workspace
+    from co2cast.project import config
+    from co2cast.project.workspace import Workspace
 
     flags, overrides, files = _sorted_out(arguments)
     multirun = bool({"-m", "--multirun"} & set(flags))
@@ -213,7 +213,7 @@ def _data(action: str, *arguments: str) -> None:
         _workflow("inspecting", "list_datasets")(*_counted(list(arguments), 0, 0, "data list"))
     elif action == "show":
         [name] = _counted(words, 1, 1, "data show NAME")
-        settings = _workflow("config", "configure")(f"data={name}", *filter(_is_option, arguments))
+        settings = import_module("co2cast.project.config").configure(f"data={name}", *filter(_is_option, arguments))
         _workflow("inspecting", "show")(settings)
     else:
         raise unknown("data command", action, ["add", "fetch", "list", "show", "restore"])

@@ -67,7 +67,7 @@ def test_a_sweep_killed_at_its_weakest_points_ends_as_an_unbroken_one(workspace,
 
 def test_a_killed_import_or_promotion_carries_on(workspace, co2cast):
     panel(seed=1).to_csv("new.csv", index=False)
-    kill_at("data.versioning.commit", 1, "data add toy new.csv")
+    kill_at("project.versioning.commit", 1, "data add toy new.csv")
     co2cast("data add toy new.csv")
     assert "up to date" in shell("dvc status data.dvc").stdout
     co2cast("train data=toy model=last")

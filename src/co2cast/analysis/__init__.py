@@ -1,1 +1,1 @@
-"""Explanation, scenarios and policy targets."""
+"""Policy targets, and what drove the past."""

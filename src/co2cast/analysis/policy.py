@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from co2cast.analysis.forecast import known_values
 from co2cast.data.dataset import Dataset
 from co2cast.data.reading import match_region
 from co2cast.data.roles import PolicyTarget
 from co2cast.errors import UserError
+from co2cast.prediction.forecast import known_values
 
 COLUMNS = [
     "scenario", "region", "name", "series", "year", "goal", "predicted", "lower", "upper", "gap",

@@ -11,7 +11,7 @@ from co2cast.data.reading import ReadOptions, Table, match_region, read_table
 from co2cast.data.reading.regions import folded
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, listing, unknown
-from co2cast.workspace import Workspace
+from co2cast.project.workspace import Workspace
 
 ROUNDING = 1e-4  # parts this close to their total, relative to their size, leave no residual
 MAX_CELLS = 30_000_000  # regions x years x columns in use

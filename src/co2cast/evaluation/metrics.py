@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from co2cast.data.dataset import Dataset
-from co2cast.forecasting.intervals import LEVEL
+from co2cast.prediction.intervals import LEVEL
 
 ERRORS = ("mse", "rmse", "mae", "mape", "r2")
 LABELS = {"mse": "standardised MSE", "rmse": "RMSE", "mae": "MAE", "mape": "MAPE %", "r2": "R²"}

@@ -9,8 +9,8 @@ from pydantic import Field, PositiveInt
 
 from co2cast.data.dataset import FEWEST_YEARS, Dataset, Rows
 from co2cast.data.strict import Strict
+from co2cast.drivers.trends import projected
 from co2cast.errors import UserError
-from co2cast.forecasting.projection import projected
 
 Metric = Literal["mse", "rmse", "mae", "mape", "r2"]
 TEST_YEARS = 10  # by default, or a third of a shorter table

@@ -9,10 +9,10 @@ import pandas as pd
 from co2cast.data.dataset import Dataset
 from co2cast.errors import listing
 from co2cast.evaluation.splits import Backtest, Fold, Forward, Split
-from co2cast.forecasting.building import ModelSettings, build
-from co2cast.forecasting.intervals import Calibrated, Drivers
-from co2cast.forecasting.predictor import Predictor
+from co2cast.forecasters.building import ModelSettings, build
 from co2cast.models.base import State
+from co2cast.prediction.intervals import Calibrated, Drivers
+from co2cast.prediction.model import Predictor
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from co2cast.analysis.forecast import trend_only
-from co2cast.analysis.outlook import Outlook
+from co2cast.prediction.forecast import trend_only
+from co2cast.prediction.outlook import Outlook
 from co2cast.reporting.model_figures import bars
 from co2cast.reporting.style import BLUE, GREY, INK, ORANGE, RED, by_year, canvas, line, short, unit_label
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from co2cast.analysis.forecast import starts, trend_only
-from co2cast.analysis.outlook import Outlook
 from co2cast.data.quality import stale_drivers
 from co2cast.data.reading import match_region
 from co2cast.errors import listing
+from co2cast.prediction.forecast import starts, trend_only
+from co2cast.prediction.outlook import Outlook
 from co2cast.reporting.tables import number, per_cent, span, worded
 
 BANDS = {

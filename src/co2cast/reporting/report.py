@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from co2cast.analysis.forecast import trend_only
-from co2cast.analysis.importance import CAVEAT
-from co2cast.analysis.outlook import Outlook
 from co2cast.data.roles import Roles
 from co2cast.errors import listing
+from co2cast.evaluation.importance import CAVEAT
+from co2cast.prediction.forecast import trend_only
+from co2cast.prediction.outlook import Outlook
 from co2cast.reporting import model_figures, outlook_figures, outlook_text, tables
 from co2cast.reporting.page import Page
 from co2cast.reporting.results import Results

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from co2cast.errors import UserError
 from co2cast.evaluation.metrics import as_loss
-from co2cast.forecasting.building import ModelSettings
+from co2cast.forecasters.building import ModelSettings
 from co2cast.search.executors import Executor
 from co2cast.search.sampling import field_of, propose, sampler_study
 from co2cast.search.settings import SearchSettings

@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from co2cast.data.strict import Strict
 from co2cast.errors import UserError, unknown
-from co2cast.forecasting.building import ModelSettings
+from co2cast.forecasters.building import ModelSettings
 
 Params = dict[str, Any]
 

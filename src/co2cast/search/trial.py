@@ -10,10 +10,10 @@ from co2cast.data.dataset import Dataset
 from co2cast.errors import TrainingFailed, UserError
 from co2cast.evaluation.metrics import ERRORS, as_loss, errors, variances
 from co2cast.evaluation.splits import Fold, Metric, Shuffled, Split
-from co2cast.forecasting.building import build
-from co2cast.forecasting.coherence import coherent
-from co2cast.forecasting.protocol import Forecaster, Staged, is_pooled
+from co2cast.forecasters.building import build
+from co2cast.forecasters.protocol import Forecaster, Staged, is_pooled
 from co2cast.models.base import State
+from co2cast.prediction.coherence import coherent
 from co2cast.search.space import Params, Space
 from co2cast.search.stopping import Field
 

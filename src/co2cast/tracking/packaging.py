@@ -16,8 +16,8 @@ from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
 from co2cast.errors import UserError
-from co2cast.forecasting.predictor import FORMAT, Predictor
-from co2cast.workspace import PACKAGE
+from co2cast.packaged import PACKAGE
+from co2cast.prediction.model import FORMAT, Predictor
 
 FOLDER = "model"
 # co2cast is not on PyPI, so the model carries its code and names only what that imports.

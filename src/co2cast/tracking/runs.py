@@ -18,7 +18,7 @@ from mlflow.entities import Dataset as DatasetRecord
 from mlflow.entities import DatasetInput, InputTag, Metric, Param
 from mlflow.exceptions import MlflowException
 
-from co2cast.data.versioning import Version
+from co2cast.project.versioning import Version
 from co2cast.reporting.results import Results
 from co2cast.tracking.store import KIND, OWNER, Store
 

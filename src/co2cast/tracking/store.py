@@ -18,7 +18,7 @@ from sqlalchemy import create_engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from co2cast.errors import UserError, redacted, unknown
-from co2cast.workspace import Workspace
+from co2cast.project.workspace import Workspace
 
 OWNER = "co2cast.owner"  # names the lock that a run's process holds while it lives
 KIND = "co2cast.kind"

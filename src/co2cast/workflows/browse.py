@@ -7,11 +7,11 @@ from datetime import datetime
 import pandas as pd
 
 from co2cast.errors import redacted
+from co2cast.project.settings import Settings
 from co2cast.reporting import tables, terminal
 from co2cast.tracking.store import KIND
 from co2cast.workflows.job import Job
 from co2cast.workflows.ports import free_port
-from co2cast.workflows.settings import Settings
 
 PORT = 5000
 SPLIT = (

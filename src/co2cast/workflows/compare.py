@@ -9,7 +9,8 @@ from co2cast.data.dataset import Dataset
 from co2cast.errors import UserError, listing
 from co2cast.evaluation.splits import Fold, Split
 from co2cast.evaluation.validation import folds_after_tuning, validate
-from co2cast.forecasting.building import ModelSettings, build
+from co2cast.forecasters.building import ModelSettings, build
+from co2cast.project.settings import Settings, latest_tuning
 from co2cast.reporting import terminal
 from co2cast.reporting.report import write_report
 from co2cast.search.executors import Executor, open_executor
@@ -20,7 +21,6 @@ from co2cast.tracking.registry import CHALLENGER, CHAMPION
 from co2cast.workflows.earlier import inherit, open_earlier, stored_settings
 from co2cast.workflows.job import Finished, Job
 from co2cast.workflows.scoring import record_scores, show_scores, tracked_metrics
-from co2cast.workflows.settings import Settings, latest_tuning
 
 
 def compare(settings: Settings) -> Finished:

@@ -11,14 +11,14 @@ from typing import Any
 import yaml
 
 from co2cast.errors import UserError
-from co2cast.forecasting.building import replaced
-from co2cast.forecasting.predictor import Predictor
+from co2cast.forecasters.building import replaced
+from co2cast.prediction.model import Predictor
+from co2cast.project.settings import Settings
 from co2cast.reporting.results import Results
 from co2cast.tracking.packaging import FOLDER, load_predictor
 from co2cast.tracking.registry import CHALLENGER, CHAMPION, Registry
 from co2cast.tracking.runs import CHILD_SETTINGS
 from co2cast.workflows.job import Job
-from co2cast.workflows.settings import Settings
 
 INHERITED = ("data", "model", "space", "eval", "seed", "tuned_through")
 

@@ -1,15 +1,15 @@
 """`explain`: directed importance and partial dependence, on held-out rows."""
 
-from co2cast.analysis import importance
 from co2cast.errors import unknown
+from co2cast.evaluation import importance
 from co2cast.evaluation.splits import Fold
 from co2cast.evaluation.validation import folds_after_tuning
-from co2cast.forecasting.building import build, replaced
-from co2cast.forecasting.intervals import Calibrated
+from co2cast.forecasters.building import build, replaced
+from co2cast.prediction.intervals import Calibrated
+from co2cast.project.settings import Settings
 from co2cast.reporting import model_figures, tables, terminal
 from co2cast.workflows.earlier import inherit
 from co2cast.workflows.job import Finished, Job
-from co2cast.workflows.settings import Settings
 
 PANELS = 6
 

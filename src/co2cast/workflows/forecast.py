@@ -4,21 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from co2cast.analysis.forecast import reach, require_in_reach
-from co2cast.analysis.outlook import Outlook, outlook
-from co2cast.analysis.scenarios import Scenario
 from co2cast.data.dataset import Dataset
 from co2cast.data.loading import build_dataset, find_region, read_with_roles
-from co2cast.data.versioning import version_of
+from co2cast.drivers.scenarios import Scenario
 from co2cast.errors import UserError
-from co2cast.forecasting.predictor import Predictor
+from co2cast.prediction.forecast import reach, require_in_reach
+from co2cast.prediction.model import Predictor
+from co2cast.prediction.outlook import Outlook, outlook
+from co2cast.project.settings import Settings
+from co2cast.project.versioning import version_of
 from co2cast.reporting import outlook_figures, outlook_text, terminal
 from co2cast.reporting.report import write_report
 from co2cast.reporting.results import Results
 from co2cast.tracking.packaging import FOLDER
 from co2cast.workflows.earlier import Earlier, open_chosen, stored_settings
 from co2cast.workflows.job import Finished, Job
-from co2cast.workflows.settings import Settings
 
 DESCRIPTIVE = ("title", "source", "units", "kaya", "policy")  # roles that may change without retraining
 

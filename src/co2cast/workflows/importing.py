@@ -8,15 +8,15 @@ from fnmatch import fnmatchcase
 from tempfile import NamedTemporaryFile
 from typing import Any
 
-from co2cast.data import owid, role_file, versioning
 from co2cast.data.loading import build_dataset, read_with_roles, respelt
 from co2cast.data.reading import ReadOptions, Table, read_table, read_tables
 from co2cast.data.revisions import describe_changes
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, listing, unknown
+from co2cast.project import owid, role_file, versioning
+from co2cast.project.config import configure
+from co2cast.project.workspace import Workspace
 from co2cast.reporting import terminal
-from co2cast.workflows.config import configure
-from co2cast.workspace import Workspace
 
 NOT_NAMES = ("null", "true", "false", "inf", "nan")  # to Hydra
 

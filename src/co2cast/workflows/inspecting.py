@@ -5,14 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from co2cast.data import quality, versioning
+from co2cast.data import quality
 from co2cast.data.loading import build_dataset, read_with_roles, table_path, with_sums
 from co2cast.errors import UserError
+from co2cast.project import versioning
+from co2cast.project.config import configure
+from co2cast.project.settings import Settings
+from co2cast.project.workspace import Workspace
 from co2cast.reporting import tables, terminal
 from co2cast.reporting.results import Results
-from co2cast.workflows.config import configure
-from co2cast.workflows.settings import Settings
-from co2cast.workspace import Workspace
 
 MOST_IN_HEAT_MAP = 80
 

@@ -18,16 +18,16 @@ from co2cast.data.loading import build_dataset, read_with_roles, table_path
 from co2cast.data.quality import data_notes
 from co2cast.data.reading import Table
 from co2cast.data.roles import Roles
-from co2cast.data.versioning import Version, md5_of, version_of
 from co2cast.errors import UserError, redacted
+from co2cast.project.config import configure
+from co2cast.project.settings import Settings
+from co2cast.project.versioning import Version, md5_of, version_of
+from co2cast.project.workspace import Workspace
 from co2cast.reporting import terminal
 from co2cast.reporting.results import Results
 from co2cast.tracking.registry import Registry
 from co2cast.tracking.runs import Run, start_run
 from co2cast.tracking.store import Store
-from co2cast.workflows.config import configure
-from co2cast.workflows.settings import Settings
-from co2cast.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import pandas as pd
 
 from co2cast.data.loading import read_with_roles, with_sums
 from co2cast.errors import UserError, listing
+from co2cast.project.settings import Settings
 from co2cast.reporting import terminal
 from co2cast.tracking import packaging
 from co2cast.workflows.earlier import open_chosen
 from co2cast.workflows.job import Job
 from co2cast.workflows.ports import free_port
-from co2cast.workflows.settings import Settings
 
 PORT = 5001
 

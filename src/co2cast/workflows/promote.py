@@ -9,12 +9,12 @@ from co2cast.errors import UserError
 from co2cast.evaluation.leaderboard import ROW
 from co2cast.evaluation.metrics import errors
 from co2cast.evaluation.validation import folds_after_tuning, validate
+from co2cast.project.settings import Settings, latest_tuning
 from co2cast.reporting import tables, terminal
 from co2cast.tracking.registry import CHALLENGER, CHAMPION
 from co2cast.workflows.earlier import open_earlier, stored_settings
 from co2cast.workflows.job import Finished, Job
 from co2cast.workflows.scoring import record_scores, show_scores, tracked_metrics
-from co2cast.workflows.settings import Settings, latest_tuning
 
 
 def promote(settings: Settings) -> Finished:

@@ -5,10 +5,10 @@ from importlib import import_module
 import pandas as pd
 
 from co2cast.errors import UserError, listing
+from co2cast.project.settings import Settings
 from co2cast.reporting import terminal
 from co2cast.reporting.page import Page
 from co2cast.workflows.job import Finished, Job
-from co2cast.workflows.settings import Settings
 
 
 def reproduce(settings: Settings) -> Finished:
@@ -20,7 +20,7 @@ def reproduce(settings: Settings) -> Finished:
     job.describe()
     with job.run(f"reproduce {paper['name']}") as run:
         page = Page(run.results, f"Reproducing {paper['citation']}", "")
-        claims, metrics = import_module(f"co2cast.workflows.papers.{paper['name']}").reproduce(job, run, page, paper)
+        claims, metrics = import_module(f"co2cast.papers.{paper['name']}").reproduce(job, run, page, paper)
         verdicts = pd.DataFrame(
             [(claim.text, "holds" if claim.holds else "does not hold", claim.evidence) for claim in claims],
             columns=["The paper's claim", "Here it", "Evidence"],

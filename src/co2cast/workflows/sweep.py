@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from co2cast.evaluation.metrics import LABELS
+from co2cast.project.settings import Settings
+from co2cast.project.studies import Study, digest, identity
 from co2cast.reporting import model_figures, tables, terminal
 from co2cast.reporting.results import Results
 from co2cast.search.executors import open_executor
 from co2cast.search.loop import best_value, parameter_importance, search, trials_table, winner
 from co2cast.search.space import Space
-from co2cast.search.study import Study, digest, identity
 from co2cast.search.trial import Objective, Outcome
 from co2cast.tracking.registry import CHALLENGER
 from co2cast.tracking.runs import Run
@@ -16,7 +17,6 @@ from co2cast.tracking.store import KIND, tagged
 from co2cast.tracking.trials import STUDY, catch_up, log_trial
 from co2cast.workflows.earlier import inherit, open_earlier
 from co2cast.workflows.job import Finished, Job
-from co2cast.workflows.settings import Settings
 from co2cast.workflows.train import conclude, preflight, show_conclusion
 
 REQUEST = "co2cast.request"  # equal for sweeps that would end in the same results

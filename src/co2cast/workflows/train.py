@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from co2cast.analysis.importance import explain
-from co2cast.analysis.outlook import outlook
-from co2cast.analysis.scenarios import Scenario
+from co2cast.drivers.scenarios import Scenario
+from co2cast.evaluation.importance import explain
 from co2cast.evaluation.validation import folds_after_tuning, validate_and_refit
-from co2cast.forecasting.building import build
+from co2cast.forecasters.building import build
+from co2cast.prediction.outlook import outlook
+from co2cast.project.settings import Settings
 from co2cast.reporting import tables, terminal
 from co2cast.reporting.report import write_report
 from co2cast.reporting.results import Results
@@ -17,7 +18,6 @@ from co2cast.workflows.earlier import inherit
 from co2cast.workflows.forecast import forecast_end, write_outlook
 from co2cast.workflows.job import Finished, Job, write_config
 from co2cast.workflows.scoring import record_scores, show_scores, tracked_metrics
-from co2cast.workflows.settings import Settings
 
 QUICK_REPEATS = 3  # of each shuffle, for the report's importance; `explain` is more thorough
 

@@ -1,0 +1,1 @@
+"""How drivers move beyond their last known values: trends and scenarios."""

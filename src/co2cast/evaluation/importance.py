@@ -1,0 +1,152 @@
+"""Directed importance: how much held-out error grows when drivers are shuffled, and which way they push."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+from co2cast.data.dataset import Dataset, Rows
+from co2cast.data.quality import within_regions
+from co2cast.errors import UserError
+from co2cast.evaluation.splits import Fold
+from co2cast.models.base import State
+from co2cast.prediction.intervals import Calibrated
+
+CAVEAT = "This shows what the model leans on. It is association, not cause."
+QUANTILES = np.linspace(0, 1, 5)  # of each region's held-out values, for partial dependence
+MOST_REGIONS = 100  # evenly spaced; more change nothing but the wait
+BATCH_ROWS = 5_000
+
+
+@dataclass(frozen=True)
+class Explanation:
+    drivers: pd.DataFrame  # driver, importance, spread, direction, then how stable rank and sign are
+    groups: pd.DataFrame  # the same for groups of correlated drivers
+    dependence: pd.DataFrame  # driver, quantile, value, effect
+
+
+def explain(
+    model: Calibrated,
+    fits: Sequence[Sequence[State]],
+    dataset: Dataset,
+    folds: Sequence[Fold],
+    task: int = 0,
+    repeats: int = 10,
+    correlation: float = 0.9,
+) -> Explanation:
+    """`fits` holds each seed's fit of each fold. Errors are in units of each region's standard deviation.
+
+    A driver is shuffled among a region's held-out years, across folds, and each row is predicted by the fit
+    that did not see it.
+    """
+    names = dataset.roles.drivers
+    if not names:
+        raise UserError(f"There are no drivers to explain. Name some in conf/data/{dataset.roles.name}.yaml.")
+    held = _held_out(dataset, folds, task)
+    rows = Rows.join(held)
+    spread = np.ma.masked_invalid(dataset.emissions[..., task]).std(axis=1).filled(0)
+    groups = correlated_groups(dataset, correlation)
+    shuffled = [[number] for number in range(len(names))] + groups
+    random = np.random.default_rng(0)
+    by_region = np.argsort(rows.region, kind="stable")
+    donors = np.empty((repeats, len(rows)), int)
+    for donor in donors:
+        donor[by_region] = np.lexsort((random.random(len(rows)), rows.region))
+    grid = np.stack([pd.DataFrame(rows.drivers).groupby(rows.region).transform("quantile", q) for q in QUANTILES])
+
+    rises, effects, ends = [], [], np.cumsum([len(part) for part in held])
+    for number, (fold, part, end) in enumerate(zip(folds, held, ends, strict=True)):
+        if not len(part):
+            continue
+        here, scale = (slice(end - len(part), end), np.where(spread[part.region] > 0, spread[part.region], np.inf))
+        variants = [(columns, rows.drivers[donor[here]]) for columns in shuffled for donor in donors]
+        variants += [([column], values[here]) for column in range(len(names)) for values in grid]
+        for states in fits:
+            predicted = _predict(model, states[number], fold.view, part, [([], part.drivers), *variants])[..., task]
+            losses = np.mean(((predicted - dataset.actual(part)[:, task]) / scale) ** 2, axis=1)
+            split = 1 + len(shuffled) * repeats
+            rises.append((losses[1:split] - losses[0]).reshape(len(shuffled), repeats).mean(axis=1))
+            effects.append(np.mean((predicted[split:] - predicted[0]) / scale, axis=1).reshape(len(names), -1))
+    rise, effect = (np.array(rises), np.array(effects))  # (fits, drivers and groups), (fits, drivers, quantiles)
+    slope = np.round(effect @ (QUANTILES - 0.5), 9)
+    group_slope = np.array([slope[:, group].sum(axis=1) for group in groups]).reshape(len(groups), len(slope)).T
+    dependence = pd.DataFrame(
+        {
+            "driver": np.repeat(names, len(QUANTILES)),
+            "quantile": np.tile(QUANTILES, len(names)),
+            "value": np.ma.masked_invalid(grid).mean(axis=1).filled(np.nan).T.ravel(),
+            "effect": effect.mean(axis=0).ravel() * spread[np.unique(rows.region)].mean(),
+        }
+    )
+    group_names = [" + ".join(names[number] for number in group) for group in groups]
+    return Explanation(
+        _summary(names, rise[:, : len(names)], slope),
+        _summary(group_names, rise[:, len(names) :], group_slope),
+        dependence,
+    )
+
+
+def correlated_groups(dataset: Dataset, correlation: float) -> list[list[int]]:
+    """Groups of two or more drivers, every pair in which is at least this correlated within regions."""
+    if len(dataset.roles.drivers) < 2:
+        return []
+    rows = dataset.rows(*dataset.observed(dataset.reported))
+    alike = within_regions(pd.DataFrame(rows.drivers), rows.region).corr().abs().fillna(0).to_numpy()
+    tree = linkage(squareform((1 - alike).clip(0), checks=False), "complete")
+    labels = fcluster(tree, 1 - correlation, "distance")
+    groups = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
+    return [group for group in groups if len(group) > 1]
+
+
+def _held_out(dataset: Dataset, folds: Sequence[Fold], task: int) -> list[Rows]:
+    """Each fold's rows to explain: every scorable year once, at its shortest horizon."""
+    regions = np.flatnonzero(dataset.reported)
+    regions = regions[np.linspace(0, len(regions) - 1, MOST_REGIONS).astype(int)]
+    nearest = np.full(dataset.known.shape[:2], np.inf)
+    for fold in folds:
+        np.minimum.at(nearest, (fold.rows.region, dataset.position(fold.rows.year)), np.nan_to_num(fold.horizon))
+    held = []
+    for fold in folds:
+        rows = fold.rows
+        scorable = np.isfinite(dataset.actual(rows)[:, task]) & fold.view.predictable(rows)[:, task]
+        first = np.nan_to_num(fold.horizon) == nearest[rows.region, dataset.position(rows.year)]
+        held.append(rows[scorable & first & np.isin(rows.region, regions)])
+    if not sum(map(len, held)):
+        raise UserError(f"{dataset.tasks[task]!r} has no held-out values to explain. Choose another explain.task.")
+    return held
+
+
+def _predict(
+    model: Calibrated, state: State, view: Dataset, rows: Rows, variants: list[tuple[list[int], np.ndarray]]
+) -> np.ndarray:
+    """(variants, rows, tasks). A variant takes some columns of the rows' drivers from other values."""
+    size, batches = max(1, BATCH_ROWS // len(rows)), []
+    for start in range(0, len(variants), size):
+        altered = []
+        for columns, values in variants[start : start + size]:
+            drivers = rows.drivers.copy()
+            drivers[:, columns] = values[:, columns]
+            altered.append(replace(rows, drivers=drivers))
+        batches.append(model.predict(state, view, Rows.join(altered)))
+    return np.concatenate(batches).reshape(len(variants), len(rows), -1)
+
+
+def _summary(names: Sequence[str], rise: np.ndarray, slope: np.ndarray) -> pd.DataFrame:
+    """Over the fits: the mean and standard deviation, the middle 80 % of ranks, and the share with the mean's sign."""
+    ranks = pd.DataFrame(rise).rank(axis=1, ascending=False, method="min")
+    direction = np.sign(slope.mean(axis=0))
+    table = pd.DataFrame(
+        {
+            "driver": list(names),
+            "importance": rise.mean(axis=0),
+            "spread": rise.std(axis=0),
+            "direction": direction.astype(int),
+            "rank_low": ranks.quantile(0.1, interpolation="lower").astype(int),
+            "rank_high": ranks.quantile(0.9, interpolation="higher").astype(int),
+            "sign_agreement": (np.sign(slope) == direction).mean(axis=0),
+        }
+    )
+    return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)

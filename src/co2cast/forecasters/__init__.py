@@ -1,0 +1,1 @@
+"""A view of a Dataset in, predictions out."""

@@ -1,0 +1,51 @@
+"""The rules of thumb that a model has to beat. They learn nothing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from co2cast.data.dataset import Dataset, Rows
+from co2cast.forecasters.change.activity import activity_groups, scaled_by_activity
+from co2cast.forecasters.change.history import damped
+from co2cast.models.base import State
+from co2cast.models.settings import require_count
+
+
+class Last:
+    """Repeats the last known value."""
+
+    def fit(self, views: Sequence[Dataset]) -> list[State]:
+        return [{} for _ in views]
+
+    def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
+        return view.emissions[view.start(rows)]
+
+
+class Drift(Last):
+    """Continues the growth rate of the last `years`; a straight line where a value is zero or negative.
+
+    Beyond `fade_after` years ahead, if that is given, the growth fades.
+    """
+
+    def __init__(self, years: int = 10, fade_after: int | None = None) -> None:
+        require_count("years", years)
+        require_count("fade_after", fade_after or 1)
+        self.years, self.fade_after = years, fade_after
+
+    def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
+        region, anchor, task = view.start(rows)
+        earlier = view.anchors[region, np.maximum(anchor - self.years, 0), task]
+        last, first = view.emissions[region, anchor, task], view.emissions[region, earlier, task]
+        ahead = view.horizons(rows)
+        beyond = np.maximum(ahead - self.fade_after, 0) if self.fade_after else np.zeros_like(ahead)
+        spans = (ahead - beyond + damped(beyond)) / np.maximum(anchor - earlier, 1)
+        positive = (last > 0) & (first > 0)
+        growth = np.divide(last, first, out=np.ones_like(last), where=positive)
+        return np.where(positive, last * growth**spans, last + (last - first) * spans)
+
+
+class Ratio(Last):
+    """Scales each series by the change in the activity that burns into it, as statistical offices do."""
+
+    def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
+        return scaled_by_activity(view, activity_groups(view), rows)

@@ -1,1 +1,0 @@
-"""A Dataset in, predictions out."""

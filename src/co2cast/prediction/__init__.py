@@ -1,0 +1,1 @@
+"""The Model that makes every number: coherence, intervals, sample paths, forecasts and storage."""

@@ -1,0 +1,133 @@
+"""Every path and lock of a workspace."""
+
+import hashlib
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from co2cast.errors import UserError
+from co2cast.packaged import STARTER, TEMPLATE
+
+SMALL_FILES = {
+    ".gitignore": "/data/\n/results/\n/dvc_plots/\n/mlruns/\n",
+    ".gitattributes": "# Line endings are part of a file's DVC hash.\n* -text\n",
+    ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
+    ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
+}
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def nearest(cls) -> "Workspace | None":
+        here = Path.cwd()
+        marked = (f for f in (here, *here.parents) if (f / "dvc.yaml").is_file() and (f / "conf/config.yaml").is_file())
+        return next(map(cls, marked), None)
+
+    @classmethod
+    def find(cls) -> "Workspace":
+        if workspace := cls.nearest():
+            return workspace
+        raise UserError(f"There is no workspace in {Path.cwd()} or above it. Make one with: co2cast init")
+
+    @property
+    def conf(self) -> Path:
+        return self.root / "conf"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def mlruns(self) -> Path:
+        return self.root / "mlruns"
+
+    @property
+    def locks(self) -> Path:
+        return self.mlruns / "locks"
+
+    @property
+    def tracking_database(self) -> Path:
+        return self.mlruns / "mlflow.db"
+
+    @property
+    def study_database(self) -> Path:
+        return self.mlruns / "optuna.db"
+
+    @property
+    def artifacts(self) -> Path:
+        return self.mlruns / "artifacts"
+
+    def table(self, name: str) -> Path:
+        return self.data / f"{name}.csv"
+
+    def config(self, group: str, name: str) -> Path:
+        return self.conf / group / f"{name}.yaml"
+
+    def options(self, group: str) -> list[str]:
+        return sorted(path.stem for path in (self.conf / group).glob("*.yaml"))
+
+    def locate(self, path: str) -> Path:
+        """A path as typed, from the current folder, or else as configured, from the workspace's top."""
+        typed = Path(path).expanduser()
+        return (typed if typed.exists() else self.root / typed).resolve()
+
+    def portable(self, path: Path) -> str:
+        """A path that still holds after the workspace has moved."""
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    def create(self) -> None:
+        """Add whatever of a workspace is missing. Nothing that exists is changed."""
+        sources = [*sorted((TEMPLATE / "conf").rglob("*.yaml")), TEMPLATE / "dvc.yaml"]
+        files = {name: text.encode() for name, text in SMALL_FILES.items()}
+        files |= {str(source.relative_to(TEMPLATE)): source.read_bytes() for source in sources}
+        if not (self.root / ".git").exists():
+            files[".dvc/config.local"] = b"[core]\n    no_scm = true\n"
+        for name, content in files.items():
+            if not (self.root / name).exists():
+                self.write(self.root / name, content)
+        self.restore_starter()
+
+    def restore_starter(self) -> None:
+        if not self.table("starter").exists():
+            self.write(self.table("starter"), STARTER.read_bytes())
+
+    def write(self, path: Path, content: bytes) -> None:
+        """Replace a file whole or not at all."""
+        with self.replacing(path) as draft:
+            draft.write_bytes(content)
+
+    @contextmanager
+    def replacing(self, path: Path) -> Iterator[Path]:
+        """A draft that becomes `path` if all goes well. It lies outside data/, where DVC would track it."""
+        draft = self.locks / f"draft-{os.getpid()}-{path.name}"
+        for folder in (draft.parent, path.parent):
+            folder.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            shutil.move(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    @contextmanager
+    def lock(self, subject: str) -> Iterator[None]:
+        """Wait for a turn at `subject`. The system frees the lock of a process that dies."""
+        from filelock import FileLock, Timeout
+
+        self.locks.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.locks / f"{hashlib.sha256(subject.encode()).hexdigest()[:16]}.lock")
+        try:
+            lock.acquire(timeout=10)
+        except Timeout:
+            print(f"Waiting for another co2cast command to finish with {subject}.", file=sys.stderr)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()

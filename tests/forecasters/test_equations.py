@@ -1,0 +1,146 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy.optimize import minimize
+from tables import dataset_of, panel, series
+
+from co2cast import OLSRegressor
+from co2cast.drivers.trends import damped_trend
+from co2cast.evaluation.splits import Backtest
+from co2cast.forecasters.baselines import Drift, Last, Ratio
+from co2cast.forecasters.blend import Blend
+from co2cast.forecasters.change.elasticity import Elasticity
+from co2cast.forecasters.change.growth import GrowthWMTL
+from co2cast.forecasters.change.history import change, changed
+from co2cast.forecasters.levels import Levels
+from co2cast.models.median import median_regression
+from co2cast.prediction.coherence import coherent
+from co2cast.prediction.intervals import Calibrated, conformal_quantile
+
+HERE = np.array([0])
+TOY = dataset_of(panel())
+
+
+def predict(model, dataset, origin, year):
+    view = dataset.as_of(origin)
+    return model.predict(model.fit([view])[0], view, dataset.rows(HERE, np.array([year])))[0]
+
+
+def test_last_skips_gaps():
+    assert predict(Last(), series([1, 2, np.nan, 9]), 2002, 2003) == [2]
+
+
+def test_drift_compounds_growth_and_is_straight_below_zero():
+    assert predict(Drift(2), series([7, 100, 5, 121, 0, 0]), 2003, 2005) == pytest.approx([121 * 1.1**2])
+    assert predict(Drift(), series([-10, -12, -14, 0]), 2002, 2003) == pytest.approx([-16])
+
+
+def test_ratio_scales_each_part_by_its_own_fuel_within_limits():
+    frame = panel(("Norway",), range(2000, 2002))
+    frame[["total", "coal", "oil", "land"]] = [[95, 60, 40, -10], [1, 1, 1, 1]]
+    frame[["coal_use", "oil_use"]] = [[10, 1], [5, 100]]
+    assert predict(Ratio(), dataset_of(frame), 2000, 2001) == pytest.approx([225, 30, 200, -10, 5])
+
+
+def test_gaps_in_drivers_take_the_last_earlier_value():
+    dataset = series([1, 1, 1, 1], {"x": [np.nan, 3, np.nan, 9]})
+    np.testing.assert_array_equal(dataset.filled_drivers.ravel(), [np.nan, 3, 3, 9])
+
+
+@given(st.floats(-1e6, 1e6), st.floats(-1e6, 1e6), st.floats(0.01, 1e4))
+def test_change_is_undone_by_changed(then, now, soft):
+    assert changed(then, change(then, now, soft), soft) == pytest.approx(now, abs=1e-6 * soft)
+
+
+def test_change_is_the_log_ratio_for_ordinary_values():
+    assert change(100, 200, 2) == pytest.approx(np.log(2), abs=1e-3)
+
+
+@given(arrays(float, (4, 5), elements=st.floats(-1e3, 1e3, allow_subnormal=False)))
+def test_any_predictions_are_made_coherent(raw):
+    made = coherent(raw, TOY, TOY.rows(np.array([0, 1, 2, 0]), np.full(4, 2016)))
+    np.testing.assert_allclose(made[:, 1:].sum(axis=1), made[:, 0], atol=1e-6)
+    assert (made[:, [0, 1, 2, 4]] >= -1e-9).all()  # land alone has been negative
+
+
+def test_coherence_keeps_the_total_and_what_is_coherent_already():
+    rows, fine = TOY.rows(HERE, np.array([2016])), np.array([[95.0, 60, 40, -10, 5]])
+    np.testing.assert_allclose(coherent(fine, TOY, rows), fine)
+    raised = coherent(fine + np.array([20, 0, 0, 0, 0]), TOY, rows)
+    assert raised[0, 0] == pytest.approx(115)
+    assert (raised[0, 1:] > fine[0, 1:]).all()
+
+
+def test_the_conformal_quantile_has_the_finite_sample_rank():
+    assert conformal_quantile(np.arange(1.0, 20), np.ones(19)) == 18  # ceil(20 x 0.9)
+    assert conformal_quantile(np.arange(1.0, 10), np.ones(9)) == 9
+    assert conformal_quantile(np.array([0.1, 0.2]), np.ones(2)) == 3
+    assert conformal_quantile(np.arange(1.0, 20), np.array([1.9] * 10 + [0] * 9)) == 10
+
+
+@pytest.mark.parametrize("mode", ["known", "projected"])
+def test_intervals_cover_nine_in_ten_and_widen(mode):
+    dataset = dataset_of(panel([f"r{n}" for n in range(60)], range(1985, 2016)))
+    model, covered, widths = Calibrated(Ratio(), (mode,)), {1: [], 5: []}, {1: [], 5: []}
+    folds = Backtest(drivers=mode).folds(dataset, 0)
+    for fold, state in zip(folds, model.fit([fold.view for fold in folds]), strict=True):
+        lower, upper = model.interval(state, fold.view, fold.rows, model.predict(state, fold.view, fold.rows), mode)
+        actual = dataset.actual(fold.rows)
+        for horizon in (1, 5):
+            covered[horizon] += list(((lower <= actual) & (actual <= upper))[fold.horizon == horizon, 0])
+            widths[horizon] += list(((upper - lower) / actual)[fold.horizon == horizon, 0])
+    assert all(0.85 <= np.mean(hits) <= 0.95 for hits in covered.values())
+    assert np.mean(widths[5]) > 1.8 * np.mean(widths[1])
+
+
+def test_a_blend_moves_its_weight_to_the_member_that_was_right():
+    [state] = Blend({"ratio": Ratio(), "last": Last()}).fit([TOY])
+    assert state["weights"][0, 0] > 0.85
+    [no_evidence] = Blend({"ratio": Ratio(), "last": Last()}, {"last": 3}).fit([TOY.as_of(2001)])
+    np.testing.assert_allclose(no_evidence["weights"][0], [0.25, 0.75])
+
+
+@pytest.mark.parametrize("model", [Elasticity(), GrowthWMTL(ensemble=1)], ids=["elasticity", "wmtl_growth"])
+def test_change_models_learn_an_elasticity_that_the_ratio_misses(model):
+    frame = panel([f"r{n}" for n in range(30)])
+    frame["total"] = 10 * frame["oil_use"] ** 0.5
+    activities = [{"part": "total", "drivers": ["oil_use"]}]
+    dataset = dataset_of(frame, subtasks=[], sums=[], activities=activities)
+    view, rows = dataset.as_of(2012), dataset.rows(np.arange(30), np.full(30, 2015))
+    learned, ratio = (
+        np.abs(each.predict(each.fit([view])[0], view, rows) / dataset.actual(rows) - 1).mean()
+        for each in (model, Ratio())
+    )
+    assert learned < 0.25 * ratio
+
+
+def test_median_regression_finds_the_bounded_minimum():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(200, 3))
+    y = X @ [1.0, -2, 0.5] + random.standard_t(2, 200)
+    prior, bounds = np.array([0, 0, 0.3]), [(None, None), (0, None), (None, None)]
+    best = minimize(
+        lambda c: np.abs(y - X @ c).sum() + ((c - prior) ** 2).sum() / 2, prior, method="Powell", bounds=bounds
+    )
+    found = median_regression(X, y, np.ones(200), prior, np.array([0, 1, 0]), rounds=60)
+    np.testing.assert_allclose(found, best.x, atol=0.05)
+
+
+def test_a_damped_trend_keeps_nine_tenths_of_each_years_growth():
+    dataset = series([1] * 11, {"x": 100 * 1.05 ** np.arange(11)})
+    [[projected]] = damped_trend(dataset, HERE, np.array([[2010]]), np.array([2012]))
+    assert projected == pytest.approx(100 * 1.05 ** (10 + 0.9 + 0.81))
+
+
+def test_a_band_stays_on_the_scale_of_a_series_that_crosses_zero():
+    dataset, model = series(np.linspace(20, -13.5, 24)), Calibrated(Last())
+    [state], rows = model.fit([dataset]), dataset.rows(HERE, np.array([2045]))
+    lower, upper = model.interval(state, dataset, rows, model.predict(state, dataset, rows), "projected")
+    assert -70 < lower.item() < -30 and 0 < upper.item() < 50
+
+
+def test_a_driver_that_barely_moved_does_not_blow_a_level_model_up():
+    dataset = series([1, 2, 3, 4, 5], {"x": [1e-30, 2e-30, 3e-30, 4e-30, 1]})
+    assert predict(Levels(OLSRegressor()), dataset, 2003, 2004) < 50
