@@ -34,8 +34,8 @@ def listing(names: Iterable[object], most: int = 8) -> str:
 
 def require_format(what: str, found: object, current: int) -> None:
     """Refuse something stored by a later release."""
-    if found != current:
-        raise UserError(f"{what} has format {found}, and this co2cast reads format {current}. Upgrade co2cast.")
+    if found not in range(1, current + 1):
+        raise UserError(f"{what} has format {found}, and this co2cast reads up to format {current}. Upgrade co2cast.")
 
 
 def redacted(text: str) -> str:
