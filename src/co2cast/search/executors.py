@@ -1,5 +1,6 @@
 """Where pure functions run: here, in local processes, or on a Dask cluster. The results are the same."""
 
+import math
 import os
 import signal
 import threading
@@ -121,4 +122,13 @@ def _prepare_worker(driver: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    _allow_growth()
     import_module("co2cast.search.trial")
+
+
+def _allow_growth() -> None:
+    """loky takes a worker that has grown by 300 MB since its first job to be leaking, and replaces it with a warning.
+    The first network to be trained adds that much, as it loads torch. loky has no public setting for this."""
+    from joblib.externals.loky import process_executor
+
+    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
