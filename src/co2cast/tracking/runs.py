@@ -18,9 +18,10 @@ from mlflow.entities import Dataset as DatasetRecord
 from mlflow.entities import DatasetInput, InputTag, Metric, Param
 from mlflow.exceptions import MlflowException
 
+from co2cast.errors import UserError
 from co2cast.project.versioning import Version
 from co2cast.reporting.results import Results
-from co2cast.tracking.store import KIND, OWNER, Store
+from co2cast.tracking.store import KIND, OWNER, PARENT, Store
 
 Curve = Sequence[tuple[int, float]]
 Metrics = Mapping[str, float | Curve]
@@ -75,7 +76,7 @@ class Run:
     ) -> None:
         """A finished run nested in this one. `settings` are those that differ from this run's, for `from=`."""
         client = self.store.client
-        own = {**self.tags, **(tags or {}), KIND: kind, "mlflow.parentRunId": self.id}
+        own = {**self.tags, **(tags or {}), KIND: kind, PARENT: self.id}
         own |= {CHILD_SETTINGS: json.dumps(settings)} if settings else {}
         child = client.create_run(self.experiment, int((time.time() - seconds) * 1000), own, name).info.run_id
         self.log(params, metrics, child)
@@ -112,7 +113,7 @@ def start_run(
             run.upload()
         except BaseException as error:
             # If the store itself has failed, the lock file stays, and the next command closes the run.
-            with suppress(MlflowException):
+            with suppress(MlflowException, UserError):
                 client.set_terminated(run_id, "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
             raise
         client.set_terminated(run_id)

@@ -2,38 +2,45 @@
 
 import logging
 import os
+import re
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
+from typing import Any, cast
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from filelock import FileLock, Timeout
 from mlflow import MlflowClient
-from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
-from mlflow.store.db.utils import _initialize_tables
-from sqlalchemy import create_engine
+from requests import HTTPError
 from sqlalchemy.exc import SQLAlchemyError
 
-from co2cast.errors import UserError, redacted, unknown
+from co2cast.errors import UserError, unknown
 from co2cast.project.workspace import Workspace
+from co2cast.tracking import advice, database
+from co2cast.tracking.records import ModelRecord, RunRecord, VersionRecord
 
 OWNER = "co2cast.owner"  # names the lock that a run's process holds while it lives
 KIND = "co2cast.kind"
-PATH_COLUMNS = {
-    "experiments": "artifact_location",
-    "runs": "artifact_uri",
-    "logged_models": "artifact_location",
-    "model_versions": "storage_location",
-}
+PARENT = "mlflow.parentRunId"
+OURS = f"tags.`{KIND}` != ''"  # a server may hold other programs' runs
+PAGE = 1000  # the most that every kind of list allows
 QUIET = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # the default waits minutes for a server that is down
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
+CANNOT_OPEN = (
+    MlflowException,
+    SQLAlchemyError,
+    sqlite3.DatabaseError,
+    ImportError,  # of a database's driver
+    database.OldSchema,
+    database.UnknownSchema,
+)
 
 
 class Store:
@@ -42,109 +49,144 @@ class Store:
         for name in ("mlflow", "alembic", "urllib3"):
             logging.getLogger(name).setLevel(logging.ERROR)
         self.workspace = workspace
-        self.uri = os.environ.get("MLFLOW_TRACKING_URI") or _address(workspace.tracking_database)
-        self.is_local = self.uri == _address(workspace.tracking_database)
+        own = database.address(workspace.tracking_database)
+        self.uri = os.environ.get("MLFLOW_TRACKING_URI") or own
+        self.is_local = self.uri == own
         self.is_server = self.uri.startswith(("http://", "https://"))
         try:
             with workspace.lock("the tracking store"):
-                if self.is_local and not workspace.tracking_database.exists():
-                    self._create()
-                self.client = MlflowClient(self.uri, self.uri)
-                self.client.search_experiments(max_results=1)
-                if self.uri.startswith("sqlite") and workspace.tracking_database.exists():
-                    self._follow_move()
-        except (MlflowException, SQLAlchemyError, sqlite3.DatabaseError, ImportError) as error:
-            cause = (
-                "it does not answer" if self.is_server else str(getattr(error, "orig", None) or error).splitlines()[0]
-            )
-            remedy = (
-                "Free the disk, or restore it from a copy."
-                if self.is_local
-                else "Check MLFLOW_TRACKING_URI, or unset it."
-            )
-            raise UserError(redacted(f"Cannot use the tracking store {self.uri}: {cause}. {remedy}")) from None
+                client = self._open()
+        except CANNOT_OPEN as error:
+            words = advice.on_server(error) if self.is_server else advice.on_database(error, self.uri, self.is_local)
+            raise advice.unusable(self.uri, words) from None
+        self.client = cast(MlflowClient, _Advising(client, self.uri))
         self._close_abandoned_runs()
 
     def experiment(self, name: str) -> str:
+        """Its id. It is made or restored if need be."""
         with self.workspace.lock("the tracking store"):
             if found := self.client.get_experiment_by_name(name):
                 if found.lifecycle_stage == "deleted":
                     self.client.restore_experiment(found.experiment_id)
                 return found.experiment_id
             location = None if self.is_server else (self.workspace.artifacts / name).as_uri()
-            return self.client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
+            tags = {"mlflow.experimentKind": "custom_model_development"}
+            try:
+                return self.client.create_experiment(name, location, tags)
+            except MlflowException:
+                if found := self.client.get_experiment_by_name(name):  # another machine was first
+                    return found.experiment_id
+                raise
 
-    def runs(self, condition: str, experiment: str | None = None) -> Iterator[Run]:
-        """Newest first. `condition` holds only values that co2cast made, never users' text."""
-        experiments = [e.experiment_id for e in self.client.search_experiments() if experiment in (None, e.name)]
-        token = None
-        while experiments:
-            page = self.client.search_runs(experiments, condition, max_results=1000, page_token=token)
-            yield from page
-            if not (token := page.token):
-                return
+    def runs(self, tags: Mapping[str, str], experiment: str | None = None) -> list[RunRecord]:
+        """Those with all these tags, newest first."""
+        condition = " and ".join([OURS, *(_resembles(f"tags.`{key}`", value) for key, value in tags.items())])
+        return [run for run in self._search(condition, experiment) if tags.items() <= run.tags.items()]
 
-    def find_run(self, reference: str) -> Run:
+    def runs_except_trials(self, experiment: str | None = None) -> list[RunRecord]:
+        """Newest first."""
+        return self._search(f"tags.`{KIND}` != 'trial'", experiment)
+
+    def find_run(self, reference: str) -> RunRecord:
         """By its id, the first characters of that, or its name; of several with one name, the latest."""
-        if len(reference) >= 6 and set(reference) <= set("0123456789abcdef"):
-            for run in self.runs(f"attributes.run_id LIKE '{reference}%'"):
+        if re.fullmatch(r"[0-9a-f]{6,}", reference):
+            for run in self._search(f"{OURS} and attributes.run_id LIKE '{reference}%'"):
                 return run
-        runs = list(self.runs(f"tags.`{KIND}` != ''"))
+        runs = self._search(OURS)
         for run in runs:
-            if run.info.run_name == reference:
+            if run.name == reference:
                 return run
-        names = [name for run in runs for name in (run.info.run_name, run.info.run_id[:8])]
+        names = [name for run in runs for name in (run.name, run.id[:8])]
         raise UserError(f"{unknown('run', reference, names)} `co2cast runs` lists them.")
 
+    def params(self, run_id: str) -> dict[str, str]:
+        return self.client.get_run(run_id).data.params
+
+    def finish(self, run_id: str) -> None:
+        self.client.set_terminated(run_id)
+
     def files(self, run_id: str, scratch: Path) -> Path:
-        """A folder with the run's result files."""
+        """A folder with the run's result files, for reading only: on this machine's disk, it is the store's own."""
+        location = urlsplit(self.client.get_run(run_id).info.artifact_uri)
+        if location.scheme == "file":
+            return Path(url2pathname(location.path))
         return Path(self.client.download_artifacts(run_id, "", str(scratch)))
 
-    def _create(self) -> None:
-        """Built aside and then moved in, since a kill during the migrations would leave it unusable."""
-        with self.workspace.replacing(self.workspace.tracking_database) as draft:
-            engine = create_engine(_address(draft), connect_args={"factory": _Unsynced})
-            _initialize_tables(engine)
-            engine.dispose()
+    def models(self) -> list[ModelRecord]:
+        """Every registered model, other programs' too."""
+        return [ModelRecord.of(model) for model in _every(self.client.search_registered_models)]
 
-    def _follow_move(self) -> None:
-        """MLflow stores absolute paths. After a move or a copy, point them at this workspace's own files."""
-        here = self.workspace.artifacts.as_uri()
-        with closing(sqlite3.connect(self.workspace.tracking_database, timeout=60)) as database, database:
-            for location, name in database.execute("SELECT artifact_location, name FROM experiments").fetchall():
-                before = location.removesuffix(f"/{name}")
-                if before != here and before.endswith("/mlruns/artifacts"):
-                    for table, column in PATH_COLUMNS.items():
-                        database.execute(
-                            f"UPDATE {table} SET {column} = :here || substr({column}, length(:before) + 1) "
-                            f"WHERE substr({column}, 1, length(:before) + 1) = :before || '/'",
-                            {"here": here, "before": before},
-                        )
+    def versions(self, name: str | None = None) -> list[VersionRecord]:
+        """Of one registered model, or of them all; oldest first."""
+        condition = None if name is None else _resembles("name", name)
+        # The default order, by last change, would move versions between pages when a colleague sets a tag.
+        search = partial(self.client.search_model_versions, condition, order_by=["name", "version_number"])
+        return [VersionRecord.of(version) for version in _every(search) if name in (None, version.name)]
+
+    def _open(self) -> MlflowClient:
+        if self.is_local and not self.workspace.tracking_database.exists():
+            database.create(self.workspace)
+        if self.uri.startswith(database.DIALECTS):
+            database.require_current_schema(self.uri)
+        client = MlflowClient(self.uri, self.uri)
+        client.search_experiments(max_results=1)
+        if self.uri.startswith("sqlite") and self.workspace.tracking_database.exists():
+            database.follow_move(self.workspace)
+        return client
+
+    def _search(self, condition: str, experiment: str | None = None) -> list[RunRecord]:
+        if experiment is None:
+            experiments = list(_every(self.client.search_experiments))
+        else:
+            found = self.client.get_experiment_by_name(experiment)
+            experiments = [found] if found else []
+        if not experiments:
+            return []
+        search = partial(self.client.search_runs, [each.experiment_id for each in experiments], condition)
+        return [RunRecord.of(run) for run in _every(search)]
 
     def _close_abandoned_runs(self) -> None:
         """A run whose lock is free has lost its process."""
         for path in self.workspace.locks.glob("owner-*.lock"):
             try:
                 with FileLock(path, timeout=0):
-                    for run in list(self.runs(f"tags.`{OWNER}` = '{path.stem}' and attributes.status = 'RUNNING'")):
-                        self.client.set_terminated(run.info.run_id, "KILLED")
+                    for run in self._search(f"tags.`{OWNER}` = '{path.stem}' and attributes.status = 'RUNNING'"):
+                        self.client.set_terminated(run.id, "KILLED")
                     path.unlink(missing_ok=True)
-            except Timeout:
+            except (Timeout, UserError):  # an account that may only read leaves them for one that may write
                 continue
 
 
-def tagged(tags: dict[str, str]) -> str:
-    """A condition for `Store.runs`."""
-    return " and ".join(f"tags.`{key}` = '{value}'" for key, value in tags.items())
+class _Advising:
+    """An MLflow client whose every call, if the server turns it away, says what to do."""
+
+    def __init__(self, client: MlflowClient, uri: str) -> None:
+        self.client, self.uri = client, uri
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        def call(*arguments: Any, **options: Any) -> Any:
+            try:
+                return getattr(self.client, method)(*arguments, **options)
+            except (MlflowException, HTTPError) as error:  # the second comes from sending files
+                if words := advice.on_refusal(error):
+                    raise advice.unusable(self.uri, words) from None
+                raise
+
+        return call
 
 
-class _Unsynced(sqlite3.Connection):
-    """A draft need not reach the disk after each of some hundred migrations."""
+def _every(search: Callable[..., Any]) -> Iterator[Any]:
+    """All that one of the client's searches finds. It answers a page at a time."""
+    token = None
+    while True:
+        page = search(max_results=PAGE, page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY;")
 
-
-def _address(database: Path) -> str:
-    return f"sqlite:///{quote(str(database))}"
+def _resembles(field: str, text: str) -> str:
+    """A condition that is safe for any text. MLflow's filters cannot escape a quote, so each unusual character
+    becomes a wildcard, and the caller must drop the results that are not equal to the text."""
+    pattern = re.sub(r"[^\w .-]", "_", text)
+    return f"{field} LIKE '{pattern}'"

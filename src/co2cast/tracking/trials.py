@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from co2cast.search.space import Space
 from co2cast.search.trial import Outcome
 from co2cast.tracking.runs import Run
-from co2cast.tracking.store import KIND, tagged
+from co2cast.tracking.store import KIND, PARENT
 
 STUDY, TRIAL = "co2cast.study", "co2cast.trial"
 
@@ -32,14 +32,14 @@ def catch_up(parent: Run, space: Space, outcomes: Sequence[Outcome]) -> None:
     """Give a run to every trial that a kill left without one, or with half of one, and gather the runs
     of a study that has been carried on under its latest parent."""
     store, logged = parent.store, set()
-    for child in list(store.runs(tagged({STUDY: parent.tags[STUDY], KIND: "trial"}))):
-        number = int(child.data.tags[TRIAL])
-        if child.info.status not in ("FINISHED", "FAILED"):
-            store.client.delete_run(child.info.run_id)
+    for child in store.runs({STUDY: parent.tags[STUDY], KIND: "trial"}):
+        number = int(child.tags[TRIAL])
+        if child.status not in ("FINISHED", "FAILED"):
+            store.client.delete_run(child.id)
         elif number < len(outcomes):
             logged.add(number)
-            if child.data.tags["mlflow.parentRunId"] != parent.id:
-                store.client.set_tag(child.info.run_id, "mlflow.parentRunId", parent.id)
+            if child.tags[PARENT] != parent.id:
+                store.client.set_tag(child.id, PARENT, parent.id)
     for number, outcome in enumerate(outcomes):
         if number not in logged:
             log_trial(parent, space, number, outcome)

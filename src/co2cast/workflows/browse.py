@@ -2,14 +2,13 @@
 
 import os
 import sys
-from datetime import datetime
 
 import pandas as pd
 
 from co2cast.errors import redacted
 from co2cast.project.settings import Settings
 from co2cast.reporting import tables, terminal
-from co2cast.tracking.store import KIND
+from co2cast.tracking.store import KIND, PARENT, Store
 from co2cast.workflows.job import Job
 from co2cast.workflows.ports import free_port
 
@@ -29,29 +28,25 @@ SPLIT = (
 def runs(settings: Settings) -> pd.DataFrame:
     """The scored runs, of all datasets unless data= is given: best first within each kind of test."""
     store = Job("runs", settings).store
-    found = list(store.runs(f"tags.`{KIND}` != 'trial'", settings.data.name if settings.given("data") else None))
-    by_id, aliases = {run.info.run_id: run for run in found}, {}
-    for model in store.client.search_registered_models():
-        for version in store.client.search_model_versions(f"name = '{model.name}'"):
-            names = [alias for alias, number in model.aliases.items() if str(number) == str(version.version)]
-            aliases[version.run_id] = " ".join([f"v{version.version}", *names])
+    found = store.runs_except_trials(settings.data.name if settings.given("data") else None)
+    by_id, registered = {run.id: run for run in found}, _registered(store)
     records = []
     for run in found:
-        tags, metrics = run.data.tags, run.data.metrics
-        params = by_id.get(tags.get("mlflow.parentRunId", ""), run).data.params
+        tags, metrics = run.tags, run.metrics
+        params = by_id.get(tags.get(PARENT, ""), run).params
         if tags[KIND] in ("sweep", "train", "comparison"):
             records.append(
                 {
                     "test": ", ".join(params[key] for key in SPLIT if params.get(key, "null") not in ("null", "known"))
                     + f", table {tags['data.version'][:11]}",
-                    "Run": run.info.run_id[:8],
-                    "Name": run.info.run_name,
-                    "Started": f"{datetime.fromtimestamp(run.info.start_time / 1000):%Y-%m-%d %H:%M}",
-                    "Status": "" if run.info.status == "FINISHED" else run.info.status,
+                    "Run": run.id[:8],
+                    "Name": run.name,
+                    "Started": f"{run.started:%Y-%m-%d %H:%M}",
+                    "Status": "" if run.status == "FINISHED" else run.status,
                     "MAPE %": metrics.get("test_mape"),
                     "MSE (std)": metrics.get("test_mse"),
                     "Tuning score": metrics.get("tuning_score", metrics.get("tuning_mse")),
-                    "Registered": aliases.get(run.info.run_id, ""),
+                    "Registered": registered.get(run.id, ""),
                 }
             )
     if not records:
@@ -67,6 +62,16 @@ def runs(settings: Settings) -> pd.DataFrame:
     )
     terminal.next_steps([("co2cast train from=RUN", "retrain any run or trial"), ("co2cast ui", "see the trials")])
     return table
+
+
+def _registered(store: Store) -> dict[str, str]:
+    """By run id, the version that the run made and its aliases, as in "v3 champion"."""
+    aliases = {model.name: model.aliases for model in store.models()}
+    labels = {}
+    for version in store.versions():
+        names = [alias for alias, number in aliases.get(version.model, {}).items() if number == version.number]
+        labels[version.run_id] = " ".join([f"v{version.number}", *names])
+    return labels
 
 
 def ui(settings: Settings) -> None:
