@@ -13,6 +13,7 @@ from co2cast.data.reading import match_region
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, listing
 from co2cast.tracking.packaging import FOLDER
+from co2cast.tracking.records import VersionRecord
 from co2cast.tracking.runs import Run, safe_key
 from co2cast.tracking.store import Store
 
@@ -46,7 +47,7 @@ class Registry:
     @classmethod
     def of(cls, store: Store, roles: Roles, defaults: Roles) -> "Registry":
         """The model for these roles, however the region is spelt."""
-        regions = [model.tags["region"] for model in store.client.search_registered_models() if "region" in model.tags]
+        regions = [model.tags["region"] for model in store.models() if "region" in model.tags]
         spelt = roles.model_copy(update={"region": match_region(roles.region, regions) or roles.region})
         return cls(store, model_name(spelt, defaults))
 
@@ -72,8 +73,8 @@ class Registry:
             return False
         return True
 
-    def versions(self) -> list[ModelVersion]:
-        return list(self.store.client.search_model_versions(f"name = '{self.name}'"))
+    def versions(self) -> list[VersionRecord]:
+        return self.store.versions(self.name)
 
     def alias(self, alias: str) -> ModelVersion | None:
         aliases = self.store.client.get_registered_model(self.name).aliases if self.exists() else {}
@@ -82,7 +83,7 @@ class Registry:
     def version(self, reference: int | str) -> ModelVersion:
         """By number or alias."""
         if not self.exists():
-            others = [model.name for model in self.store.client.search_registered_models()]
+            others = [model.name for model in self.store.models()]
             hint = (
                 f" Registered: {listing(others)}; choose with data=, data.region= and data.target=." if others else ""
             )
@@ -91,7 +92,7 @@ class Registry:
             if found := self.alias(reference):
                 return found
             raise UserError(f"Model {self.name!r} has no {reference} yet. Run co2cast promote, or choose a version=.")
-        numbers = sorted(int(version.version) for version in self.versions())
+        numbers = [version.number for version in self.versions()]
         if reference not in numbers:
             raise UserError(f"Model {self.name!r} has no version {reference}. It has: {listing(numbers, 20)}.")
         return self.store.client.get_model_version(self.name, str(reference))

@@ -18,6 +18,7 @@ from co2cast.reporting.results import Results
 from co2cast.tracking.packaging import FOLDER, load_predictor
 from co2cast.tracking.registry import CHALLENGER, CHAMPION, Registry
 from co2cast.tracking.runs import CHILD_SETTINGS
+from co2cast.tracking.store import PARENT
 from co2cast.workflows.job import Job
 
 INHERITED = ("data", "model", "space", "eval", "seed", "tuned_through")
@@ -57,9 +58,9 @@ def open_earlier(job: Job, reference: int | str, registry: Registry | None = Non
             label, folder = f"The run in {reference}", Path(reference)
         else:
             run = job.store.find_run(reference)
-            label, tags = f"Run {run.info.run_name!r}", run.data.tags
+            label, tags = f"Run {run.name!r}", run.tags
             changes = json.loads(tags[CHILD_SETTINGS]) if CHILD_SETTINGS in tags else None
-            folder = job.store.files(tags["mlflow.parentRunId"] if changes else run.info.run_id, Path(scratch))
+            folder = job.store.files(tags[PARENT] if changes else run.id, Path(scratch))
         if not (folder / "config.yaml").is_file():
             raise UserError(f"{label} has no config.yaml: it did not finish, or its files are gone. Run it again.")
         config = yaml.safe_load((folder / "config.yaml").read_bytes()) | (changes or {})

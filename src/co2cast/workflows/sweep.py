@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from co2cast.evaluation.metrics import LABELS
 from co2cast.project.settings import Settings
 from co2cast.project.studies import Study, digest, identity
+from co2cast.project.study_lock import study_lock
 from co2cast.reporting import model_figures, tables, terminal
 from co2cast.reporting.results import Results
 from co2cast.search.executors import open_executor
@@ -13,7 +14,7 @@ from co2cast.search.space import Space
 from co2cast.search.trial import Objective, Outcome
 from co2cast.tracking.registry import CHALLENGER
 from co2cast.tracking.runs import Run
-from co2cast.tracking.store import KIND, tagged
+from co2cast.tracking.store import KIND
 from co2cast.tracking.trials import STUDY, catch_up, log_trial
 from co2cast.workflows.earlier import inherit, open_earlier
 from co2cast.workflows.job import Finished, Job
@@ -35,10 +36,10 @@ def sweep(settings: Settings) -> Finished:
     scenarios = [job.workspace.config("scenario", each).read_text("utf-8") for each in settings.scenarios]
     outcome = [settings.search.trials, dataset.roles.model_dump(), scenarios, settings.until, settings.baselines]
     tags = {STUDY: digest([name, made_of]), REQUEST: digest(outcome)}
-    with job.workspace.lock(f"study {name}"):
+    with study_lock(job.workspace, settings.search.storage, name):
         study = Study(job.workspace, settings.search.storage, name, objective, made_of)
-        same = job.store.runs(tagged(tags | {KIND: "sweep"}), dataset.roles.name)
-        earlier_run = next((run.info.run_id for run in same), None)
+        same = job.store.runs(tags | {KIND: "sweep"}, dataset.roles.name)
+        earlier_run = next((run.id for run in same), None)
         if earlier_run and (finished := _repeated(job, earlier_run)):
             return finished
         with job.run(f"sweep {model} {dataset.roles.region}", tags | {"study": name}, earlier_run) as run:
@@ -68,12 +69,12 @@ def _repeated(job: Job, run_id: str) -> Finished | None:
     if version is None:
         return None
     terminal.note("This sweep has finished before. Raise search.trials to go on, or change seed to start afresh.")
-    job.registry.point(CHALLENGER, version)
-    job.store.client.set_terminated(run_id)
-    with open_earlier(job, int(version.version)) as earlier:
+    job.registry.point(CHALLENGER, job.registry.version(version.number))
+    job.store.finish(run_id)
+    with open_earlier(job, version.number) as earlier:
         job.deliver(earlier.files)
-        show_conclusion(job, earlier.files, int(version.version))
-        return Finished(run_id, earlier.files.json("metrics"), int(version.version))
+        show_conclusion(job, earlier.files, version.number)
+        return Finished(run_id, earlier.files.json("metrics"), version.number)
 
 
 def _search(settings: Settings, run: Run, study: Study) -> list[Outcome]:
