@@ -4,11 +4,18 @@ import os
 import shutil
 import sqlite3
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import optuna
 import pytest
 from processes import background, free_port, listening, shell, wait_until
+from sqlalchemy import NullPool, create_engine, text
+
+from co2cast.project.study_lock import study_lock
+from co2cast.project.workspace import Workspace
 
 PASSWORD = "s3cret-word"
 SWEEP = "sweep data=toy model.ensemble=1 search.trials=9 search.sampler=tpe 'space.epochs.choices=[2,4]'"
@@ -53,6 +60,59 @@ def test_a_team_shares_a_tracking_server_and_a_study_and_no_password_is_recorded
     stored = [path for folder in (home, workspace) for path in folder.rglob("*") if path.is_file()]
     assert any(path.name == "arrays.npz" and path.is_relative_to(home) for path in stored)
     assert not [path for path in stored if PASSWORD.encode() in path.read_bytes()]
+
+
+def test_a_second_machine_waits_for_a_study_and_carries_on_when_the_first_is_killed(workspace, postgres, tmp_path):
+    sweep = f"co2cast sweep data=toy model=drift workers=1 search.sampler=random search.storage={postgres}"
+    elsewhere, said = shutil.copytree(workspace, tmp_path / "elsewhere"), tmp_path / "said"
+    optuna.storages.RDBStorage(postgres).engine.dispose()
+
+    def trials_stored():
+        with create_engine(postgres, poolclass=NullPool).connect() as database:
+            return database.scalar(text("SELECT count(*) FROM trials"))
+
+    with background(f"{sweep} search.trials=100000") as first, said.open("w") as stderr:
+        wait_until(lambda: trials_stored() >= 3 or first.poll() is not None)
+        with background(f"{sweep} search.trials=3", cwd=elsewhere, stderr=stderr) as second:
+            wait_until(lambda: "Waiting" in said.read_text() or second.poll() is not None)
+            assert first.poll() is None and second.poll() is None and "Resuming" not in said.read_text()
+            first.kill()
+            assert second.wait(120) == 0
+    assert "to finish with study toy-drift" in said.read_text() and "Resuming" in said.read_text()
+
+
+@pytest.mark.parametrize("kind", ["postgres", "sqlite"])
+def test_workspaces_that_meet_at_a_new_database_take_turns(kind, request, tmp_path):
+    storage = request.getfixturevalue(kind) if kind == "postgres" else f"sqlite:///{tmp_path}/shared.db"
+    start = threading.Barrier(4)
+
+    def add_trial(machine):
+        start.wait()
+        with study_lock(Workspace(tmp_path / machine), storage, "joint"):
+            database = optuna.storages.RDBStorage(storage, {"poolclass": NullPool})
+            study = optuna.create_study(storage=database, study_name="joint", load_if_exists=True)
+            before = len(study.trials)
+            study.add_trial(optuna.trial.create_trial(value=0.0))
+            return before
+
+    with ThreadPoolExecutor(4) as machines:
+        assert sorted(machines.map(add_trial, "abcd")) == [0, 1, 2, 3]
+
+
+def test_only_the_same_study_waits_for_a_workspace_whose_file_another_names(tmp_path, capsys):
+    owner, guest = Workspace(tmp_path / "owner"), Workspace(tmp_path / "guest")
+
+    def visit(name):
+        with study_lock(guest, f"sqlite:///{owner.study_database}", name):
+            return name
+
+    with ThreadPoolExecutor(1) as elsewhere:
+        with study_lock(owner, None, "joint"):
+            assert elsewhere.submit(visit, "another").result(60) == "another"
+            same = elsewhere.submit(visit, "joint")
+            wait_until(lambda: "Waiting" in capsys.readouterr().err or same.done())
+            assert not same.done()
+        assert same.result(60) == "joint"
 
 
 def test_a_dask_cluster_gives_the_same_trials_though_a_worker_is_killed(workspace, co2cast):
