@@ -30,7 +30,8 @@ def years_across(grid: Grid, header: int, options: ReadOptions) -> Block:
 
     kinds = grid.kinds[body][:, columns]
     labelled = np.delete(grid.filled[body], columns, axis=1).any(axis=1)
-    has_values = (kinds >= Kind.DECORATED).any(axis=1) | (labelled & (kinds == Kind.MISSING).any(axis=1))
+    has_values = (grid.numeric | grid.zero)[body][:, columns].any(axis=1)
+    has_values |= labelled & (kinds == Kind.MARK).any(axis=1)
     if not has_values.any():
         raise UserError(f"{grid.name} has years in row {header + 1} but no values. Export it again.")
     # Text amid the data is a mistyped value, which is refused later; below the data it is a footnote.
@@ -78,7 +79,7 @@ def _with_other_header_rows(
 
 def _without_summaries_and_flags(grid: Grid, body: np.ndarray, dated: YearColumns) -> YearColumns:
     """Drops `Share 2023` beside a run of years, and `Y2019F`, but keeps `Last inventory year (2021)`."""
-    has_numbers = grid.numeric[body].any(axis=0)
+    has_numbers = (grid.numeric | grid.zero)[body].any(axis=0)
     with_numbers = {name for column, (name, _) in dated.items() if has_numbers[column]}
     dated = {column: part for column, part in dated.items() if part[0] in with_numbers or not part[0]}
     years_of = Counter(name for name, _ in set(dated.values()))

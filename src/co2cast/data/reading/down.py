@@ -88,8 +88,9 @@ def _refuse_parts_of_years(grid: Grid, headers: list[str], rows: np.ndarray) -> 
 
 def _value_columns(grid: Grid, rows: np.ndarray, headers: list[str], columns: list[int], below: list[int]) -> list[int]:
     """An empty column is a series with no values yet, except beside a column called `value`."""
-    has_numbers = grid.numeric[rows].any(axis=0)
-    if any(Header.VALUE.fits(headers[column]) and has_numbers[column] for column in columns):
-        grid.leave_out_columns("empty columns", [headers[c] for c in columns if headers[c] and not has_numbers[c]])
-        return [column for column in columns if has_numbers[column]]
+    has_numbers, has_zeros = grid.numeric[rows].any(axis=0), grid.zero[rows].any(axis=0)
+    if values := [c for c in columns if Header.VALUE.fits(headers[c]) and (has_numbers[c] or has_zeros[c])]:
+        kept = [column for column in columns if has_numbers[column] or column in values]
+        grid.leave_out_columns("columns without numbers", [headers[c] for c in columns if headers[c] and c not in kept])
+        return kept
     return [c for c in columns if has_numbers[c] or headers[c] or grid.filled[below, c].any()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from co2cast.errors import UserError, listing
 
 class Kind(IntEnum):
     EMPTY = 0
-    MISSING = 1  # a mark such as .. or n/a
+    MARK = 1  # in place of a number, such as .., n/a or NO
     TEXT = 2
     DECORATED = 3  # a number with separators or a flag
     PLAIN = 4  # a number as programs write it
@@ -43,6 +44,13 @@ class Grid:
         self.filled = self.kinds != Kind.EMPTY
         self.numeric = self.kinds >= Kind.DECORATED
         self.notes: list[str] = []
+
+    @cached_property
+    def zero(self) -> np.ndarray:
+        """The marks that mean 0 in a column of values. They are not `numeric`: elsewhere NO and IE are countries."""
+        zero = self.kinds == Kind.MARK
+        zero[zero.copy()] = spelling.matches(self.cells.filter(zero.ravel()), spelling.ZERO)
+        return zero
 
     def row(self, row: int) -> list[str]:
         return self.cells.slice(row * self.width, self.width).to_pylist()
@@ -85,6 +93,6 @@ def _kinds(cells: pa.Array, stored: np.ndarray | None) -> np.ndarray:
         kinds[plain & stored] = Kind.STORED
     rest = ~plain & (pc.binary_length(cells).to_numpy() > 0)
     others = cells.filter(rest).dictionary_encode()
-    tests = [spelling.matches(others.dictionary, p) for p in (spelling.MISSING, spelling.DECORATED_NUMBER)]
-    kinds[rest] = np.select(tests, [Kind.MISSING, Kind.DECORATED], Kind.TEXT)[others.indices.to_numpy()]
+    tests = [spelling.matches(others.dictionary, p) for p in (spelling.MARK, spelling.DECORATED_NUMBER)]
+    kinds[rest] = np.select(tests, [Kind.MARK, Kind.DECORATED], Kind.TEXT)[others.indices.to_numpy()]
     return kinds

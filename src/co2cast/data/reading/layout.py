@@ -84,6 +84,6 @@ def _row_of_years(grid: Grid, head: dict[int, list[str]], at_least: int) -> Layo
         if at_least == 1 and (texts or grid.filled[row].sum() < 2 or row + 1 not in head):
             continue
         follows_data = grid.numeric[:row, columns].sum() > len(columns)
-        if (numbers or (below == Kind.MISSING).any()) and not follows_data:
+        if (numbers or (below == Kind.MARK).any()) and not follows_data:
             return Layout(grid, row, None)
     return None

@@ -30,12 +30,15 @@ def read_numbers(
             raise UserError(f"{place(rows[down], columns[across])}: {cell!r} {problem}")
 
     refuse(kinds == Kind.TEXT, "is not a number. Correct or empty the cell, or choose others with series=.")
-    if marks := cells((kinds == Kind.MISSING) & wanted):
-        grid.notes.append(f"Read {len(marks)} cells as missing: {listing(map(repr, marks.unique().to_pylist()))}.")
+    zero = grid.zero[np.ix_(rows, columns)]
+    for meaning, mask in (("zero", zero), ("missing", (kinds == Kind.MARK) & ~zero)):
+        if marks := cells(mask & wanted):
+            spellings = listing(map(repr, marks.unique().to_pylist()))
+            grid.notes.append(f"Read {len(marks)} cells as {meaning}: {spellings}.")
 
     ordinary = grid.separator == "," and decimal != "," and not (kinds == Kind.DECORATED).any()
     certain = kinds >= (Kind.PLAIN if ordinary else Kind.STORED)
-    values = np.full(kinds.shape, np.nan)
+    values = np.where(zero, 0.0, np.nan)
     values[certain & wanted] = cells(certain & wanted).cast(pa.float64())
     if (written := (kinds >= Kind.DECORATED) & ~certain).any():
         digits = _undecorated(grid, cells(written))

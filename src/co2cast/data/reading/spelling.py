@@ -21,10 +21,18 @@ DOT_NUMBER = _with_decimal(r"\.", ",")
 COMMA_NUMBER = _with_decimal(",", r"\.")
 DECORATED_NUMBER = rf"[$€£]?\s?(?P<number>{DOT_NUMBER}|{COMMA_NUMBER})(?:\s?[%€]|\x{{a0}}[%€])?{_FLAG}?"
 
-_NOTATION_KEY = "(?:NO|NE|NA|IE|NR|C)"  # UNFCCC: not occurring, not estimated, and so on
-MISSING = (
+
+def _list_of(keys: str) -> str:
+    return rf"(?:{keys})(?:\s*[,;/]\s*(?:{keys}))*"
+
+
+# The UNFCCC's notation keys. A sum carries those of all its terms, so one unknown term leaves it unknown.
+_ZERO_KEYS = "NO|IE"  # not occurring; included elsewhere
+_UNKNOWN_KEYS = "NE|NA|NR|C|FX"  # not estimated, applicable or reported; confidential; flexibility used
+ZERO = _list_of(_ZERO_KEYS)
+MARK = (
     r"(?:[-–—−.…_?*^♦]+|:(?:\s*@?[a-zA-Z]{1,3})?|#[A-Z/0]+[!?]?|"
-    rf"{_NOTATION_KEY}(?:,\s?{_NOTATION_KEY})*|"
+    rf"{_list_of(f'{_ZERO_KEYS}|{_UNKNOWN_KEYS}')}|"
     r"(?i:n[./]?\s?[ad]\.?|nan|<na>|null|none|missing|no data|not available|"
     r"[-+]?inf(?:inity)?|[xcw]|\[[xcz]\]|\(s\)))"
 )

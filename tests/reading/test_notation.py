@@ -1,0 +1,60 @@
+"""What stands in place of a number, and names that a spreadsheet would take for formulas."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from co2cast.data.reading import read_table
+from co2cast.errors import UserError
+
+NAN = np.nan
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        *[(key, 0) for key in ("NO", "IE", "NO,IE", "IE, NO", "NO/IE", " NO ")],
+        *[(key, NAN) for key in ("NE", "NA", "C", "FX", "NO,NE", "NA,NO", "IE,NO,C", "FX, NO")],
+    ],
+)
+def test_notation_keys(read, cell, value):
+    for content in (f'year,coal\n2019,7\n2020,"{cell}"\n', f'fuel,2019,2020\ncoal,7,"{cell}"\noil,1,2\n'):
+        table = read(content)
+        np.testing.assert_array_equal(table.frame["coal"], [7, value])
+        assert f"Read 1 cells as {'zero' if value == 0 else 'missing'}: {cell.strip()!r}." in table.notes
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "country,year,coal,oil\nNO,2019,NO,1\nNO,2020,NO,2\n",
+        "region,year,coal,oil\nNO,2019,NO,1\nNO,2020,IE,2\n",
+        "geo,fuel,2019,2020\nNO,coal,NO,NO\nNO,oil,1,2\n",
+        "geo,coal 2019,coal 2020,oil 2019,oil 2020\nNO,NO,NO,1,2\n",
+        "iso,fuel,year,value,revised\nNO,coal,2019,NO,NO\nNO,coal,2020,NO,NO\nNO,oil,2019,1,NO\nNO,oil,2020,2,NO\n",
+    ],
+)
+def test_a_fuel_that_never_occurs_is_zero_and_norway_is_norway(read, content):
+    expected = {"region": ["NO", "NO"], "year": [2019, 2020], "coal": [0, 0], "oil": [1, 2]}
+    assert read(content).frame.to_dict("list") == expected
+
+
+def test_norway_and_ireland_are_not_said_to_be_zero(read):
+    table = read("geo,year,co2\nNO,2019,1\nIE,2019,2\n")
+    assert table.frame["region"].tolist() == ["NO", "IE"]
+    assert not [note for note in table.notes if "zero" in note]
+
+
+def test_a_workbook_has_the_same_keys(workbook):
+    path = workbook(Data=[["fuel", 2019, 2020, 2021], ["coal", 1.5, "NO", "NE"], ["oil", 1, 2, 3]])
+    np.testing.assert_array_equal(read_table(path).frame["coal"], [1.5, 0, NAN])
+
+
+@pytest.mark.parametrize("truth", [True, False])
+def test_true_and_false_are_no_numbers(write, workbook, tmp_path, truth):
+    text = write(f"year,coal\n2019,7\n2020,{str(truth).lower()}\n")
+    for path in (text, workbook(Data=[["year", "coal"], [2019, 7], [2020, truth]])):
+        with pytest.raises(UserError, match=r"row 3, column 'coal'.* is not a number"):
+            read_table(path)
+    pd.DataFrame({"year": [2019, 2020], "coal": truth, "oil": 1.0}).to_parquet(tmp_path / "table.parquet")
+    assert list(read_table(tmp_path / "table.parquet").frame) == ["region", "year", "oil"]
