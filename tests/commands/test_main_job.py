@@ -151,7 +151,7 @@ def test_users_names_stay_text_from_import_to_report(workspace, co2cast):
     predictions = pd.read_csv("out/predictions.csv", keep_default_na=False)
     assert set(predictions["target"]) == {*list(names.values())[:4], "residual"}
     assert "NA" in set(predictions["region"])
-    assert set(pd.read_csv("out/importance.csv")["driver"]) == set(list(names.values())[4:])
+    assert set(pd.read_csv("out/importance.csv")["driver"]) == {"'=1+1", "NO", names["gdp"]}
     co2cast("promote data=odd")
     header, first, *_ = co2cast("predict odd.csv data=odd").out.splitlines()
     assert '"Utsläpp, totalt"' in header and "${oops}_upper" in header and first.startswith("NA,2000,")

@@ -1,11 +1,16 @@
 """What stands in place of a number, and names that a spreadsheet would take for formulas."""
 
+import csv
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from co2cast.data.reading import read_table
+from co2cast.data.spreadsheet import csv_text
 from co2cast.errors import UserError
+from co2cast.reporting.results import Results
 
 NAN = np.nan
 
@@ -58,3 +63,31 @@ def test_true_and_false_are_no_numbers(write, workbook, tmp_path, truth):
             read_table(path)
     pd.DataFrame({"year": [2019, 2020], "coal": truth, "oil": 1.0}).to_parquet(tmp_path / "table.parquet")
     assert list(read_table(tmp_path / "table.parquet").frame) == ["region", "year", "oil"]
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        *[(name, f"'{name}") for name in ("=1+1", "+46", "-5", "-", "@SUM(A1)", "\t=1", "\r=1", "'=1+1", "''-x")],
+        *[(name, name) for name in ("'s-Hertogenbosch", "'", "a=b", "a\r=1+1", "Côte d'Ivoire")],
+    ],
+)
+def test_a_name_is_text_in_a_spreadsheet_and_the_same_when_read_back(read, tmp_path, name, written):
+    frame = pd.DataFrame({"region": name, "year": [2019, 2020], name: [-1.5, NAN]})
+    text = csv_text(frame)
+    rows = list(csv.reader(io.StringIO(text, newline="")))
+    assert rows == [["region", "year", written], [written, "2019", "-1.5"], [written, "2020", ""]]
+    pd.testing.assert_frame_equal(read(text).frame, frame)
+    results, frame = Results(tmp_path), frame.assign(remark=[f"{name} x", None])
+    results.write_table("forecast", frame)
+    pd.testing.assert_frame_equal(results.table("forecast"), frame)
+
+
+def test_numbers_among_text_stay_numbers():
+    frame = pd.DataFrame({"mixed": [-1, "-x", None], "kind": pd.Categorical(["=a", "b", "=a"]), -2: [-1e-9, 0, 1]})
+    assert csv_text(frame) == "mixed,kind,-2\n-1,'=a,-1e-09\n'-x,b,0.0\n,'=a,1.0\n"
+
+
+def test_a_table_with_unguarded_names_keeps_them(read):
+    frame = read("region,year,=1+1,'a\n@home,2019,-1.0,2.0\n").frame
+    assert frame.to_dict("records") == [{"region": "@home", "year": 2019, "=1+1": -1, "'a": 2}]

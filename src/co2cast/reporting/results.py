@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from co2cast.data.spreadsheet import csv_text, unguarded
 from co2cast.errors import UserError
 
 if TYPE_CHECKING:
@@ -35,14 +36,19 @@ class Results:
         return (self.folder / name).exists() and name in self.json("run").get("files", [name])
 
     def write_table(self, name: str, table: pd.DataFrame) -> None:
-        table.to_csv(self.folder / f"{name}.csv", index=False, lineterminator="\n")
+        self.write_text(f"{name}.csv", csv_text(table))
 
     def table(self, name: str) -> pd.DataFrame | None:
         path = self.folder / f"{name}.csv"
-        return pd.read_csv(path, converters=dict.fromkeys(TEXT_COLUMNS, str)) if self.has(path.name) else None
+        if not self.has(path.name):
+            return None
+        table = pd.read_csv(path, converters=dict.fromkeys(TEXT_COLUMNS, str)).rename(columns=unguarded)
+        for column in table.select_dtypes("str"):
+            table[column] = table[column].map(unguarded, na_action="ignore")
+        return table
 
     def write_text(self, name: str, text: str) -> None:
-        (self.folder / name).write_text(text, encoding="utf-8")
+        (self.folder / name).write_text(text, encoding="utf-8", newline="")
 
     def write_json(self, name: str, content: dict[str, Any]) -> None:
         self.write_text(f"{name}.json", json.dumps(_finite(content), indent=1, ensure_ascii=False) + "\n")

@@ -12,6 +12,7 @@ from co2cast.data.loading import build_dataset, read_with_roles, respelt
 from co2cast.data.reading import ReadOptions, Table, read_table, read_tables
 from co2cast.data.revisions import describe_changes
 from co2cast.data.roles import Roles
+from co2cast.data.spreadsheet import csv_text
 from co2cast.errors import UserError, listing, unknown
 from co2cast.project import owid, role_file, versioning
 from co2cast.project.config import configure
@@ -121,7 +122,7 @@ def _store(
         revisions = _revisions(workspace, name, table) if old else []
         config = role_file.edited((before[1] and before[1].decode()) or None, name, changes)
         try:
-            workspace.write(paths[0], content or frame.to_csv(index=False, lineterminator="\n").encode())
+            workspace.write(paths[0], content or csv_text(frame).encode())
             workspace.write(paths[1], config)
             versioning.commit(workspace)
         except BaseException:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from co2cast.data.reading import spelling
+from co2cast.data.spreadsheet import unguarded
 from co2cast.errors import UserError, listing
 
 
@@ -37,7 +38,7 @@ class Grid:
     ) -> None:
         self.file, self.sheet, self.separator = file, sheet, separator
         self.name = f"{file}, sheet {sheet!r}" if sheet else file
-        self.cells = pc.utf8_trim_whitespace(cells)  # row after row
+        self.cells = _unguarded(pc.utf8_trim_whitespace(cells))  # row after row
         self.height, self.width = len(cells) // width, width
         self.lengths = lengths  # fields on each line of delimited text
         self.kinds = _kinds(self.cells, stored).reshape(self.height, width)
@@ -83,6 +84,12 @@ class Grid:
 
 def shortened(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def _unguarded(cells: pa.Array) -> pa.Array:
+    guarded = pc.starts_with(cells, "'")
+    names = [unguarded(cell) for cell in cells.filter(guarded).to_pylist()]
+    return pc.replace_with_mask(cells, guarded, pa.array(names, cells.type)) if names else cells
 
 
 def _kinds(cells: pa.Array, stored: np.ndarray | None) -> np.ndarray:
