@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from co2cast.data.loading import read_with_roles
 from co2cast.data.reading import read_table
+from co2cast.data.roles import Roles
 from co2cast.data.spreadsheet import csv_text
 from co2cast.errors import UserError
 from co2cast.reporting.results import Results
@@ -91,3 +93,8 @@ def test_numbers_among_text_stay_numbers():
 def test_a_table_with_unguarded_names_keeps_them(read):
     frame = read("region,year,=1+1,'a\n@home,2019,-1.0,2.0\n").frame
     assert frame.to_dict("records") == [{"region": "@home", "year": 2019, "=1+1": -1, "'a": 2}]
+
+
+def test_a_header_that_only_looks_guarded_is_spelt_as_in_the_roles(write):
+    roles = Roles(name="old", path="data/old.csv", target="'=a")
+    assert list(read_with_roles(write("region,year,'=a\nSE,2019,1.0\n"), roles).frame) == ["region", "year", "'=a"]

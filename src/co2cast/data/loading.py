@@ -10,6 +10,7 @@ from co2cast.data.dataset import Dataset, current, last_known
 from co2cast.data.reading import ReadOptions, Table, match_region, read_table
 from co2cast.data.reading.regions import folded
 from co2cast.data.roles import Roles
+from co2cast.data.spreadsheet import unguarded
 from co2cast.errors import UserError, listing, unknown
 from co2cast.project.workspace import Workspace
 
@@ -50,7 +51,8 @@ def respelt(table: Table, roles: Roles) -> Table:
     spellings: dict[str, str] = {}
     named = {roles.target or "", *roles.subtasks, *roles.drivers, *(term for rule in roles.sums for term in rule.of)}
     for name in named - set(columns):
-        alike = [column for column in columns if folded(column) == folded(name) and column not in named]
+        # The reader takes a guard off a header that was stored without one, such as '=a.
+        alike = [column for column in columns if folded(column) == folded(unguarded(name)) and column not in named]
         spellings |= {alike[0]: name} if len(alike) == 1 else {}
     return replace(table, frame=table.frame.rename(columns=spellings))
 
