@@ -5,9 +5,15 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+# What follows an address's path, or a bare path's as in x.csv?token=T, up to the sentence's own punctuation.
+_QUERY = re.compile(r"""(://\S*?(?:[?#;]|&(?=\w+=))|\w\?(?=[\w.%-]+=))(\S*?)(?=[.,:;)'"]*(?:\s|$))""")
+
 
 class UserError(ValueError):
     """Bad input. The message names the cause and the remedy; the command exits with status 2."""
+
+    def __str__(self) -> str:
+        return redacted(super().__str__())
 
 
 class TrainingFailed(UserError):
@@ -39,11 +45,17 @@ def require_format(what: str, found: object, current: int) -> None:
 
 
 def redacted(text: str) -> str:
-    """The text without the password of any address in it."""
+    """The text without the password or the query's values of any address in it."""
     # With a password, the user's name stays; a lone name may be a token.
-    text = re.sub(r"(://[^/\s:]*):(?!\d+\b(?!\S*@))[^\n]*@", r"\1:***@", text)
+    text = re.sub(r"(://[^/\s:]*):(?!\d+\b(?!\S*@)|\d+/[^\s@]*\?)[^\n]*@", r"\1:***@", text)
     text = re.sub(r"://[^/\s:@]+@(?![^/\s]*@)", "://***@", text)
-    return re.sub(r"(?i)(password=)[^&\s]+", r"\1***", text)
+    text = re.sub(r"(?i)(password=)[^&\s]+", r"\1***", text)
+    return _QUERY.sub(lambda match: match[1] + _masked(match[2]), text)
+
+
+def _masked(query: str) -> str:
+    """Any value may be a token, whatever its key, and so may a word with no key."""
+    return re.sub(r"([\w.-]+=(?=[^=&]))?[^&]+", r"\1***", query)
 
 
 def diagnosis(error: BaseException) -> tuple[int, str]:
