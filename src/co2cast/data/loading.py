@@ -12,25 +12,10 @@ from co2cast.data.reading.regions import folded
 from co2cast.data.roles import Roles
 from co2cast.data.spreadsheet import unguarded
 from co2cast.errors import UserError, listing, unknown
-from co2cast.project.workspace import Workspace
 
 ROUNDING = 1e-4  # parts this close to their total, relative to their size, leave no residual
 MAX_CELLS = 30_000_000  # regions x years x columns in use
 MAX_TASKS = 100
-
-
-def table_path(workspace: Workspace, roles: Roles) -> Path:
-    if roles.path == "data/starter.csv":
-        workspace.restore_starter()
-    path = workspace.root / roles.path if roles.path == f"data/{roles.name}.csv" else workspace.locate(roles.path)
-    if path.is_file():
-        return path.resolve()
-    if Path(roles.path).parent != Path("data"):
-        raise UserError(f"There is no file {roles.path}. Check data.path.")
-    raise UserError(
-        f"{roles.path} is not in this workspace. Add it with `co2cast data add {Path(roles.path).stem} FILE`, get it "
-        f"with `dvc pull`, or use data.path=FILE.{f' Its sources: {roles.source}' if roles.source else ''}"
-    )
 
 
 def read_with_roles(

@@ -3,15 +3,22 @@
 import hashlib
 import json
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import yaml
 
 from co2cast.errors import UserError, listing
 from co2cast.project.workspace import Workspace
 
+if TYPE_CHECKING:
+    from dvc.repo import Repo
+
 LOCK = "data/"
+_RETRIES = 20  # DVC waits three seconds for its own lock; it has no public way to wait longer
 
 
 @dataclass(frozen=True)
@@ -25,28 +32,35 @@ class Version:
 
 
 def version_of(workspace: Workspace, path: Path) -> Version:
-    """A file's version. A table in data/ that was edited in place is committed first, so that it has one."""
-    md5 = md5_of(path)
-    inside = path.is_relative_to(workspace.data.resolve())
-    if inside and not _cached(workspace, md5).exists():
-        with workspace.lock(LOCK):
-            if not _absent(workspace):
-                commit(workspace)
-    name = f"data/{path.relative_to(workspace.data.resolve()).as_posix()}" if inside else workspace.portable(path)
-    return Version(name, md5, inside and _cached(workspace, md5).exists())
+    """A file's version. A table in data/ that was edited in place is committed first, so that it has one.
+
+    `path` must not have been through `Path.resolve`, which follows a linked table into DVC's cache.
+    """
+    path, md5 = workspace.resolve(path), md5_of(path)
+    if not path.is_relative_to(workspace.data.resolve()):
+        return Version(workspace.portable(path), md5, versioned=False)
+    name = f"data/{path.relative_to(workspace.data.resolve()).as_posix()}"
+    if _cached(workspace, md5):
+        return Version(name, md5, versioned=True)
+    with workspace.lock(LOCK):
+        if not _absent(workspace):
+            commit(workspace)
+    return Version(name, md5, versioned=bool(_cached(workspace, md5)))
 
 
 def keep(workspace: Workspace, path: Path) -> Version:
     """Make sure that DVC holds a table that is about to be replaced. The caller holds LOCK."""
-    md5 = md5_of(path)
-    if not _cached(workspace, md5).exists():
+    name, md5 = workspace.portable(path), md5_of(path)
+    if not _cached(workspace, md5):
         commit(workspace)
-    return Version(workspace.portable(path), md5, versioned=True)
+    if not _cached(workspace, md5):
+        raise UserError(f"DVC does not keep {name}, so replacing it would lose it. Take it out of .dvcignore.")
+    return Version(name, md5, versioned=True)
 
 
-def require_complete(workspace: Workspace) -> None:
+def require_complete(workspace: Workspace, besides: Path | None = None) -> None:
     """A commit from a clone that has not pulled would drop its colleagues' tables from data.dvc."""
-    if absent := _absent(workspace):
+    if absent := _absent(workspace, besides):
         raise UserError(
             f"data.dvc lists {absent}, which data/ lacks. Get them with `dvc pull`, or, if they were removed "
             "on purpose, record that with `dvc add data`."
@@ -55,34 +69,48 @@ def require_complete(workspace: Workspace) -> None:
 
 def commit(workspace: Workspace) -> None:
     """`dvc add data`. The caller holds LOCK."""
-    from dvc.exceptions import DvcException
-    from dvc.repo import Repo
+    from dvc.lock import LockError
 
-    logging.getLogger("dvc").setLevel(logging.ERROR)
     pointer = workspace.root / "data.dvc"
     if pointer.exists() and not pointer.stat().st_size:
         pointer.unlink()  # DVC rewrites it in place, so a kill can leave it empty
-    try:
-        with Repo(str(workspace.root), config={"core": {"no_scm": True}}, _wait_for_lock=True) as repo:
-            repo.add(str(workspace.data))
-    except DvcException as error:
-        raise UserError(f"DVC could not record data/: {error}") from error
+    with _repository(workspace) as repo:
+        for _ in range(_RETRIES):
+            with suppress(LockError):
+                repo.add(str(workspace.data))
+                return
+        repo.add(str(workspace.data))
 
 
 def stored_table(workspace: Workspace, version: str) -> bytes:
     """The table whose hash starts with `version`, from DVC's cache."""
     valid = len(version) >= 6 and all(character in "0123456789abcdef" for character in version)
-    start = _cached(workspace, version)
-    found = [path for path in start.parent.glob(f"{start.name}*") if not path.suffix] if valid else []
+    found = {
+        version[:2] + path.name: path
+        for cache in (_caches(workspace) if valid else ())
+        for path in cache.glob(f"{version[:2]}/{version[2:]}*")
+        if not path.suffix
+    }
     if len(found) != 1:
         raise UserError(
             f"DVC's cache has no table of version {version!r}. Give at least 6 characters of a hash that "
             "`data add` printed or a run names."
         )
-    return found[0].read_bytes()
+    [(md5, path)] = found.items()
+    if md5_of(path) != md5:
+        raise UserError(
+            f"Version {version} was altered in DVC's cache, as happens when a linked table is edited in place. "
+            f"Delete {path}, and get it again with `dvc fetch --all-commits`."
+        )
+    return path.read_bytes()
 
 
-def _absent(workspace: Workspace) -> str:
+def md5_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "md5").hexdigest()
+
+
+def _absent(workspace: Workspace, besides: Path | None = None) -> str:
     """What data.dvc tracks and data/ lacks, in words; empty if nothing."""
     pointer = workspace.root / "data.dvc"
     tracked = yaml.safe_load(pointer.read_bytes()) if pointer.exists() else None
@@ -90,17 +118,35 @@ def _absent(workspace: Workspace) -> str:
         return ""
     workspace.restore_starter()
     folder = tracked["outs"][0]
-    if (index := _cached(workspace, folder["md5"])).exists():
+    present = {path for path in workspace.data.rglob("*") if path.is_file()} | ({besides} if besides else set())
+    if index := _cached(workspace, folder["md5"]):
         names = [entry["relpath"] for entry in json.loads(index.read_bytes())]
-        return listing([name for name in names if not (workspace.data / name).exists()])
-    missing = folder.get("nfiles", 0) - sum(path.is_file() for path in workspace.data.rglob("*"))
+        return listing([name for name in names if workspace.data / name not in present])
+    missing = folder.get("nfiles", 0) - len(present)
     return f"{missing} more file(s)" if missing > 0 else ""
 
 
-def _cached(workspace: Workspace, md5: str) -> Path:
-    return workspace.root / ".dvc" / "cache" / "files" / "md5" / md5[:2] / md5[2:]
+def _cached(workspace: Workspace, md5: str) -> Path | None:
+    paths = (cache / md5[:2] / md5[2:] for cache in _caches(workspace))
+    return next((path for path in paths if path.exists()), None)
 
 
-def md5_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "md5").hexdigest()
+def _caches(workspace: Workspace) -> Iterator[Path]:
+    """The default cache, where `dvc cache dir` leaves earlier versions; then, as DVC is slow to load, the one in use."""
+    yield workspace.root / ".dvc/cache/files/md5"
+    with _repository(workspace) as repo:
+        folder = Path(repo.cache.local_cache_dir)
+    yield folder / "files/md5"
+
+
+@contextmanager
+def _repository(workspace: Workspace) -> Iterator["Repo"]:
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+
+    logging.getLogger("dvc").setLevel(logging.ERROR)
+    try:
+        with Repo(str(workspace.root), config={"core": {"no_scm": True}}) as repo:
+            yield repo
+    except DvcException as error:
+        raise UserError(f"DVC could not record data/: {error}") from error

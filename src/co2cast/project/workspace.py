@@ -8,9 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from co2cast.errors import UserError
 from co2cast.packaged import STARTER, TEMPLATE
+
+if TYPE_CHECKING:
+    from co2cast.data.roles import Roles
 
 SMALL_FILES = {
     ".gitignore": "/data/\n/results/\n/dvc_plots/\n/mlruns/\n",
@@ -76,7 +80,12 @@ class Workspace:
     def locate(self, path: str) -> Path:
         """A path as typed, from the current folder, or else as configured, from the workspace's top."""
         typed = Path(path).expanduser()
-        return (typed if typed.exists() else self.root / typed).resolve()
+        return self.resolve(typed if typed.exists() else self.root / typed)
+
+    def resolve(self, path: Path) -> Path:
+        """As `Path.resolve`, but a table in data/ keeps its place, though DVC may have made it a link into its cache."""
+        in_place = path.parent.resolve() / path.name
+        return in_place if in_place.is_relative_to(self.data.resolve()) else path.resolve()
 
     def portable(self, path: Path) -> str:
         """A path that still holds after the workspace has moved."""
@@ -95,7 +104,7 @@ class Workspace:
         self.restore_starter()
 
     def restore_starter(self) -> None:
-        if not self.table("starter").exists():
+        if not os.path.lexists(self.table("starter")):
             self.write(self.table("starter"), STARTER.read_bytes())
 
     def write(self, path: Path, content: bytes) -> None:
@@ -107,13 +116,17 @@ class Workspace:
     def replacing(self, path: Path) -> Iterator[Path]:
         """A draft that becomes `path` if all goes well. It lies outside data/, where DVC would track it."""
         draft = self.locks / f"draft-{os.getpid()}-{path.name}"
+        beside = path.with_name(draft.name)
         for folder in (draft.parent, path.parent):
             folder.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
-            shutil.move(draft, path)
+            # From another disk a move is a copy, which would write through a link into DVC's cache.
+            shutil.move(draft, beside)
+            beside.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+            beside.unlink(missing_ok=True)
 
     @contextmanager
     def lock(self, subject: str) -> Iterator[None]:
@@ -131,3 +144,19 @@ class Workspace:
             yield
         finally:
             lock.release()
+
+
+def table_path(workspace: Workspace, roles: "Roles") -> Path:
+    if roles.path == "data/starter.csv":
+        workspace.restore_starter()
+    path = workspace.root / roles.path if roles.path == f"data/{roles.name}.csv" else workspace.locate(roles.path)
+    if path.is_file():
+        return workspace.resolve(path)
+    if path.is_symlink():
+        raise UserError(f"{roles.path} links to a DVC cache that has moved. Mend it with `dvc checkout data.dvc`.")
+    if Path(roles.path).parent != Path("data"):
+        raise UserError(f"There is no file {roles.path}. Check data.path.")
+    raise UserError(
+        f"{roles.path} is not in this workspace. Add it with `co2cast data add {Path(roles.path).stem} FILE`, get it "
+        f"with `dvc pull`, or use data.path=FILE.{f' Its sources: {roles.source}' if roles.source else ''}"
+    )

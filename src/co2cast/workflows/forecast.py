@@ -110,7 +110,7 @@ def _up_to_date(job: Job, earlier: Earlier) -> Predictor:
         roles = roles.model_copy(update={key: getattr(today, key) for key in DESCRIPTIVE})
     dataset = replace(dataset, roles=roles)
     path = job.path if job.settings.given("data.path") else job.workspace.root / roles.path
-    if path.is_file() and (version := version_of(job.workspace, path.resolve())).md5 != made["table"]["md5"]:
+    if path.is_file() and (version := version_of(job.workspace, path)).md5 != made["table"]["md5"]:
         current = build_dataset(read_with_roles(path, roles), roles)
         dataset = dataset.with_later_drivers(current)
         terminal.note(

@@ -132,7 +132,7 @@ def _store(
                 elif path.read_bytes() != original:
                     workspace.write(path, original)
             raise
-    new = versioning.version_of(workspace, paths[0].resolve())
+    new = versioning.version_of(workspace, paths[0])
     terminal.say(
         *table.notes,
         f"Regions ({frame['region'].nunique():,}): {listing(frame['region'].unique(), 5)}.",

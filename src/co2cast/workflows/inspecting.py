@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from co2cast.data import quality
-from co2cast.data.loading import build_dataset, read_with_roles, table_path, with_sums
+from co2cast.data.loading import build_dataset, read_with_roles, with_sums
 from co2cast.errors import UserError
 from co2cast.project import versioning
 from co2cast.project.config import configure
 from co2cast.project.settings import Settings
-from co2cast.project.workspace import Workspace
+from co2cast.project.workspace import Workspace, table_path
 from co2cast.reporting import tables, terminal
 from co2cast.reporting.results import Results
 
@@ -23,7 +23,7 @@ def init(folder: str = ".") -> Workspace:
     if workspace.root.is_file():
         raise UserError(f"{folder} is a file. Name a folder.")
     workspace.create()
-    versioning.version_of(workspace, workspace.table("starter").resolve())
+    versioning.version_of(workspace, workspace.table("starter"))
     terminal.say(f"The workspace is ready in {workspace.root}.")
     move = [(f"cd {shlex.quote(folder)}", "commands use the nearest workspace")] * (workspace.root != Path.cwd())
     terminal.next_steps(
@@ -62,7 +62,7 @@ def list_datasets() -> pd.DataFrame:
         try:
             roles = configure(f"data={name}").data
             path = workspace.root / roles.path
-            state = str(versioning.version_of(workspace, path.resolve())) if path.is_file() else "absent: see data add"
+            state = str(versioning.version_of(workspace, path)) if path.is_file() else "absent: see data add"
             records.append(
                 {"Dataset": name, "Target": roles.target or "not set", "Region": roles.region, "Table": state}
             )

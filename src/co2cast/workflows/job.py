@@ -14,7 +14,7 @@ from typing import Any
 import yaml
 
 from co2cast.data.dataset import Dataset
-from co2cast.data.loading import build_dataset, read_with_roles, table_path
+from co2cast.data.loading import build_dataset, read_with_roles
 from co2cast.data.quality import data_notes
 from co2cast.data.reading import Table
 from co2cast.data.roles import Roles
@@ -22,7 +22,7 @@ from co2cast.errors import UserError, redacted
 from co2cast.project.config import configure
 from co2cast.project.settings import Settings
 from co2cast.project.versioning import Version, md5_of, version_of
-from co2cast.project.workspace import Workspace
+from co2cast.project.workspace import Workspace, table_path
 from co2cast.reporting import terminal
 from co2cast.reporting.results import Results
 from co2cast.tracking.registry import Registry
