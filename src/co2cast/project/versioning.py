@@ -132,7 +132,7 @@ def _cached(workspace: Workspace, md5: str) -> Path | None:
 
 
 def _caches(workspace: Workspace) -> Iterator[Path]:
-    """The default cache, where `dvc cache dir` leaves earlier versions; then, as DVC is slow to load, the one in use."""
+    """The default cache, where `dvc cache dir` leaves earlier versions; only then, as DVC loads slowly, its own."""
     yield workspace.root / ".dvc/cache/files/md5"
     with _repository(workspace) as repo:
         folder = Path(repo.cache.local_cache_dir)

@@ -68,6 +68,14 @@ class Workspace:
     def artifacts(self) -> Path:
         return self.mlruns / "artifacts"
 
+    @property
+    def receipts(self) -> Path:
+        return self.mlruns / "receipts"
+
+    @property
+    def data_summaries(self) -> Path:
+        return self.root / "results" / "data"
+
     def table(self, name: str) -> Path:
         return self.data / f"{name}.csv"
 
@@ -83,7 +91,7 @@ class Workspace:
         return self.resolve(typed if typed.exists() else self.root / typed)
 
     def resolve(self, path: Path) -> Path:
-        """As `Path.resolve`, but a table in data/ keeps its place, though DVC may have made it a link into its cache."""
+        """As `Path.resolve`, but a table in data/ keeps its place, even if it is a link into DVC's cache."""
         in_place = path.parent.resolve() / path.name
         return in_place if in_place.is_relative_to(self.data.resolve()) else path.resolve()
 

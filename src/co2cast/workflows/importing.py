@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from tempfile import NamedTemporaryFile
+from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from co2cast.data.loading import build_dataset, read_with_roles, respelt
 from co2cast.data.reading import ReadOptions, Table, read_table, read_tables
@@ -38,7 +40,8 @@ def add(name: str, files: Sequence[str], options: ReadOptions | None = None, rol
     place = options.regions[0] if len(options.regions) == 1 else existing.place or name
     with terminal.working("Reading"):
         table = respelt(read_tables(files, replace(options, default_region=place)), existing)
-    _store(workspace, existing, table, _changes(roles or GivenRoles(), existing, list(table.frame.columns[2:])))
+    changes = _changes(roles or GivenRoles(), existing, list(table.frame.columns[2:]))
+    _store(workspace, existing, table, changes, files)
     return table
 
 
@@ -51,16 +54,37 @@ def fetch(name: str = "owid", co2_url: str = owid.CO2_URL, energy_url: str = owi
     return table
 
 
-def restore(name: str, version: str) -> Table:
+def restore(name: str, version: str) -> Table | None:
+    """Bring back the very bytes, which may be a user's own file. None if they are no table that fits the roles."""
     workspace = Workspace.find()
     if name not in workspace.options("data"):
         raise unknown("dataset", name, workspace.options("data"))
-    existing, content = _existing(workspace, name), versioning.stored_table(workspace, version)
-    with NamedTemporaryFile(suffix=".csv") as file:
-        file.write(content)
-        file.flush()
-        table = replace(read_with_roles(file.name, existing), notes=[])
-    _store(workspace, existing, table, {}, content)
+    path, content = workspace.table(name), versioning.stored_table(workspace, version)
+    with workspace.lock(versioning.LOCK):
+        versioning.require_complete(workspace, besides=path)
+        old = versioning.keep(workspace, path) if path.exists() else None
+        before = _frame_in(path)
+        _commit(workspace, {path: content})
+    new = versioning.version_of(workspace, path)
+    terminal.say(f"Restored {new}.")
+    table = _as_dataset(workspace, name)
+    if table and before is not None:
+        terminal.say(*describe_changes(before, table.frame))
+    terminal.say(*_way_back(name, old, new))
+    return table
+
+
+def _as_dataset(workspace: Workspace, name: str) -> Table | None:
+    """A restored table. Whatever keeps it from being used is said, not raised."""
+    try:
+        roles = _existing(workspace, name)
+        table = read_with_roles(workspace.table(name), roles)
+        _require_fit(table, roles)
+    except UserError as error:
+        terminal.say(f"It cannot be used as {name!r} until it is imported again or the roles are changed. {error}")
+        return None
+    if workspace.root / roles.path != workspace.table(name):
+        terminal.say(f"conf/data/{name}.yaml reads {roles.path}. To use this table, set path: data/{name}.csv there.")
     return table
 
 
@@ -102,37 +126,27 @@ def _changes(given: GivenRoles, existing: Roles, columns: list[str]) -> dict[str
 
 
 def _store(
-    workspace: Workspace, existing: Roles, table: Table, changes: Mapping[str, Any], content: bytes | None = None
+    workspace: Workspace, existing: Roles, table: Table, changes: Mapping[str, Any], sources: Sequence[str] = ()
 ) -> None:
-    """Write the table, its config and data.dvc, or leave all three as they were."""
     name, frame = existing.name, table.frame
     aggregates = list(dict.fromkeys([*existing.aggregates, *table.aggregates]))
     changes = {"path": f"data/{name}.csv", **changes} | ({"aggregates": aggregates} if aggregates else {})
     roles = Roles.parse(existing.model_dump() | changes, "The roles")
-    if roles.target:
-        try:
-            build_dataset(table, roles.model_copy(update={"region": "all"}))
-        except UserError as error:
-            raise UserError(f"Nothing was imported, as the table does not fit the roles of {name!r}. {error}") from None
-    paths = workspace.table(name), workspace.config("data", name)
+    try:
+        _require_fit(table, roles)
+    except UserError as error:
+        raise UserError(f"Nothing was imported, as the table does not fit the roles of {name!r}. {error}") from None
+    path, config = workspace.table(name), workspace.config("data", name)
     with workspace.lock(versioning.LOCK):
         versioning.require_complete(workspace)
-        before = [path.read_bytes() if path.exists() else None for path in paths]
-        old = versioning.keep(workspace, paths[0]) if before[0] is not None else None
-        revisions = _revisions(workspace, name, table) if old else []
-        config = role_file.edited((before[1] and before[1].decode()) or None, name, changes)
-        try:
-            workspace.write(paths[0], content or csv_text(frame).encode())
-            workspace.write(paths[1], config)
-            versioning.commit(workspace)
-        except BaseException:
-            for path, original in zip(paths, before, strict=True):
-                if original is None:
-                    path.unlink(missing_ok=True)
-                elif path.read_bytes() != original:
-                    workspace.write(path, original)
-            raise
-    new = versioning.version_of(workspace, paths[0])
+        old = versioning.keep(workspace, path) if path.exists() else None
+        before, copies = _frame_in(path), {}
+        if old and _is_among(path, sources) and (before is None or csv_text(before).encode() != path.read_bytes()):
+            # The user's own file, maybe the only copy. DVC's cache is not enough: `dvc gc` empties it.
+            copies[path.with_suffix(f".original-{old.md5[:8]}.csv")] = path.read_bytes()
+        edited = role_file.edited(config.read_bytes().decode() if config.exists() else None, name, changes)
+        _commit(workspace, copies | {path: csv_text(frame).encode(), config: edited})
+    new = versioning.version_of(workspace, path)
     terminal.say(
         *table.notes,
         f"Regions ({frame['region'].nunique():,}): {listing(frame['region'].unique(), 5)}.",
@@ -141,11 +155,10 @@ def _store(
         f"Series ({len(frame.columns) - 2:,}): {listing(map(repr, frame.columns[2:]), 12)}.",
         *_understood(roles, table),
         f"Wrote {new}, and conf/data/{name}.yaml.",
+        *[f"Your own file is kept as {workspace.portable(copy)}." for copy in copies],
+        *(describe_changes(before, frame) if before is not None else []),
+        *_way_back(name, old, new),
     )
-    if old:
-        terminal.say(*revisions)
-        if old.md5 != new.md5:
-            terminal.say(f"To go back: co2cast data restore {name} {old.md5[:8]}")
     step = (
         (f"co2cast sweep data={name}", "tune a model")
         if roles.target
@@ -167,8 +180,38 @@ def _understood(roles: Roles, table: Table) -> list[str]:
     return lines
 
 
-def _revisions(workspace: Workspace, name: str, table: Table) -> list[str]:
+def _require_fit(table: Table, roles: Roles) -> None:
+    if roles.target:
+        build_dataset(table, roles.model_copy(update={"region": "all"}))
+
+
+def _commit(workspace: Workspace, files: Mapping[Path, bytes]) -> None:
+    """Write these files and data.dvc, or leave them all as they were."""
+    before = {path: path.read_bytes() if path.exists() else None for path in files}
     try:
-        return describe_changes(read_table(workspace.table(name)).frame, table.frame)
-    except UserError as error:
-        return [f"The table it replaces could not be read: {error}"]
+        for path, content in files.items():
+            workspace.write(path, content)
+        versioning.commit(workspace)
+    except BaseException:
+        for path, original in reversed(before.items()):
+            if original is None:
+                path.unlink(missing_ok=True)
+            elif path.read_bytes() != original:
+                workspace.write(path, original)
+        raise
+
+
+def _frame_in(path: Path) -> pd.DataFrame | None:
+    """The table that is about to be replaced, if there is one that can be read."""
+    try:
+        return read_table(path).frame
+    except UserError:
+        return None
+
+
+def _is_among(path: Path, sources: Sequence[str]) -> bool:
+    return path.resolve() in [Path(source).expanduser().resolve() for source in sources]
+
+
+def _way_back(name: str, old: versioning.Version | None, new: versioning.Version) -> list[str]:
+    return [f"To go back: co2cast data restore {name} {old.md5[:8]}"] if old and old.md5 != new.md5 else []
