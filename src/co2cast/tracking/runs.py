@@ -18,6 +18,7 @@ from mlflow.entities import Dataset as DatasetRecord
 from mlflow.entities import DatasetInput, InputTag, Metric, Param
 from mlflow.exceptions import MlflowException
 
+from co2cast.project.ownership import list_files
 from co2cast.project.versioning import Version
 from co2cast.reporting.results import Results
 from co2cast.tracking.store import KIND, OWNER, Store
@@ -86,8 +87,7 @@ class Run:
 
     def upload(self) -> None:
         if not self.uploaded:
-            files = sorted(path.name for path in self.results.folder.iterdir())
-            self.results.write_json("run", self.results.json("run") | {"files": files})
+            list_files(self.results)
             self.store.client.log_artifacts(self.id, str(self.results.folder))
             self.uploaded = True
 
