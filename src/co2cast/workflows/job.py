@@ -20,6 +20,7 @@ from co2cast.data.reading import Table
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, redacted
 from co2cast.project.config import configure
+from co2cast.project.delivery import OutFolder
 from co2cast.project.settings import Settings
 from co2cast.project.versioning import Version, md5_of, version_of
 from co2cast.project.workspace import Workspace, table_path
@@ -43,7 +44,7 @@ class Job:
     def __init__(self, command: str, settings: Settings) -> None:
         self.command, self.settings = command, settings
         self.workspace = Workspace.find()
-        self.out = Results.at(settings.out) if settings.out else None
+        self.out = OutFolder(self.workspace, settings.out, command) if settings.out else None
 
     @cached_property
     def store(self) -> Store:
@@ -130,6 +131,9 @@ class Job:
     ) -> Iterator[Run]:
         """A tracked run. One that is `about` an earlier run's model names that run's data, and reads none."""
         settings, commit = self.settings, _git_commit(self.workspace)
+        about_id = about.json("run")["id"] if about else None
+        if self.out:
+            self.out.check(about_id)
         if about:
             earlier = about.json("run")
             data, notes = Version(**earlier["table"]), earlier["notes"]
@@ -151,16 +155,11 @@ class Job:
             run.results.write_json("run", provenance | {"data": str(data), "table": vars(data), "notes": notes})
             yield run
             run.upload()
-            self.deliver(run.results, about)
+            self.deliver(run.results, about_id)
 
-    def deliver(self, results: Results, about: Results | None = None) -> None:
-        """Copy to out=. If that holds the very run these results are `about`, it goes on describing that run."""
-        if self.out and self.out.folder.resolve() != results.folder.resolve():
-            beside = about and self.out.json("run").get("id") == about.json("run")["id"]
-            kept = shutil.ignore_patterns("run.json", "config.yaml") if beside else None
-            shutil.copytree(
-                results.folder, self.out.folder, dirs_exist_ok=True, copy_function=shutil.copyfile, ignore=kept
-            )
+    def deliver(self, results: Results, about: str | None = None) -> None:
+        if self.out:
+            self.out.receive(results, about)
 
     def location(self, run_id: str, name: str) -> str:
         """Where the user finds one of a run's result files."""
