@@ -18,7 +18,7 @@ def predict(settings: Settings, file: str) -> pd.DataFrame:
     """Region and year, then each series with its interval."""
     job = Job("predict", settings)
     with open_chosen(job, fall_back=False) as earlier:
-        predictor = earlier.predictor()
+        predictor, run_id = earlier.predictor(), earlier.files.json("run").get("id")
     dataset, (region, year, *drivers) = predictor.dataset, predictor.input_columns
     table = read_with_roles(file, dataset.roles, dataset.only_region, as_listed=True)
     if not table.has_regions and dataset.only_region is None:
@@ -31,7 +31,8 @@ def predict(settings: Settings, file: str) -> pd.DataFrame:
     if len(strange := predictor.far_outside(frame)):
         terminal.note(f"Far outside the range seen in training, so check the units: {listing(strange)}.")
     if job.out:
-        job.out.write_table("predicted", answers)
+        with job.out.receiving(about=run_id) as results:
+            results.write_table("predicted", answers)
     return answers
 
 
