@@ -10,10 +10,10 @@ from co2cast.data.loading import build_dataset, read_with_roles, with_sums
 from co2cast.errors import UserError
 from co2cast.project import versioning
 from co2cast.project.config import configure
+from co2cast.project.delivery import OutFolder
 from co2cast.project.settings import Settings
 from co2cast.project.workspace import Workspace, table_path
 from co2cast.reporting import tables, terminal
-from co2cast.reporting.results import Results
 
 MOST_IN_HEAT_MAP = 80
 
@@ -41,17 +41,17 @@ def validate(settings: Settings) -> None:
     workspace, roles = Workspace.find(), settings.data
     dataset = build_dataset(read_with_roles(table_path(workspace, roles), roles), roles)
     if settings.out:
-        results = Results.at(settings.out)
-        results.write_json("data", {"fingerprint": dataset.fingerprint, "roles": dataset.roles.model_dump()})
-        results.write_json("model", settings.model_dump(include={"model", "space", "eval"}))
-        results.write_json(
-            "rivals",
-            {
-                name: configure(f"model={name}").model
-                for name in workspace.options("model")
-                if name in (*settings.models, *settings.baselines)
-            },
-        )
+        with OutFolder(workspace, settings.out, "validate").receiving() as results:
+            results.write_json("data", {"fingerprint": dataset.fingerprint, "roles": dataset.roles.model_dump()})
+            results.write_json("model", settings.model_dump(include={"model", "space", "eval"}))
+            results.write_json(
+                "rivals",
+                {
+                    name: configure(f"model={name}").model
+                    for name in workspace.options("model")
+                    if name in (*settings.models, *settings.baselines)
+                },
+            )
     terminal.say(*quality.data_notes(dataset), f"{roles.path} fits the roles of {roles.name}.")
 
 
@@ -92,12 +92,12 @@ def show(settings: Settings) -> pd.DataFrame:
     )
     coverage, jumps = quality.coverage(frame), quality.jumps(frame)
     coverage.insert(1, "role", coverage["series"].map(role))
-    results = Results.at(settings.out or workspace.root / "results" / "data" / roles.name)
-    results.write_table("coverage", coverage)
-    results.write_table("jumps", jumps)
-    figure = results.write_figure(
-        "correlations", heat_map(quality.correlations(in_use.iloc[:, : 2 + MOST_IN_HEAT_MAP]))
-    )
+    out = OutFolder(workspace, settings.out or workspace.data_summaries / roles.name, "data show")
+    with out.receiving() as results:
+        results.write_table("coverage", coverage)
+        results.write_table("jumps", jumps)
+        results.write_figure("correlations", heat_map(quality.correlations(in_use.iloc[:, : 2 + MOST_IN_HEAT_MAP])))
+    figure = out.folder / "correlations.png"
     terminal.say(
         f"{versioning.version_of(workspace, path)}: {frame['region'].nunique():,} region(s), {len(frame):,} rows."
     )
