@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import http.server
+import json
 import re
 import shutil
 import subprocess
@@ -14,6 +15,8 @@ import pandas as pd
 import pytest
 from processes import shell
 from tables import panel
+
+from co2cast.project.delivery import WRITES
 
 AMBIGUOUS = b'My own notes\r\nyear,co2,energy,comment\r\n2000,105,"1,202",checked\r\n2001,106,"1,203",\r\n'
 
@@ -129,3 +132,122 @@ def test_a_token_is_in_no_message_and_no_record(workspace, co2cast, monkeypatch)
         ]
         server.shutdown()
     assert all("rows.csv?token=***" in message and "S3CRET" not in message for message in messages)
+
+
+COMPARE = "compare data=toy 'models=[last]'"
+TARGET = "'+data.policy=[{name:Half,series:total,base_year:2000,cut:50,year:2030}]'"
+
+
+def names(folder):
+    return {path.name for path in Path(folder).iterdir()}
+
+
+def listed(folder):
+    return set(json.loads(Path(folder, "run.json").read_text())["files"])
+
+
+def as_in_first_release(folder):
+    """No receipt, and no checksums in run.json."""
+    shutil.rmtree("mlruns/receipts")
+    for path in (Path(folder, "run.json"), *Path("mlruns/artifacts").rglob("run.json")):
+        path.write_text(json.dumps({k: v for k, v in json.loads(path.read_text()).items() if k != "checksums"}))
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        *[("train data=toy model=last", name) for name in ("config.yaml", "report.html", "run.json", "model/mine.py")],
+        ("validate data=toy", "model.json"),
+        ("data show toy", "coverage.csv"),
+    ],
+)
+def test_a_file_of_the_users_is_refused_before_any_run(workspace, co2cast, line, name):
+    Path("mine", name).parent.mkdir(parents=True)
+    Path("mine", name).write_text("my own")
+    assert f"mine/{Path(name).parts[0]}" in co2cast(f"{line} out=mine", 2).err
+    assert contents("mine") == {name: b"my own"}
+    assert not list(Path("mlruns").glob("artifacts/*/*"))
+
+
+@pytest.mark.parametrize("folder", ["conf", "conf/model", "data", "data/new", "mlruns", ".dvc", "x/../conf"])
+def test_the_workspaces_own_folders_are_refused(workspace, co2cast, folder):
+    before = set(workspace.rglob("*"))
+    assert "Choose another out=" in co2cast(f"{COMPARE} out={folder}", 2).err
+    assert set(workspace.rglob("*")) == before
+
+
+def test_a_reused_folder_holds_this_runs_files_and_the_users(workspace, co2cast):
+    Path("out").mkdir(0o755)
+    Path("out/notes.txt").write_text("mine")
+    mode = Path("out").stat().st_mode
+    co2cast(f"sweep data=toy model=drift search.trials=2 {TARGET} out=out")
+    assert {"targets.csv", "model"} <= listed("out") <= WRITES["sweep"]
+    Path("out/trials.csv").write_text("edited")
+    Path("out/model/code/__pycache__").mkdir()
+    Path("out/model/code/__pycache__/a.pyc").touch()
+    for line in (COMPARE, "explain data=toy model=ratio"):
+        co2cast(f"{line} out=out")
+        assert names("out") == listed("out") | {"notes.txt", "trials.csv"}
+        assert listed("out") <= WRITES[line.split()[0]]
+    assert Path("out").stat().st_mode == mode and Path("out/trials.csv").read_text() == "edited"
+
+
+def test_results_about_a_run_join_its_files(workspace, co2cast):
+    co2cast("train data=toy model=last out=out")
+    run = {name: content for name, content in contents("out").items() if name not in WRITES["forecast"]}
+    record = [Path("out", name).read_bytes() for name in ("run.json", "config.yaml")]
+    co2cast(f"forecast from=out data=toy {TARGET} out=out")
+    co2cast("predict toy.csv from=out out=out")
+    assert names("out") == listed("out") | {"targets.csv", "predicted.csv"}
+    co2cast("forecast from=out data=toy until=2020 out=out")
+    assert names("out") == listed("out") | {"predicted.csv"}
+    assert pd.read_csv("out/forecast.csv")["year"].max() == 2020
+    assert run.items() <= contents("out").items()
+    assert [Path("out", name).read_bytes() for name in ("run.json", "config.yaml")] == record
+
+
+@pytest.mark.parametrize(
+    ("first_release", "lost"),
+    [
+        (False, ["out/run.json", "mlruns/artifacts"]),  # `dvc repro`, with a tracking server
+        (False, ["mlruns/receipts", "mlruns/artifacts"]),  # a colleague's folder
+        (True, ["out/run.json"]),
+        (True, []),
+    ],
+)
+def test_our_files_are_told_from_edited_ones_by_whatever_record_is_left(
+    workspace, co2cast, monkeypatch, first_release, lost
+):
+    co2cast(f"{COMPARE} out=out")
+    if first_release:
+        as_in_first_release("out")
+    shell(f"rm -rf {' '.join(lost)}")
+    monkeypatch.chdir(shutil.move(workspace, workspace.parent / "moved"))
+    page = Path("out/report.html").read_bytes()
+    Path("out/report.html").write_bytes(page + b"<p>My remark</p>")
+    before = contents("out")
+    assert "replace out/report.html, which" in co2cast(f"{COMPARE} out=out", 2).err
+    assert contents("out") == before
+    Path("out/report.html").write_bytes(page)
+    co2cast("validate data=toy out=out")
+    assert names("out") == {"data.json", "model.json", "rivals.json"}
+
+
+def test_folders_of_the_first_release_are_reused_even_without_their_runs(workspace, co2cast):
+    co2cast(f"{COMPARE} out=out")
+    co2cast("data show toy")
+    as_in_first_release("out")
+    shutil.rmtree("mlruns/artifacts")
+    co2cast("data show toy data.region=Chile out=out")
+    co2cast("data show toy data.region=Chile")
+    assert contents("out") == contents("results/data/toy")
+
+
+def test_a_result_that_dvc_has_linked_is_replaced_without_touching_the_cache(workspace, co2cast):
+    shell("dvc config cache.type symlink")
+    co2cast("validate data=toy out=out")
+    shell("dvc add out/model.json")
+    cache = contents(".dvc/cache")
+    co2cast("validate data=toy model=last out=out")
+    assert json.loads(Path("out/model.json").read_text())["model"]["name"] == "last"
+    assert contents(".dvc/cache") == cache

@@ -1,7 +1,7 @@
 """Which entries of a result folder are as co2cast wrote them.
 
 The workspace keeps a receipt for each folder, since `dvc repro` deletes run.json and some commands write none.
-A folder that came from elsewhere is known by its run.json, or by being identical to a run's artifacts.
+Without a receipt, an entry is known by the folder's run.json, or by being identical to a run's artifact.
 """
 
 import hashlib
@@ -35,10 +35,9 @@ class Ownership:
     """A folder as it is now. `presumed` are names that count as co2cast's while the folder has no receipt."""
 
     def __init__(self, workspace: Workspace, folder: Path, presumed: set[str]) -> None:
-        self._workspace, self._folder = workspace, folder
+        self._workspace, self._folder, self._presumed = workspace, folder, presumed
         key = hashlib.sha256(os.fsencode(workspace.portable(folder.resolve()))).hexdigest()[:16]
         self._receipt = workspace.receipts / f"{key}.json"
-        self._presumed = set() if self._receipt.exists() else presumed
         self._received = json.loads(self._receipt.read_bytes()) if self._receipt.exists() else []
         self._run = _run_in(folder)
 
@@ -52,8 +51,8 @@ class Ownership:
             name: checksum
             for name, checksum in self._candidates.items()
             if [name, checksum] in self._received
-            or name in self.of_run | self._presumed
-            or any(_checksum(path) == checksum for path in self._artifacts if path.name == name)
+            or name in self.of_run
+            or (not self._received and self._is_known(name, checksum))
         }
 
     @cached_property
@@ -70,6 +69,9 @@ class Ownership:
     def record(self, entries: Iterable[tuple[str, str]]) -> None:
         """Keep these names and checksums as the folder's receipt."""
         self._workspace.write(self._receipt, json.dumps(sorted(set(entries))).encode())
+
+    def _is_known(self, name: str, checksum: str) -> bool:
+        return name in self._presumed or any(_checksum(p) == checksum for p in self._artifacts if p.name == name)
 
     @cached_property
     def _candidates(self) -> dict[str, str]:

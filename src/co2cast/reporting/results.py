@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from co2cast.data.spreadsheet import csv_text, unguarded
-from co2cast.errors import UserError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,14 +21,6 @@ TEXT_COLUMNS = ("model", "region", "target", "driver", "baseline", "verdict")
 @dataclass(frozen=True)
 class Results:
     folder: Path
-
-    @classmethod
-    def at(cls, folder: str | Path) -> "Results":
-        try:
-            Path(folder).mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise UserError(f"Cannot make the folder {folder}: {error.strerror}. Choose another out=.") from None
-        return cls(Path(folder))
 
     def has(self, name: str) -> bool:
         """Whether the folder's latest run made this file. An out= folder may hold older runs' too."""
