@@ -10,26 +10,12 @@ from co2cast.data.dataset import Dataset, current, last_known
 from co2cast.data.reading import ReadOptions, Table, match_region, read_table
 from co2cast.data.reading.regions import folded
 from co2cast.data.roles import Roles
+from co2cast.data.spreadsheet import unguarded
 from co2cast.errors import UserError, listing, unknown
-from co2cast.project.workspace import Workspace
 
 ROUNDING = 1e-4  # parts this close to their total, relative to their size, leave no residual
 MAX_CELLS = 30_000_000  # regions x years x columns in use
 MAX_TASKS = 100
-
-
-def table_path(workspace: Workspace, roles: Roles) -> Path:
-    if roles.path == "data/starter.csv":
-        workspace.restore_starter()
-    path = workspace.root / roles.path if roles.path == f"data/{roles.name}.csv" else workspace.locate(roles.path)
-    if path.is_file():
-        return path.resolve()
-    if Path(roles.path).parent != Path("data"):
-        raise UserError(f"There is no file {roles.path}. Check data.path.")
-    raise UserError(
-        f"{roles.path} is not in this workspace. Add it with `co2cast data add {Path(roles.path).stem} FILE`, get it "
-        f"with `dvc pull`, or use data.path=FILE.{f' Its sources: {roles.source}' if roles.source else ''}"
-    )
 
 
 def read_with_roles(
@@ -50,7 +36,8 @@ def respelt(table: Table, roles: Roles) -> Table:
     spellings: dict[str, str] = {}
     named = {roles.target or "", *roles.subtasks, *roles.drivers, *(term for rule in roles.sums for term in rule.of)}
     for name in named - set(columns):
-        alike = [column for column in columns if folded(column) == folded(name) and column not in named]
+        # The reader takes a guard off a header that was stored without one, such as '=a.
+        alike = [column for column in columns if folded(column) == folded(unguarded(name)) and column not in named]
         spellings |= {alike[0]: name} if len(alike) == 1 else {}
     return replace(table, frame=table.frame.rename(columns=spellings))
 

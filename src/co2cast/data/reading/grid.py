@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from co2cast.data.reading import spelling
+from co2cast.data.spreadsheet import unguarded
 from co2cast.errors import UserError, listing
 
 
 class Kind(IntEnum):
     EMPTY = 0
-    MISSING = 1  # a mark such as .. or n/a
+    MARK = 1  # in place of a number, such as .., n/a or NO
     TEXT = 2
     DECORATED = 3  # a number with separators or a flag
     PLAIN = 4  # a number as programs write it
@@ -36,13 +38,20 @@ class Grid:
     ) -> None:
         self.file, self.sheet, self.separator = file, sheet, separator
         self.name = f"{file}, sheet {sheet!r}" if sheet else file
-        self.cells = pc.utf8_trim_whitespace(cells)  # row after row
+        self.cells = _unguarded(pc.utf8_trim_whitespace(cells))  # row after row
         self.height, self.width = len(cells) // width, width
         self.lengths = lengths  # fields on each line of delimited text
         self.kinds = _kinds(self.cells, stored).reshape(self.height, width)
         self.filled = self.kinds != Kind.EMPTY
         self.numeric = self.kinds >= Kind.DECORATED
         self.notes: list[str] = []
+
+    @cached_property
+    def zero(self) -> np.ndarray:
+        """The marks that mean 0 in a column of values. They are not `numeric`: elsewhere NO and IE are countries."""
+        zero = self.kinds == Kind.MARK
+        zero[zero.copy()] = spelling.matches(self.cells.filter(zero.ravel()), spelling.ZERO)
+        return zero
 
     def row(self, row: int) -> list[str]:
         return self.cells.slice(row * self.width, self.width).to_pylist()
@@ -77,6 +86,12 @@ def shortened(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
+def _unguarded(cells: pa.Array) -> pa.Array:
+    guarded = pc.starts_with(cells, "'")
+    names = [unguarded(cell) for cell in cells.filter(guarded).to_pylist()]
+    return pc.replace_with_mask(cells, guarded, pa.array(names, cells.type)) if names else cells
+
+
 def _kinds(cells: pa.Array, stored: np.ndarray | None) -> np.ndarray:
     kinds = np.zeros(len(cells), np.uint8)
     plain = spelling.matches(cells, spelling.PLAIN_NUMBER)
@@ -85,6 +100,6 @@ def _kinds(cells: pa.Array, stored: np.ndarray | None) -> np.ndarray:
         kinds[plain & stored] = Kind.STORED
     rest = ~plain & (pc.binary_length(cells).to_numpy() > 0)
     others = cells.filter(rest).dictionary_encode()
-    tests = [spelling.matches(others.dictionary, p) for p in (spelling.MISSING, spelling.DECORATED_NUMBER)]
-    kinds[rest] = np.select(tests, [Kind.MISSING, Kind.DECORATED], Kind.TEXT)[others.indices.to_numpy()]
+    tests = [spelling.matches(others.dictionary, p) for p in (spelling.MARK, spelling.DECORATED_NUMBER)]
+    kinds[rest] = np.select(tests, [Kind.MARK, Kind.DECORATED], Kind.TEXT)[others.indices.to_numpy()]
     return kinds
