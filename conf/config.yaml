@@ -13,6 +13,7 @@ seed: 0
 device: cpu    # or cuda
 workers: auto  # a number of processes, or a Dask scheduler such as tcp://127.0.0.1:8786
 out: null      # a folder that gets a copy of the result files
+trusted: []    # your own modules that a stored model may import, such as [my_models]
 
 search:
   trials: 40     # in all: a larger number carries the same study on

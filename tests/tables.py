@@ -3,9 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from co2cast.data.loading import build_dataset
-from co2cast.data.reading import Table
-from co2cast.data.roles import Roles
+from co2cast import Dataset
 
 ROLES = {
     "name": "toy",
@@ -50,7 +48,7 @@ def ragged():
 
 
 def dataset_of(frame, **roles):
-    return build_dataset(Table(frame, [], [], True), Roles(**ROLES | roles))
+    return Dataset.from_frame(frame, **ROLES | roles)
 
 
 def series(values, drivers=None, first_year=2000, **roles):
@@ -59,3 +57,17 @@ def series(values, drivers=None, first_year=2000, **roles):
     years = range(first_year, first_year + len(values))
     frame = pd.DataFrame({"region": "Here", "year": years, "total": np.array(values, float)} | drivers)
     return dataset_of(frame, **{"subtasks": [], "sums": [], "activities": [], "drivers": list(drivers)} | roles)
+
+
+def rows_of(dataset, region, *years):
+    return dataset.rows(np.full(len(years), dataset.regions.index(region)), np.array(years))
+
+
+def by_name(dataset, values):
+    """One row of an array (rows, series) as a dict."""
+    return dict(zip(dataset.series, np.ravel(values).tolist(), strict=True))
+
+
+def wide(frame, values="predicted"):
+    """A forecast's rows with a column for each series."""
+    return frame.pivot(index=["scenario", "region", "year"], columns="target", values=values)

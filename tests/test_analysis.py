@@ -3,29 +3,20 @@ import pandas as pd
 import pytest
 from tables import dataset_of, panel, series
 
-from co2cast import OLSRegressor, RidgeRegressor
+from co2cast import Model, OLSRegressor, RidgeRegressor
 from co2cast.analysis import kaya, policy
 from co2cast.data.quality import coverage, disguised, jumps
-from co2cast.drivers.scenarios import Scenario, ScenarioFile
+from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.importance import explain
 from co2cast.evaluation.splits import Shuffled
-from co2cast.forecasters.building import build
-from co2cast.forecasters.levels import Levels
-from co2cast.prediction.forecast import forecast, sensitivity, trend_only
-from co2cast.prediction.intervals import Calibrated
-from co2cast.prediction.model import Predictor
+from co2cast.forecasters.change.terms import trend_only
 
-RATIO = {"name": "ratio", "_target_": "co2cast.forecasters.baselines.Ratio"}
-RIDGE = {"name": "ridge", "_target_": "co2cast.RidgeRegressor"}
 NORWAY = dataset_of(panel(), region="Norway")
+LAST = panel().query("region == 'Norway'").iloc[-1]
 
 
-def fitted(settings, dataset=NORWAY):
-    return Predictor(settings, dataset, Calibrated(build(settings)).fit([dataset])[0])
-
-
-def scenario(table=None, **file):
-    return Scenario("test", ScenarioFile(**file), table)
+def fitted(name, dataset=NORWAY):
+    return Model(name).fit(dataset)
 
 
 @pytest.mark.parametrize("learner", [RidgeRegressor(), OLSRegressor()])
@@ -33,15 +24,15 @@ def test_explain_recovers_ranks_and_signs(learner):
     strong, negative, twin, idle, noise = np.random.default_rng(0).normal(size=(5, 60))
     drivers = {"idle": idle, "twin": twin, "copy": twin, "negative": negative, "strong": strong}
     dataset = series(100 + 5 * strong - 3 * negative + 2 * twin + 0.1 * noise, drivers, 1950)
-    folds, model = Shuffled().folds(dataset, 0), Calibrated(Levels(learner), ())
-    found = explain(model, [model.fit([fold.view for fold in folds])], dataset, folds)
+    exam = Exam(dataset, Shuffled())
+    found = explain(exam, [exam.fit(Model(learner))])
     table = found.drivers.set_index("driver")
     assert [*table.index[:2], table.index[-1]] == ["strong", "negative", "idle"]
     assert table["direction"].drop("idle").to_dict() == {"strong": 1, "negative": -1, "twin": 1, "copy": 1}
     assert (table["sign_agreement"].drop("idle") == 1).all()
     # Shuffling a driver of slope b adds 2 b² var(x) to the MSE.
     assert table.loc["strong", "importance"] == pytest.approx(50 * strong.var() / dataset.emissions.var(), rel=0.2)
-    assert found.groups["driver"].tolist() == ["twin + copy"]
+    assert found.groups["driver"].tolist() == ["copy + twin"]
     assert found.groups["importance"][0] == pytest.approx(4 * table.loc["twin", "importance"], rel=0.2)
 
 
@@ -55,24 +46,24 @@ def test_rules_set_the_drivers_paths_and_sums_follow():
         {"driver": "held", "hold": True},
     ]
     table = pd.DataFrame({"region": "Here", "year": [2005], "tabled": [30.0]})
-    path = scenario(table, rules=rules).path(dataset, np.zeros(3, int), np.array([2004, 2005, 2006]))
+    paths = fitted("last", dataset).forecast(2006, scenarios={"rules": rules, "table": table}).drivers
     expected = [[11, 15, 7.5, 10, 20, 19.5], [12.1, 20, 5, 10, 30, 18.1], [13.31, 20, 2.5, 10, 30, 16.81]]
-    np.testing.assert_allclose(path.rows.drivers, expected)
+    np.testing.assert_allclose(paths.pivot(index="year", columns="driver", values="value")[list(drivers)], expected)
 
 
-@pytest.mark.parametrize("settings", [RATIO, RIDGE])
-def test_a_forecast_joins_the_last_year_and_its_parts_sum(settings):
-    values = forecast(fitted(settings), scenario(otherwise="hold"), 2030).values
+@pytest.mark.parametrize("name", ["ratio", "ridge"])
+def test_a_forecast_joins_the_last_year_and_its_parts_sum(name):
+    values = fitted(name).forecast(2030, scenarios="hold").frame
     wide = values.pivot(index="year", columns="target", values="predicted")
-    np.testing.assert_allclose(wide["total"], NORWAY.emissions[0, -1, 0])
+    np.testing.assert_allclose(wide["total"], LAST["total"])
     np.testing.assert_allclose(wide.drop(columns="total").sum(axis=1), wide["total"])
 
 
 def test_projected_drivers_widen_the_band_and_known_ones_make_a_nowcast():
     frame = panel()
     frame.loc[frame["year"] > 2013, ["total", "coal", "oil", "land"]] = np.nan
-    found = forecast(fitted(RATIO, dataset_of(frame, region="Norway")), scenario(), 2030)
-    total, marks = found.values.query("target == 'total'").set_index("year"), found.marks.set_index("year")
+    found = fitted("ratio", dataset_of(frame, region="Norway")).forecast(2030)
+    total, marks = found.frame.query("target == 'total'").set_index("year"), found.marks.set_index("year")
     assert marks["drivers"].loc[:2016].tolist() == ["observed", "observed", "projected"]
     assert marks["beyond_backtest"].idxmax() == 2013 + 9
     width = np.log(total["upper"] / total["lower"])
@@ -80,14 +71,12 @@ def test_projected_drivers_widen_the_band_and_known_ones_make_a_nowcast():
 
 
 def test_less_coal_gives_less_emissions_and_is_marked_as_out_of_range():
-    predictor = fitted(RATIO)
-    less = forecast(
-        predictor, scenario(rules=[{"driver": "coal_use", "change": -90, "by": 2030}], otherwise="hold"), 2030
-    )
-    total, coal = NORWAY.emissions[0, -1, :2]
-    assert less.values.query("target == 'total'")["predicted"].iloc[-1] == pytest.approx(total - 0.9 * coal)
+    model, rules = fitted("ratio"), [{"driver": "coal_use", "change": -90, "by": 2030}]
+    less = model.forecast(2030, scenarios={"rules": rules, "otherwise": "hold"})
+    total, coal = LAST[["total", "coal"]]
+    assert less.frame.query("target == 'total'")["predicted"].iloc[-1] == pytest.approx(total - 0.9 * coal)
     assert "coal_use" in less.marks["outside_range"].iloc[-1]
-    moved = sensitivity(predictor, scenario(otherwise="hold"), 2030).set_index("driver")["change"]
+    moved = model.forecast(2030, scenarios="hold").sensitivity.set_index("driver")["change"]
     assert moved[["coal_use", "gdp"]].tolist() == pytest.approx([0.1 * coal, 0])
 
 
@@ -121,8 +110,11 @@ def test_quality_checks_find_gaps_jumps_and_disguises():
 
 
 def test_a_stated_phase_out_is_not_taken_for_a_break_in_the_data():
-    ended = scenario(rules=[{"driver": "coal_use", "reach": 0, "by": 2016}], otherwise="hold")
-    assert forecast(fitted(RATIO), ended, 2017).values.query("target == 'coal'")["predicted"].tolist() == [0, 0]
+    ended = {"rules": [{"driver": "coal_use", "reach": 0, "by": 2016}], "otherwise": "hold"}
+    assert fitted("ratio").forecast(2017, scenarios=ended).frame.query("target == 'coal'")["predicted"].tolist() == [
+        0,
+        0,
+    ]
 
 
 def test_a_discontinued_sector_is_not_forecast_and_a_late_one_is():
@@ -130,7 +122,7 @@ def test_a_discontinued_sector_is_not_forecast_and_a_late_one_is():
     dropped = frame["year"] > 2004
     frame.loc[dropped, "total"] -= frame.loc[dropped, "coal"]
     frame.loc[dropped, "coal"] = frame.loc[frame["year"] > 2013, "land"] = np.nan
-    values = forecast(fitted(RATIO, dataset_of(frame, region="Norway")), scenario(otherwise="hold"), 2016).values
+    values = fitted("ratio", dataset_of(frame, region="Norway")).forecast(2016, scenarios="hold").frame
     predicted = values.set_index("target")["predicted"]
     assert set(predicted.index) == {"total", "oil", "land", "residual"}
     assert predicted["oil"] == pytest.approx(frame["oil"][15], rel=0.1)

@@ -4,11 +4,18 @@ import json
 import shutil
 from pathlib import Path
 
+import optuna
 import pandas as pd
 import pytest
+import yaml
+from tables import dataset_of, panel
 
-from co2cast import configure
-from co2cast.prediction.model import Predictor
+from co2cast import Model, configure, load
+from co2cast.data.constants import Constants
+from co2cast.forecasters.change import terms
+from co2cast.migrations.configs import is_as_released
+from co2cast.migrations.models import FIRST_CONSTANTS
+from co2cast.packaged import TEMPLATE
 
 FORMAT_1 = Path(__file__).parent / "stored" / "format1"
 CATALOG = FORMAT_1 / "catalog"  # every model, with its predictions and two forecasts
@@ -26,23 +33,56 @@ def test_a_dataset_config_opens(old_dataset, co2cast):
     co2cast("validate data=old")
 
 
-def test_a_study_resumes(old_dataset, co2cast):
+def test_a_study_whose_scoring_has_changed_says_so_and_stays_as_it_was(old_dataset, co2cast):
     shutil.copy(FORMAT_1 / "optuna.db", "mlruns")
     for group in ("model", "space"):
         shutil.copy(FORMAT_1 / f"{group}.yaml", f"conf/{group}/elasticity.yaml")
-    assert "after 3 trial(s)" in co2cast("sweep data=old model=elasticity search.name=old search.trials=4 out=out").err
-    assert Path("out/trials.csv").read_text().startswith((FORMAT_1 / "trials.csv").read_text())
+    assert "scoring has changed" in co2cast("sweep data=old model=elasticity search.name=old search.trials=4", 2).err
+    trials = optuna.load_study(study_name="old", storage="sqlite:///mlruns/optuna.db").trials
+    assert [trial.value for trial in trials] == pytest.approx(pd.read_csv(FORMAT_1 / "trials.csv")["value"].tolist())
 
 
 @pytest.mark.parametrize("model", sorted(path.name for path in (FORMAT_1 / "models").iterdir()))
 def test_a_model_predicts_what_it_did(model):
     folder = FORMAT_1 / "models" / model
-    predicted = Predictor.load(folder).predict_frame(pd.read_csv(FORMAT_1 / "rows.csv"))
+    predicted = load(folder).predict(pd.read_csv(FORMAT_1 / "rows.csv"))
     pd.testing.assert_frame_equal(predicted, pd.read_csv(folder / "expected.csv"), rtol=1e-5)
 
 
 @pytest.mark.parametrize("name", sorted(path.parent.name for path in CATALOG.glob("*/model.json")))
-def test_every_model_of_format_1_keeps_its_numbers(name):
+def test_every_model_of_format_1_keeps_its_numbers(name, tmp_path):
+    load(CATALOG / name).save(tmp_path)  # in today's format, which must lose nothing either
+    model = load(tmp_path)
     expected = pd.read_csv(CATALOG / "predicted.csv").query("model == @name").reset_index(drop=True).iloc[:, 2:-1]
-    predicted = Predictor.load(CATALOG / name).predict_frame(pd.read_csv(CATALOG / "rows.csv"))
-    pd.testing.assert_frame_equal(predicted[expected.columns], expected, rtol=1e-7)
+    pd.testing.assert_frame_equal(
+        model.predict(pd.read_csv(CATALOG / "rows.csv"))[expected.columns], expected, rtol=1e-7
+    )
+
+    keys, scenarios = (
+        ["scenario", "region", "target", "year"],
+        {"trend": {}, "cut": yaml.safe_load((CATALOG / "cut.yaml").read_text())},
+    )
+    expected = pd.read_csv(CATALOG / "forecast.csv").query("model == @name").set_index(keys)["predicted"]
+    outlook = model.forecast(2030, scenarios=scenarios)
+    pd.testing.assert_series_equal(outlook.frame.set_index(keys)["predicted"][expected.index], expected, rtol=1e-7)
+    assert outlook.paths(3)["value"].notna().all()
+
+
+def test_a_stored_model_keeps_its_constants_and_terms_when_the_code_moves_on(tmp_path, monkeypatch):
+    model = Model("elasticity").fit(dataset_of(panel()))
+    before = model.forecast(2040).frame
+    model.save(tmp_path)
+    monkeypatch.setattr(terms, "PAST_TERMS", (lambda step: step.horizon, *terms.PAST_TERMS))
+    pd.testing.assert_frame_equal(load(tmp_path).forecast(2040).frame, before, check_exact=True)
+
+    header = json.loads((tmp_path / "model.json").read_text())
+    assert header["constants"].keys() == Constants.model_fields.keys() == FIRST_CONSTANTS.keys()
+    header["constants"]["damping"] = 0.5
+    (tmp_path / "model.json").write_text(json.dumps(header))
+    assert not load(tmp_path).forecast(2040).frame["predicted"].round(3).equals(before["predicted"].round(3))
+
+
+def test_every_packaged_config_is_listed_as_released():
+    """Or else a workspace made now would keep today's defaults for ever. Add its digest to released.json."""
+    for path in (TEMPLATE / "conf").rglob("*.yaml"):
+        assert is_as_released(path.relative_to(TEMPLATE / "conf").as_posix(), path.read_bytes()), path

@@ -36,5 +36,5 @@ policy:
     base_year: 1990
     cut: 85
     year: 2045
-    source: Swedish Climate Policy Council
+    source: set by the Riksdag
     scope: The target covers all territorial greenhouse gases; this series is CO2 alone.

@@ -75,11 +75,11 @@ policy:  # a target applies when its series is predicted
     base_year: 1990
     cut: 85
     year: 2045
-    source: Swedish Climate Policy Council
+    source: set by the Riksdag
   - name: Sweden's 2030 transport target
     series: Em_Transport
     base_year: 2010
     cut: 70
     year: 2030
-    source: Swedish Climate Policy Council
+    source: set by the Riksdag
     scope: The target leaves out domestic aviation; this series includes it.

@@ -2,7 +2,17 @@
 
 import os
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from co2cast.data.dataset import Dataset as Dataset
+    from co2cast.data.frames import starter as starter
+    from co2cast.errors import UserError as UserError
+    from co2cast.evaluation.backtest import backtest as backtest
+    from co2cast.prediction.model import Model as Model
+    from co2cast.prediction.model import load as load
+    from co2cast.prediction.outlook import Outlook as Outlook
+    from co2cast.search.tuning import tune as tune
 
 # MLflow and DVC phone home unless told not to, and read these when they are imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
@@ -11,6 +21,15 @@ os.environ.setdefault("DVC_NO_ANALYTICS", "true")
 
 # Imported on first use: torch and scikit-learn take seconds, which `co2cast --help` must not pay.
 _EXPORTS = {
+    "starter": "data.frames",
+    "Dataset": "data.dataset",
+    "Model": "prediction.model",
+    "Outlook": "prediction.outlook",
+    "load": "prediction.model",
+    "backtest": "evaluation.backtest",
+    "tune": "search.tuning",
+    "Forecaster": "forecasters.protocol",
+    "TableRegressor": "models.base",
     "BasicRegressor": "models.neural.estimators",
     "MTLRegressor": "models.neural.estimators",
     "WMTLRegressor": "models.neural.estimators",
@@ -23,6 +42,10 @@ _EXPORTS = {
     "configure": "project.config",
 }
 __all__ = list(_EXPORTS)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -1,9 +1,8 @@
-"""The co2cast command. Only this module knows argv and Hydra's entry point."""
+"""The co2cast command. Only this module reads argv."""
 
 import gc
 import os
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from itertools import islice
@@ -16,10 +15,6 @@ class Command(NamedTuple):
     module: str
     purpose: str
     example: str = ""
-
-
-class _PastHydra(BaseException):
-    """Carries an error past Hydra, which would print the overrides, passwords and all."""
 
 
 COMMANDS = {
@@ -127,53 +122,28 @@ def _dispatch(arguments: list[str]) -> None:
 
 
 def _with_hydra(name: str, arguments: list[str]) -> None:
-    import hydra
-    from hydra.core.hydra_config import HydraConfig
-
-    from co2cast.project import config
+    from co2cast.project import config, options
     from co2cast.project.workspace import Workspace
 
     flags, overrides, files = _sorted_out(arguments)
-    multirun = bool({"-m", "--multirun"} & set(flags))
     if not set(flags) - {"-m", "--multirun"}:
         Workspace.find()
         wanted = int(name == "predict")
         _counted(files, wanted, wanted, f"{name}{' FILE' * wanted} [KEY=VALUE ...]")
-
-    def task(composed: Any) -> None:
-        try:
-            perform(composed)
-        except Exception as error:
-            raise _PastHydra(error) from None
-
-    def perform(composed: Any) -> None:
-        job = HydraConfig.get()
-        settings = config.settings_from(composed, list(job.overrides.task) if multirun else overrides)
-        if multirun:
-            print(f"\n=== {' '.join(map(redacted, settings.overrides))}", flush=True)
-            if settings.out and "${" not in "".join(overrides):
-                settings = settings.model_copy(update={"out": f"{settings.out}/{job.job.num}"})
-        result = _workflow(COMMANDS[name].module, name)(settings, *files)
-        if name == "predict":
-            result.to_csv(sys.stdout, index=False, lineterminator="\n")
-
     command = COMMANDS[name]
-    header = f"co2cast {name}: {command.purpose}.\n\nFor example: co2cast {name} {command.example}\n\n"
-    template = header + "Groups (GROUP=OPTION):\n\n$APP_CONFIG_GROUPS\nKeys (KEY=VALUE):\n\n$CONFIG"
-    if sys.version_info >= (3, 14):  # its argparse refuses the lazy help text of Hydra 1.3's own parser
-        import_module("argparse").ArgumentParser._check_help = lambda *_: None
-    os.environ["HYDRA_FULL_ERROR"] = "1"  # hand errors on, to be worded here
-    with tempfile.TemporaryDirectory() as scratch, config.explained(overrides):
-        own = [f'hydra.help.template="{template}"'] * bool({"-h", "--help"} & set(flags))
-        own += [config.as_text(f"out={scratch}").replace("out=", "hydra.sweep.dir=", 1)] * multirun
-        sys.argv = ["co2cast", *flags, "--", *(config.as_text(override, multirun) for override in overrides), *own]
-        try:
-            hydra.main(str(config.conf_folder()), "config", "1.3")(task)()
-        except _PastHydra as carrier:
-            failure = carrier.args[0]
-        else:
-            return
-        raise failure
+
+    def task(settings: Any) -> None:
+        options.require_used(name, settings.overrides)
+        if flags:
+            print(f"\n=== {' '.join(map(redacted, settings.overrides))}", flush=True)
+        with options.in_keys():
+            result = _workflow(command.module, name)(settings, *files)
+        if name == "predict":
+            sys.stdout.write(import_module("co2cast.data.spreadsheet").csv_text(result))
+
+    keys = ", ".join(key.rstrip("!") for key in options.KEYS[name])
+    about = f"co2cast {name}: {command.purpose}.\n\nFor example: co2cast {name} {command.example}\n\n"
+    config.run_with_hydra(task, flags, overrides, f"{about}Of what follows, it uses: {keys}.\n\n")
 
 
 def _sorted_out(arguments: list[str]) -> tuple[list[str], list[str], list[str]]:
@@ -214,6 +184,7 @@ def _data(action: str, *arguments: str) -> None:
     elif action == "show":
         [name] = _counted(words, 1, 1, "data show NAME")
         settings = import_module("co2cast.project.config").configure(f"data={name}", *filter(_is_option, arguments))
+        import_module("co2cast.project.options").require_used("data show", settings.overrides)
         _workflow("inspecting", "show")(settings)
     else:
         raise unknown("data command", action, ["add", "fetch", "list", "show", "restore"])

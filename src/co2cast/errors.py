@@ -2,7 +2,8 @@
 
 import errno
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 # What follows an address's path, or a bare path's as in x.csv?token=T, up to the sentence's own punctuation.
@@ -18,6 +19,15 @@ class UserError(ValueError):
 
 class TrainingFailed(UserError):
     """These settings are valid but cannot be trained. In a search, that trial fails alone."""
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Say what any error of the user's in here is about."""
+    try:
+        yield
+    except UserError as error:
+        raise type(error)(f"{subject}: {error}") from None
 
 
 def unknown(kind: str, name: object, valid: Iterable[object]) -> UserError:

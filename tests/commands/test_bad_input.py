@@ -63,6 +63,16 @@ MISTAKES = {
     "report data=toy version=9": "no version 9",
     "reproduce": "Name a paper",
     "reproduce paper=norway": "Unknown paper",
+    "promote data=toy version=0": "version",
+    "promote data=toy model=ridge": "promote does not use model=",
+    "forecast data=toy model=ridge": "choose one with from= or version=",
+    "forecast data=toy 'data.drivers=[gdp]'": "does not use data.drivers=",
+    "forecast data=toy from=challenger version=1": "Give one",
+    "train data=toy search.trials=3": "which is for sweep",
+    "compare data=toy search.trials=3": "nested=true",
+    "rollback data=toy force=true": "does not use force=",
+    "train data=toy model=auto +model.prior.elastcity=3": "Did you mean 'elasticity'",
+    "forecast data=toy scenario=doubled": 'duplicate key "rules"',
     "promote data=toy version=9": "no version 9",
     "promote data=toy from=abcdef12": "co2cast train from=",
     "rollback data=toy": "no champion yet",
@@ -101,6 +111,7 @@ def prepared(template, tmp_path_factory):
     (root / "conf/data/broken.yaml").write_text("name: [broken\n")
     (root / "conf/data/future.yaml").write_text("format: 99\nname: future\nsomething_new: 1\n")
     (root / "conf/scenario/twice.yaml").write_text("rules: [{driver: gdp, grow: 1, hold: true}]\n")
+    (root / "conf/scenario/doubled.yaml").write_text("rules: [{driver: gdp, grow: 1}]\nrules: []\n")
     with contextlib.chdir(root):
         assert main(["train", "data=toy", "model=last"]) == 0
     return root

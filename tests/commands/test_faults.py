@@ -155,8 +155,8 @@ for line in ("init", "data add my data/starter.csv", "sweep model=drift search.t
 def test_a_damaged_store_or_model_is_named(workspace, co2cast):
     co2cast("train data=toy model=last out=out")
     header = Path("out/model/data/predictor/model.json")
-    header.write_text(json.dumps(json.loads(header.read_text()) | {"format": 2}))
-    assert "format 2" in co2cast("forecast from=out", 2).err
+    header.write_text(json.dumps(json.loads(header.read_text()) | {"format": 99}))
+    assert "format 99" in co2cast("forecast from=out", 2).err
     next(Path("mlruns/artifacts").rglob("arrays.npz")).write_bytes(b"PK damaged")
     assert "damaged" in co2cast("promote data=toy", 2).err
     Path("mlruns/optuna.db").write_bytes(b"not a database" * 100)

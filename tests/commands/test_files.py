@@ -120,7 +120,8 @@ def test_a_formula_is_text_in_the_stored_table_and_the_results(workspace, co2cas
 
 def test_a_token_is_in_no_message_and_no_record(workspace, co2cast, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    co2cast("train data=toy model=last reason=http://127.0.0.1/why?token=S3CRET out=out")
+    co2cast("train data=toy model=last")
+    co2cast("promote data=toy reason=http://127.0.0.1/why?token=S3CRET out=out")
     assert "why?token=***" in Path("out/run.json").read_text()
     panel(["Chile"]).drop(columns="region").to_csv("rows.csv", index=False)
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=workspace)

@@ -6,25 +6,25 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from tables import dataset_of, panel, ragged
+from tables import dataset_of, panel, ragged, rows_of, wide
 
-from co2cast import configure
+from co2cast import Model, backtest, configure, load
+from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.splits import Backtest, Holdout, Shuffled
-from co2cast.evaluation.validation import untested, validate, validate_and_refit
+from co2cast.forecasters import catalog
 from co2cast.forecasters.building import build, replaced
-from co2cast.packaged import TEMPLATE
-from co2cast.prediction.model import Predictor
-from co2cast.project.workspace import Workspace
 from co2cast.search.sampling import propose
 from co2cast.search.space import Space
 from co2cast.search.trial import Objective
+from co2cast.tracking.packaging import _load_pyfunc
 
-QUICK = {"epochs": 2, "evaluations": 200, "restarts": 0, "ensemble": 1}
+QUICK = {"epochs": 2, "evaluations": 200, "restarts": 0, "ensemble": 1, "max_iter": 3, "min_samples_leaf": 5}
 EMISSIONS = ["total", "coal", "oil", "land"]
+DRIVERS = ["coal_use", "oil_use", "gdp"]
 OUTPUTS = ["predicted", "lower", "upper"]
 
 
-@pytest.fixture(scope="module", params=Workspace(TEMPLATE).options("model"))
+@pytest.fixture(scope="module", params=catalog.names("model"))
 def settings(request, template):
     with contextlib.chdir(template):
         return configure(f"model={request.param}")
@@ -35,12 +35,56 @@ def model(settings):
     quick = settings.model
     for key, value in QUICK.items():
         quick = replaced(quick, key, value)
-    return quick | ({"widths": [8] * len(quick["widths"])} if "widths" in quick else {})
+    return Model(quick | ({"widths": [8] * len(quick["widths"])} if "widths" in quick else {}))
 
 
 def predictions(model, frame, split):
-    dataset = dataset_of(frame)
-    return validate(model, dataset, split, split.folds(dataset, 0)).predictions
+    return Exam(dataset_of(frame), split).sit(model)
+
+
+def test_the_library_and_the_commands_mean_the_same_by_a_name(settings):
+    name = settings.model["name"]
+    assert Model(name).settings == settings.model
+    assert (catalog.entry("space", name) if name in catalog.names("space") else {}) == settings.space
+
+
+def test_the_backtest_the_forecast_predict_and_the_served_model_give_one_number(model, tmp_path):
+    frame = panel(("Norway", "Chile"), range(2000, 2012))
+    frame.loc[frame["year"] == 2011, "coal_use"] *= 0.6  # far from an ordinary year's change
+    later = frame[frame["year"] > 2008]
+    tested = backtest(dataset_of(frame), model, horizons=[1, 2, 3], first_year=2009).predictions.query("fold == 2008")
+    expected = {key: wide(tested.assign(scenario=""), key).droplevel(0) for key in OUTPUTS}
+
+    unpublished = frame.copy()
+    unpublished.loc[later.index, EMISSIONS] = np.nan
+    nowcast = Model(model.settings).fit(dataset_of(unpublished)).forecast(2011).frame
+    fitted = Model(model.settings).fit(dataset_of(frame.drop(later.index)))
+    scenario = fitted.forecast(2011, scenarios={"table": later[["region", "year", *DRIVERS]]}).frame
+    fitted.save(tmp_path)
+    answers = [each.predict(later[["region", "year", *DRIVERS]]) for each in (fitted, _load_pyfunc(str(tmp_path)))]
+
+    for key, suffix in zip(OUTPUTS, ("", "_lower", "_upper"), strict=True):
+        found = [wide(each, key).droplevel(0) for each in (nowcast, scenario)]
+        for each in answers:
+            columns = each[[name + suffix for name in expected[key].columns]]
+            found.append(columns.set_index(pd.MultiIndex.from_frame(later[["region", "year"]])).sort_index())
+        for each in found:
+            np.testing.assert_allclose(each, expected[key], rtol=1e-6, atol=1e-6)
+
+
+def test_the_order_of_rows_and_columns_changes_nothing(model):
+    frame = panel(("Norway", "Chile"), range(2000, 2008))
+    shuffled = frame.sample(frac=1, random_state=0).iloc[:, ::-1]
+    backwards = {
+        "drivers": DRIVERS[::-1],
+        "subtasks": EMISSIONS[:0:-1],
+        "sums": [{"total": "total", "of": EMISSIONS[:0:-1]}],
+    }
+    one, other = (
+        Model(model.settings).fit(dataset).forecast(2020).frame.set_index(["region", "target", "year"]).sort_index()
+        for dataset in (dataset_of(frame), dataset_of(shuffled, **backwards))
+    )
+    pd.testing.assert_frame_equal(one, other, check_exact=True)
 
 
 def test_nothing_after_the_origin_reaches_a_prediction_or_interval(model):
@@ -67,12 +111,12 @@ def test_a_held_out_year_does_not_reach_its_own_prediction_in_shuffled_folds(mod
 def test_on_a_ragged_table_it_is_coherent_accounted_for_and_saved_exactly(model, tmp_path):
     frame, split = ragged(), Holdout(first_year=2013)
     dataset = dataset_of(frame)
-    folds = split.folds(dataset, 0)
-    validation = validate_and_refit(model, dataset, split, folds)
-    assert set(validation.predictions["region"]) == {"Norway", "Chile", "Namibia", "Peru"}
-    assert "2 row(s) have no earlier value to be tested from: Fiji." in untested(dataset, split, folds)
+    exam = Exam(dataset, split)
+    fits, final = exam.fit_and_refit(model)
+    assert set(exam.predictions(fits)["region"]) == {"Norway", "Chile", "Namibia", "Peru"}
+    assert "2 row(s) have no earlier value to be tested from: Fiji." in exam.untested()
 
-    answers = validation.refit.predict_frame(frame)
+    answers = final.predict(frame)
     assert answers["total"].notna().all()
     np.testing.assert_allclose(answers[["coal", "oil", "land", "residual"]].sum(axis=1), answers["total"], atol=1e-9)
     assert (answers[["total_lower", "coal_lower", "oil_lower"]] >= 0).all().all()
@@ -80,8 +124,8 @@ def test_on_a_ragged_table_it_is_coherent_accounted_for_and_saved_exactly(model,
     assert (answers["total"] <= answers["total_upper"] + 1e-9).all()
     assert (answers.loc[frame["region"] == "Namibia", "coal"] == 0).all()
     assert (answers.loc[frame["region"] == "Norway", "land"] < 0).mean() > 0.8
-    validation.refit.save(tmp_path)
-    pd.testing.assert_frame_equal(Predictor.load(tmp_path).predict_frame(frame), answers, check_exact=True)
+    final.save(tmp_path)
+    pd.testing.assert_frame_equal(load(tmp_path).predict(frame), answers, check_exact=True)
 
 
 def test_its_space_holds_its_own_settings_and_builds(settings):
@@ -102,7 +146,7 @@ def test_a_pooled_model_learns_from_other_regions_but_not_from_aggregates(templa
 
     def norway(frame, **roles):
         view = dataset_of(frame, region="Norway", **roles).as_of(2014)
-        return model.predict(model.fit([view])[0], view, view.rows(np.array([0]), np.array([2015])))
+        return model.predict(model.fit([view])[0], view, rows_of(view, "Norway", 2015))
 
     frame = panel()
     altered = frame.assign(total=frame["total"].where(frame["region"] != "Chile", frame["total"] * frame["gdp"]))

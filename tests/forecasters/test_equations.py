@@ -4,20 +4,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.optimize import minimize
-from tables import dataset_of, panel, series
+from tables import by_name, dataset_of, panel, series
 
-from co2cast import OLSRegressor
+from co2cast import Model, OLSRegressor, backtest
 from co2cast.drivers.trends import damped_trend
-from co2cast.evaluation.splits import Backtest
 from co2cast.forecasters.baselines import Drift, Last, Ratio
 from co2cast.forecasters.blend import Blend
 from co2cast.forecasters.change.elasticity import Elasticity
 from co2cast.forecasters.change.growth import GrowthWMTL
-from co2cast.forecasters.change.history import change, changed
+from co2cast.forecasters.change.scale import change, changed
 from co2cast.forecasters.levels import Levels
 from co2cast.models.median import median_regression
+from co2cast.prediction.calibration import conformal_quantile
 from co2cast.prediction.coherence import coherent
-from co2cast.prediction.intervals import Calibrated, conformal_quantile
 
 HERE = np.array([0])
 TOY = dataset_of(panel())
@@ -37,11 +36,13 @@ def test_drift_compounds_growth_and_is_straight_below_zero():
     assert predict(Drift(), series([-10, -12, -14, 0]), 2002, 2003) == pytest.approx([-16])
 
 
-def test_ratio_scales_each_part_by_its_own_fuel_within_limits():
+def test_ratio_scales_each_part_by_its_own_fuel():
     frame = panel(("Norway",), range(2000, 2002))
     frame[["total", "coal", "oil", "land"]] = [[95, 60, 40, -10], [1, 1, 1, 1]]
-    frame[["coal_use", "oil_use"]] = [[10, 1], [5, 100]]
-    assert predict(Ratio(), dataset_of(frame), 2000, 2001) == pytest.approx([225, 30, 200, -10, 5])
+    frame[["coal_use", "oil_use"]] = [[10, 1], [5, 2.5]]
+    dataset = dataset_of(frame)
+    expected = {"total": 125, "coal": 30, "oil": 100, "land": -10, "residual": 5}
+    assert by_name(dataset, predict(Ratio(), dataset, 2000, 2001)) == pytest.approx(expected)
 
 
 def test_gaps_in_drivers_take_the_last_earlier_value():
@@ -62,11 +63,11 @@ def test_change_is_the_log_ratio_for_ordinary_values():
 def test_any_predictions_are_made_coherent(raw):
     made = coherent(raw, TOY, TOY.rows(np.array([0, 1, 2, 0]), np.full(4, 2016)))
     np.testing.assert_allclose(made[:, 1:].sum(axis=1), made[:, 0], atol=1e-6)
-    assert (made[:, [0, 1, 2, 4]] >= -1e-9).all()  # land alone has been negative
+    assert (np.delete(made, TOY.series.index("land"), axis=1) >= -1e-9).all()  # land alone has been negative
 
 
 def test_coherence_keeps_the_total_and_what_is_coherent_already():
-    rows, fine = TOY.rows(HERE, np.array([2016])), np.array([[95.0, 60, 40, -10, 5]])
+    rows, fine = TOY.rows(HERE, np.array([2016])), np.array([[95.0, 60, -10, 40, 5]])
     np.testing.assert_allclose(coherent(fine, TOY, rows), fine)
     raised = coherent(fine + np.array([20, 0, 0, 0, 0]), TOY, rows)
     assert raised[0, 0] == pytest.approx(115)
@@ -83,16 +84,10 @@ def test_the_conformal_quantile_has_the_finite_sample_rank():
 @pytest.mark.parametrize("mode", ["known", "projected"])
 def test_intervals_cover_nine_in_ten_and_widen(mode):
     dataset = dataset_of(panel([f"r{n}" for n in range(60)], range(1985, 2016)))
-    model, covered, widths = Calibrated(Ratio(), (mode,)), {1: [], 5: []}, {1: [], 5: []}
-    folds = Backtest(drivers=mode).folds(dataset, 0)
-    for fold, state in zip(folds, model.fit([fold.view for fold in folds]), strict=True):
-        lower, upper = model.interval(state, fold.view, fold.rows, model.predict(state, fold.view, fold.rows), mode)
-        actual = dataset.actual(fold.rows)
-        for horizon in (1, 5):
-            covered[horizon] += list(((lower <= actual) & (actual <= upper))[fold.horizon == horizon, 0])
-            widths[horizon] += list(((upper - lower) / actual)[fold.horizon == horizon, 0])
-    assert all(0.85 <= np.mean(hits) <= 0.95 for hits in covered.values())
-    assert np.mean(widths[5]) > 1.8 * np.mean(widths[1])
+    total = backtest(dataset, "ratio", drivers=mode).predictions.query("target == 'total'")
+    covered = total["actual"].between(total["lower"], total["upper"]).groupby(total["horizon"]).mean()
+    widths = ((total["upper"] - total["lower"]) / total["actual"]).groupby(total["horizon"]).mean()
+    assert covered.between(0.85, 0.95).all() and widths[5] > 1.8 * widths[1]
 
 
 def test_a_blend_moves_its_weight_to_the_member_that_was_right():
@@ -135,10 +130,8 @@ def test_a_damped_trend_keeps_nine_tenths_of_each_years_growth():
 
 
 def test_a_band_stays_on_the_scale_of_a_series_that_crosses_zero():
-    dataset, model = series(np.linspace(20, -13.5, 24)), Calibrated(Last())
-    [state], rows = model.fit([dataset]), dataset.rows(HERE, np.array([2045]))
-    lower, upper = model.interval(state, dataset, rows, model.predict(state, dataset, rows), "projected")
-    assert -70 < lower.item() < -30 and 0 < upper.item() < 50
+    last = Model("last").fit(series(np.linspace(20, -13.5, 24))).forecast(2045).frame.iloc[-1]
+    assert -70 < last["lower"] < -30 and 0 < last["upper"] < 50
 
 
 def test_a_driver_that_barely_moved_does_not_blow_a_level_model_up():

@@ -12,12 +12,12 @@ BASE_YEAR = 1990  # that of most climate targets, where the table reaches back t
 
 def decompose(dataset: Dataset) -> pd.DataFrame:
     """Per reported region, each factor's contribution. They sum to the change, with no remainder."""
-    kaya, names, records = dataset.roles.kaya, dataset.roles.drivers, []
+    kaya, names, records = dataset.roles.kaya, dataset.driver_names, []
     if kaya is None or not {kaya.population, kaya.gdp, *kaya.energy} <= set(names):
         return pd.DataFrame(columns=COLUMNS)
     for region in np.flatnonzero(dataset.reported):
         drivers = pd.DataFrame(dataset.drivers[region], dataset.years, names)
-        energy = drivers[list(kaya.energy)].sum(axis=1, skipna=False)
+        energy = drivers[sorted(kaya.energy)].sum(axis=1, skipna=False)
         emissions = pd.Series(dataset.emissions[region, :, 0], dataset.years)
         levels = pd.concat([drivers[kaya.population], drivers[kaya.gdp], energy, emissions], axis=1)
         levels = levels[(levels > 0).all(axis=1)]

@@ -9,7 +9,6 @@ from co2cast.data.dataset import Dataset
 from co2cast.data.reading import match_region
 from co2cast.data.roles import PolicyTarget
 from co2cast.errors import UserError
-from co2cast.prediction.forecast import known_values
 
 COLUMNS = [
     "scenario", "region", "name", "series", "year", "goal", "predicted", "lower", "upper", "gap",
@@ -17,10 +16,27 @@ COLUMNS = [
 ]  # fmt: skip
 
 
+def known_values(dataset: Dataset, region: int, series: str) -> pd.Series:
+    """One series' past, by year."""
+    return pd.Series(dataset.emissions[region, :, dataset.series.index(series)], dataset.years).dropna()
+
+
+def require_base_years(dataset: Dataset) -> None:
+    """A target for every region cannot bind one that did not exist yet, but it must bind some."""
+    bound: dict[PolicyTarget, bool] = {}
+    for target, region in applicable(dataset):
+        bound[target] = bound.get(target, False) or target.base_year in known_values(dataset, region, target.series)
+    for target in (target for target, binds in bound.items() if not binds):
+        where = target.region or dataset.only_region or "the table"
+        raise UserError(
+            f"Policy target {target.name!r}: {where} has no {target.series} for its base_year, {target.base_year}."
+        )
+
+
 def applicable(dataset: Dataset) -> Iterator[tuple[PolicyTarget, int]]:
     """Each target with each reported region that it applies to. One for a series not predicted here does not."""
     for target in dataset.roles.policy:
-        for region in np.flatnonzero(dataset.reported).tolist() if target.series in dataset.tasks else ():
+        for region in np.flatnonzero(dataset.reported).tolist() if target.series in dataset.series else ():
             if target.region is None or match_region(target.region, [dataset.regions[region]]):
                 yield target, region
 
@@ -35,9 +51,7 @@ def assess(dataset: Dataset, forecast: pd.DataFrame) -> pd.DataFrame:
         name = dataset.regions[region]
         history = known_values(dataset, region, target.series)
         if target.base_year not in history:
-            if target.region is None and dataset.reported.sum() > 1:
-                continue  # a target for every region cannot bind one that did not exist yet
-            raise UserError(f"Policy target {target.name!r}: {name} has no {target.series} for {target.base_year}.")
+            continue
         goal = history[target.base_year] * (1 - target.cut / 100)
         past = pd.DataFrame(dict.fromkeys(("predicted", "lower", "upper"), history))
         for scenario, future in paths[paths.index.isin([(name, target.series)])].groupby("scenario", sort=False):

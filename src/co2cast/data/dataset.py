@@ -1,16 +1,21 @@
 """A validated table as dense arrays, and the views of it that forecasters are allowed to see."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from co2cast.data.constants import Constants
 from co2cast.data.roles import Roles
 
-LAPSE_YEARS = 3  # a part this far behind the others is late; any further, discontinued
+if TYPE_CHECKING:
+    import pandas as pd
+
 FEWEST_YEARS = 3  # that a model is ever asked to learn from
+Statistic = Callable[["Dataset"], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -21,53 +26,102 @@ class Rows:
     year: np.ndarray
     drivers: np.ndarray
     origin: np.ndarray
-    stated: np.ndarray  # (rows, drivers): set by a scenario, so that a large change is no break in the data
+    stated: np.ndarray  # (rows, drivers): set by a scenario
 
     @classmethod
     def join(cls, parts: Sequence["Rows"]) -> "Rows":
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+        return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.year)
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Rows":
-        return Rows(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        return Rows(*(getattr(self, each.name)[chosen] for each in fields(self)))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Arrays are (regions, years, columns), with NaN for unknown. Years are consecutive."""
+    """A table of regions, years and columns, with the roles of those columns. Make one with `from_frame`.
+
+    Arrays are (regions, years, columns), with NaN for unknown. Years are consecutive. Regions and columns are
+    in the order of their names, so that no result depends on how a table was arranged.
+    """
 
     roles: Roles
     regions: tuple[str, ...]
+    series: tuple[str, ...]  # the total first and, where parts sum to it, what they leave over last
+    driver_names: tuple[str, ...]
     years: np.ndarray
     drivers: np.ndarray
     emissions: np.ndarray
     reported: np.ndarray  # (regions,): whose errors and forecasts the user asked for
     pooled: np.ndarray  # (regions,): who may teach a pooled model; aggregates would count twice
+    constants: Constants = field(default_factory=Constants)
+    _whole: "Dataset | None" = field(default=None, init=False)  # that `as_of` cut this view from
+    _statistics: dict[Statistic, np.ndarray] = field(default_factory=dict, init=False)
 
-    @cached_property
-    def tasks(self) -> tuple[str, ...]:
-        """The target, its subtasks and, where parts sum to the target, what they leave over."""
-        return self.roles.series + ((self.roles.residual,) if self.roles.parts else ())
+    @staticmethod
+    def from_frame(
+        frame: "pd.DataFrame",
+        *,
+        target: str | None = None,
+        parts: Sequence[str] = (),
+        drivers: Sequence[str] = (),
+        **roles: Any,
+    ) -> "Dataset":
+        """Give a DataFrame's columns their roles, and check the table against them.
+
+        Args:
+            frame: A row per region and year, or any other shape that `co2cast data add` reads. The region and
+                year columns are found by their headers and contents, and may be in the index.
+            target: The total to predict. With `parts`, it is derived if the frame lacks it.
+            parts: Series that sum to the target.
+            drivers: What is known of a year before its emissions are.
+            **roles: Any other role, such as `region="Norway"`, `region_column=`, `subtasks=` or
+                `activities=[{"part": "coal_co2", "drivers": ["coal_use"]}]`.
+
+        Raises:
+            UserError: The table does not fit the roles. The message names the column or cell.
+        """
+        from co2cast.data.frames import dataset_from
+
+        return dataset_from(frame, parts, {"target": target, "drivers": drivers, **roles})
+
+    def __repr__(self) -> str:
+        return (
+            f"Dataset({self.total!r}: {len(self.regions)} region(s), {self.years[0]}-{self.last_year}, "
+            f"{len(self.shown)} series, {len(self.driver_names)} driver(s))"
+        )
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        """A worker gets this view alone: not the years it hides, nor what was worked out from it."""
+        return Dataset, tuple(getattr(self, each.name) for each in fields(self) if each.init)
+
+    @property
+    def total(self) -> str:
+        return self.series[0]
 
     @cached_property
     def parts(self) -> list[int]:
-        """Numbers of the tasks that sum to the target."""
+        """Numbers of the series that sum to the total. The residual is the last."""
         names = (*self.roles.parts, self.roles.residual) if self.roles.parts else ()
-        return [self.tasks.index(name) for name in names]
+        return sorted(self.series.index(name) for name in names)
 
     @cached_property
     def shown(self) -> list[int]:
-        """Numbers of the tasks to report: all but a residual that is zero throughout."""
-        idle = bool(self.parts) and not np.nan_to_num(self.emissions[..., -1]).any()
-        return list(range(len(self.tasks) - idle))
+        """Numbers of the series to report, in the order of the roles; a residual only if it is ever non-zero."""
+        numbers = [self.series.index(name) for name in self.roles.series]
+        if self.parts and np.nan_to_num(self.emissions[..., -1]).any():
+            numbers.append(self.parts[-1])
+        return numbers
 
     def as_of(self, origin: int) -> "Dataset":
         """The table with every emission after `origin` hidden, in every region."""
         if origin >= self.last_year:
             return self
-        return replace(self, emissions=np.where((self.years > origin)[:, None], np.nan, self.emissions))
+        view = replace(self, emissions=np.where((self.years > origin)[:, None], np.nan, self.emissions))
+        object.__setattr__(view, "_whole", self._whole or self)
+        return view
 
     def without(self, years: np.ndarray) -> "Dataset":
         """The table with these years hidden in every region, drivers too, so that no gap is filled from them."""
@@ -76,37 +130,35 @@ class Dataset:
             self, drivers=np.where(hidden, np.nan, self.drivers), emissions=np.where(hidden, np.nan, self.emissions)
         )
 
-    def with_later_drivers(self, newer: "Dataset") -> "Dataset":
-        """The table with the drivers that a newer version has for the years after each region's last total."""
-        years = np.arange(self.years[0], max(self.years[-1], newer.years[-1]) + 1)
-        padding = ((0, 0), (0, len(years) - len(self.years)), (0, 0))
-        drivers, emissions = (np.pad(grid, padding, constant_values=np.nan) for grid in (self.drivers, self.emissions))
-        for region, name in enumerate(self.regions):
-            later = newer.years[newer.years > self.last_total_years[region]]
-            if name in newer.regions:
-                drivers[region, later - years[0]] = newer.drivers[newer.regions.index(name), newer.position(later)]
-        return replace(self, years=years, drivers=drivers, emissions=emissions)
+    def reporting(self, regions: Sequence[str]) -> "Dataset":
+        """The table with these regions reported."""
+        reported = np.isin(self.regions, regions)
+        if (reported == self.reported).all():
+            return self
+        roles = self.roles.model_copy(update={"region": regions[0] if len(regions) == 1 else "all"})
+        return replace(self, roles=roles, reported=reported)
+
+    def names(self, region: np.ndarray) -> np.ndarray:
+        """The names of some regions, given by their numbers or a mask."""
+        return np.array(self.regions, object)[region]
 
     def rows(self, region: np.ndarray, year: np.ndarray, origin: np.ndarray | int | None = None) -> Rows:
         """The table's own rows, each starting from `origin` or else from the year before."""
         start = year - 1 if origin is None else np.broadcast_to(origin, year.shape)
-        return Rows(
-            region,
-            year,
-            self.filled_drivers[region, self.position(year)],
-            start,
-            np.zeros((len(year), self.drivers.shape[-1]), bool),
-        )
+        drivers = self.filled_drivers[region, self.position(year)]
+        return Rows(region, year, drivers, start, np.zeros(drivers.shape, bool))
 
     def observed(self, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(region, year) of each row with a known target, among the regions in a mask."""
+        """(region, year) of each row with a known total, among the regions in a mask."""
         region, position = np.nonzero(self.known[..., 0] & regions[:, None])
         return region, self.years[position]
 
     def actual(self, rows: Rows) -> np.ndarray:
-        return self.emissions[rows.region, rows.year - self.years[0]]
+        """(rows, series); NaN where unknown, as in any year beyond the table."""
+        inside = (rows.year <= self.years[-1])[:, None]
+        return np.where(inside, self.emissions[rows.region, self.position(rows.year)], np.nan)
 
-    def position(self, year: np.ndarray) -> np.ndarray:
+    def position(self, year: np.ndarray | int) -> np.ndarray:
         """Index into `years`; a year outside the table gets the nearest."""
         return np.clip(year - self.years[0], 0, len(self.years) - 1)
 
@@ -115,63 +167,62 @@ class Dataset:
         return np.isfinite(self.emissions)
 
     @cached_property
+    def has_total(self) -> np.ndarray:
+        """(regions,): which have a known total in any year."""
+        return self.known[..., 0].sum(axis=1) > 0
+
+    @cached_property
     def last_year(self) -> int:
         """The last year with any known emission."""
         return int(self.years[self.known.any(axis=(0, 2))].max(initial=self.years[0] - 1))
 
     @cached_property
     def reported_years(self) -> np.ndarray:
-        """The years in which some reported region has a known target."""
+        """The years in which some reported region has a known total."""
         return self.years[self.known[self.reported, :, 0].any(axis=0)]
 
     @cached_property
     def filled_drivers(self) -> np.ndarray:
         """A gap takes the region's last earlier value. Before the first value there is none to take."""
-        return np.take_along_axis(self.drivers, last_known(np.isfinite(self.drivers)).clip(0), axis=1)
+        return self._whole.filled_drivers if self._whole else carried_forward(self.drivers)
 
     @cached_property
     def driver_range(self) -> tuple[np.ndarray, np.ndarray]:
-        """(regions, drivers): the least and greatest value in the years with a known target."""
+        """(regions, drivers): the least and greatest value in the years with a known total."""
         seen = np.where(self.known[..., :1], self.drivers, np.nan)
         return np.fmin.reduce(seen, axis=1), np.fmax.reduce(seen, axis=1)
 
     @cached_property
-    def anchors(self) -> np.ndarray:
-        """The position each series is predicted from: its last known one, or else its first."""
+    def origins(self) -> np.ndarray:
+        """For each cell, the position that its series is predicted from: its last known one, or else its first."""
         last = last_known(self.known)
-        return np.where(last >= 0, last, self.known.argmax(axis=1, keepdims=True))
+        return np.where(last >= 0, last, self.known.argmax(axis=1, keepdims=True).astype(last.dtype))
 
     @cached_property
     def last_total_years(self) -> np.ndarray:
-        """(regions,): each one's last year with a known target, which is where its forecast starts from."""
-        return self.years[self.anchors[:, -1, 0]]
+        """(regions,): each one's last year with a known total, which is where its forecast starts from."""
+        return self.years[self.origins[:, -1, 0]]
 
     @cached_property
     def only_region(self) -> str | None:
         """The one reported region, which a file without a region column must be about; None if there are more."""
         return self.regions[self.reported.argmax()] if self.reported.sum() == 1 else None
 
-    @cached_property
-    def signed(self) -> np.ndarray:
-        """Where a series has been negative in the last ten years. No other is predicted below zero."""
-        negative = last_known(self.emissions < 0)
-        return (negative >= 0) & (np.arange(len(self.years))[:, None] - negative < 10)
-
     def start(self, rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """An index into (regions, years, tasks) arrays that picks (rows, tasks) at each series' anchor."""
-        anchor = self.anchors[rows.region, self.position(rows.origin)]
-        return rows.region[:, None], anchor, np.arange(len(self.tasks))
+        """An index into (regions, years, series) arrays that picks (rows, series) at each series' own origin."""
+        origin = self.origins[rows.region, self.position(rows.origin)].astype(np.intp)
+        return rows.region[:, None], origin, np.arange(len(self.series))
 
     def predictable(self, rows: Rows) -> np.ndarray:
-        """(rows, tasks): the series that have a value to start from, and have not been discontinued."""
+        """(rows, series): the series that have a value to start from, and have not been discontinued."""
         start = self.start(rows)
         usable, own_parts = self.known[start], self.parts[:-1]
         if own_parts:
-            usable[:, own_parts] = current(np.where(usable, start[1], -1)[:, own_parts])
+            usable[:, own_parts] = current(np.where(usable, start[1], -1)[:, own_parts], self.constants)
         return usable
 
     def horizons(self, rows: Rows) -> np.ndarray:
-        """(rows, tasks): years from each series' anchor to the row."""
+        """(rows, series): years from each series' own origin to the row."""
         return rows.year[:, None] - self.years[self.start(rows)[1]]
 
     @cached_property
@@ -183,12 +234,34 @@ class Dataset:
         return digest.hexdigest()
 
 
-def current(last: np.ndarray) -> np.ndarray:
+def yearly(compute: Statistic) -> Statistic:
+    """Marks a statistic, an array (regions, years, ...) in which no cell depends on a later year.
+
+    It is worked out once for a table. The table's `as_of` views each get the years up to their own last.
+    """
+
+    @wraps(compute)
+    def shared(view: Dataset) -> np.ndarray:
+        if view._whole:
+            return shared(view._whole)[:, : view.position(view.last_year) + 1]
+        if compute not in view._statistics:
+            view._statistics[compute] = compute(view)
+        return view._statistics[compute]
+
+    return shared
+
+
+def current(last: np.ndarray, constants: Constants) -> np.ndarray:
     """From the parts' last known positions (..., parts): which are reported, and have not been discontinued."""
-    return (last >= 0) & (last.max(axis=-1, keepdims=True) - last <= LAPSE_YEARS)
+    return (last >= 0) & (last.max(axis=-1, keepdims=True) - last <= constants.lapse_years)
 
 
 def last_known(known: np.ndarray) -> np.ndarray:
     """For each cell (regions, years, columns), the latest position up to it that is known, or -1."""
     positions = np.arange(known.shape[1], dtype=np.int16)[:, None]
-    return np.maximum.accumulate(np.where(known, positions, -1), axis=1)
+    return np.maximum.accumulate(np.where(known, positions, np.int16(-1)), axis=1)
+
+
+def carried_forward(values: np.ndarray) -> np.ndarray:
+    """(regions, years, columns), each gap filled with the last earlier value."""
+    return np.take_along_axis(values, last_known(np.isfinite(values)).clip(0), axis=1)

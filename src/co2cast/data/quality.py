@@ -55,9 +55,10 @@ def as_frame(dataset: Dataset) -> pd.DataFrame:
     """Region, year, and the series in use, for the reported regions' years with a known target."""
     region, year = dataset.observed(dataset.reported)
     at = region, dataset.position(year)
-    series = pd.DataFrame(dataset.emissions[at][:, dataset.shown], columns=[dataset.tasks[k] for k in dataset.shown])
-    labels = pd.DataFrame({"region": np.array(dataset.regions, object)[region], "year": year})
-    return pd.concat([labels, series, pd.DataFrame(dataset.drivers[at], columns=list(dataset.roles.drivers))], axis=1)
+    series = pd.DataFrame(dataset.emissions[at][:, dataset.shown], columns=[dataset.series[k] for k in dataset.shown])
+    labels = pd.DataFrame({"region": dataset.names(region), "year": year})
+    drivers = pd.DataFrame(dataset.drivers[at], columns=list(dataset.driver_names))
+    return pd.concat([labels, series, drivers[list(dataset.roles.drivers)]], axis=1)
 
 
 def correlations(frame: pd.DataFrame) -> pd.DataFrame:
@@ -83,7 +84,7 @@ def disguised(dataset: Dataset) -> list[str]:
     found = follows(moves)
     if not found.any():
         found = np.array([follows(moves + column[:, None]).any() for column in moves.T])
-    return [name for name, restates in zip(dataset.roles.drivers, found, strict=True) if restates]
+    return [name for name, restates in zip(dataset.driver_names, found, strict=True) if restates]
 
 
 def data_notes(dataset: Dataset) -> list[str]:
@@ -100,14 +101,14 @@ def data_notes(dataset: Dataset) -> list[str]:
 def stale_drivers(dataset: Dataset) -> list[str]:
     """Each driver that no reported region has in the last year of emissions, with its own last year."""
     present = np.isfinite(dataset.drivers[dataset.reported]).any(axis=0)
-    ends = {name: dataset.years[present[:, at]].max(initial=0) for at, name in enumerate(dataset.roles.drivers)}
+    ends = {name: dataset.years[present[:, at]].max(initial=0) for at, name in enumerate(dataset.driver_names)}
     return [f"{name} ({end})" for name, end in ends.items() if 0 < end < dataset.reported_years[-1]]
 
 
 def _gap_notes(dataset: Dataset) -> list[str]:
     """Sentences that account for every gap in the reported regions."""
     known, drivers = dataset.known[dataset.reported], dataset.drivers[dataset.reported]
-    in_use, names = known[..., 0], np.array(dataset.regions, object)[dataset.reported]
+    in_use, names = known[..., 0], dataset.names(dataset.reported)
     carried = np.isfinite(dataset.filled_drivers[dataset.reported])
     inside = np.logical_or.accumulate(known, axis=1) & np.logical_or.accumulate(known[:, ::-1], axis=1)[:, ::-1]
     counts = {
@@ -126,8 +127,8 @@ def _gap_notes(dataset: Dataset) -> list[str]:
     if dataset.roles.drivers and (bare := np.isnan(dataset.drivers[dataset.pooled]).all(axis=(1, 2))).any():
         notes.append(f"{bare.sum()} of the table's {len(bare)} regions have no drivers at all.")
     if not in_use.any(axis=1).all():
-        notes.append(f"No value of {dataset.tasks[0]}, so left out: {listing(names[~in_use.any(axis=1)])}.")
+        notes.append(f"No value of {dataset.total}, so left out: {listing(names[~in_use.any(axis=1)])}.")
     if not dataset.pooled.all():
-        left_out = np.array(dataset.regions, object)[~dataset.pooled]
+        left_out = dataset.names(~dataset.pooled)
         notes.append(f"Aggregates, kept out of pooled training: {listing(left_out, 4)}.")
     return notes

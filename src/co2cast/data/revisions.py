@@ -1,9 +1,16 @@
 """What changed between two versions of a table."""
 
+from dataclasses import replace
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 
+from co2cast.data.dataset import Dataset, last_known
 from co2cast.errors import listing
+
+REVISION = 0.01  # relative; a smaller one leaves a model what it was
+JOINT = 0.001  # relative; a driver restated by more would pass the restatement off as a year's change
 
 
 def describe_changes(old: pd.DataFrame, new: pd.DataFrame) -> list[str]:
@@ -30,3 +37,57 @@ def describe_changes(old: pd.DataFrame, new: pd.DataFrame) -> list[str]:
         if count := int(cells.sum().sum()):
             lines.append(f"{verb} {count:,} cell(s).")
     return lines or ["No value changed."]
+
+
+def discrepancy(old: Dataset, new: Dataset) -> str:
+    """How a model's table differs from a newer one in its reported regions, beyond small revisions; else empty."""
+    if gone := sorted(set(old.names(old.reported & old.has_total)) - set(new.regions)):
+        return f"it no longer has {listing(gone, 3)}"
+    was = np.dstack([old.emissions, old.drivers])[old.reported]
+    now = np.dstack([_aligned(old, new, "emissions"), _aligned(old, new, "drivers")])[old.reported]
+    size = np.fmax(np.abs(was), np.nan_to_num(np.abs(was)).mean(axis=1, keepdims=True) / 10)
+    off = np.nan_to_num(np.abs(now - was) / np.maximum(size, 1e-300))
+    if old.parts:
+        off[..., old.parts[-1]] = 0  # a small remainder moves by any factor
+    if off.max() > REVISION:
+        region, position, column = at = np.unravel_index(off.argmax(), off.shape)
+        name = (*old.series, *old.driver_names)[column]
+        cell = f"{name} of {old.names(old.reported)[region]} in {old.years[position]}"
+        return f"{cell} was {was[at]:.6g} and is now {now[at]:.6g}"
+    ends = dict(zip(new.regions, new.last_total_years, strict=True))
+    for name, end in zip(old.names(old.reported), old.last_total_years[old.reported], strict=True):
+        if ends.get(name, end) != end:
+            return f"{old.total} of {name} ended in {end} and now ends in {ends[name]}"
+    return ""
+
+
+def rescaling(old: Dataset, new: Dataset) -> float:
+    """The typical ratio of the newer totals to the older ones: near 1 unless the unit has changed."""
+    was, now = old.emissions[..., 0], _aligned(old, new, "emissions")[..., 0]
+    shared = np.isfinite(was * now) & (was * now != 0)
+    return float(np.median(np.abs(now[shared] / was[shared]))) if shared.any() else 1.0
+
+
+def with_later_drivers(old: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:
+    """The table with the drivers that a newer one has for the years after each region's last total, and the names
+    of those left out: a driver is joined only to a history that the newer table agrees with where they meet."""
+    years = np.arange(old.years[0], max(old.years[-1], new.years[-1]) + 1)
+    padding = ((0, 0), (0, len(years) - len(old.years)), (0, 0))
+    drivers, emissions = (np.pad(grid, padding, constant_values=np.nan) for grid in (old.drivers, old.emissions))
+    longer = replace(old, years=years, drivers=drivers, emissions=emissions)
+    newer, later = _aligned(longer, new, "drivers"), (years > old.last_total_years[:, None])[..., None]
+    # They meet in the last year, up to the last total, for which the older table has the driver.
+    meeting = last_known(np.isfinite(drivers) & ~later)[:, -1:].clip(0)
+    was, now = (np.take_along_axis(grid, meeting, axis=1) for grid in (drivers, newer))
+    agree = np.isclose(now, was, rtol=JOINT, atol=0)
+    refused = (later & ~agree & np.isfinite(was) & np.isfinite(newer))[old.reported].any(axis=(0, 1))
+    joined = replace(longer, drivers=np.where(later & agree, newer, drivers))
+    return joined, [name for name, left_out in zip(old.driver_names, refused, strict=True) if left_out]
+
+
+def _aligned(old: Dataset, new: Dataset, grid: Literal["emissions", "drivers"]) -> np.ndarray:
+    """The newer table's values in the older one's regions, years and columns; NaN where it has none."""
+    names = [each.series if grid == "emissions" else each.driver_names for each in (old, new)]
+    axes = ((old.regions, new.regions), (old.years, new.years), names)
+    at = [pd.Index(newer).get_indexer(pd.Index(older)) for older, newer in axes]
+    return np.pad(getattr(new, grid), (0, 1), constant_values=np.nan)[np.ix_(*at)]  # -1 picks the padding

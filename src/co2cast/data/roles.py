@@ -1,11 +1,12 @@
 """What a table's columns mean: the contents of a file in conf/data/."""
 
-from typing import Any, Literal
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from co2cast.data.strict import Strict
-from co2cast.errors import require_format
+from co2cast.errors import listing, require_format
 
 FORMAT = 1
 RESIDUAL = "residual"
@@ -53,6 +54,14 @@ class PolicyTarget(Strict):
     scope: str = ""  # how the series differs from what the target covers
 
 
+class Confirmed(Strict):
+    """A jump in the table that is real."""
+
+    column: str
+    year: int
+    region: str | None = None  # any, if left out
+
+
 class Roles(Strict):
     format: int = FORMAT
     name: str
@@ -71,6 +80,7 @@ class Roles(Strict):
     activities: tuple[Activity, ...] = ()
     influences: tuple[Influence, ...] = ()
     empty_is_zero: tuple[str, ...] = ()
+    breaks: tuple[Confirmed, ...] = ()
     units: tuple[Unit, ...] = ()
     kaya: Kaya | None = None
     policy: tuple[PolicyTarget, ...] = ()
@@ -81,6 +91,27 @@ class Roles(Strict):
         if isinstance(values, dict):
             require_format("The dataset's config", values.get("format", FORMAT), FORMAT)
         return values
+
+    @model_validator(mode="after")
+    def _one_meaning_each(self) -> Self:
+        for what, names in (
+            ("sums name the total", [rule.total for rule in self.sums]),
+            ("activities name the part", [activity.part for activity in self.activities]),
+            *((f"the sum {rule.total!r} names", list(rule.of)) for rule in self.sums),
+        ):
+            if repeated := [name for name in names if names.count(name) > 1]:
+                raise ValueError(f"{what} {repeated[0]!r} twice")
+        self.ordered_sums()
+        return self
+
+    def ordered_sums(self) -> list[Sum]:
+        """Each sum after those that it contains."""
+        rules = {rule.total: rule for rule in self.sums}
+        try:
+            order = list(TopologicalSorter({total: rule.of for total, rule in rules.items()}).static_order())
+        except CycleError as error:
+            raise ValueError(f"these sums contain each other: {listing(error.args[1][1:])}") from None
+        return [rules[name] for name in order if name in rules]
 
     @property
     def parts(self) -> tuple[str, ...]:

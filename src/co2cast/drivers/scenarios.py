@@ -1,24 +1,24 @@
-"""Paths for the drivers beyond their last known values: the files in conf/scenario/."""
+"""What a scenario says: the contents of a file in conf/scenario/."""
 
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-import yaml
 from pydantic import Field, model_validator
 
-from co2cast.data.dataset import Dataset, Rows, last_known
-from co2cast.data.loading import find_region, read_with_roles
+from co2cast.data.dataset import Dataset
+from co2cast.data.frames import read_frame
+from co2cast.data.loading import find_region, options_for, read_with_roles, respelt
 from co2cast.data.strict import Strict
-from co2cast.drivers.trends import damped_trend, driver_sums, with_sums
-from co2cast.errors import UserError, listing, unknown
-from co2cast.project.workspace import Workspace
+from co2cast.drivers.trends import driver_sums
+from co2cast.errors import UserError, about, listing, unknown
 
 
 class Rule(Strict):
     driver: str
-    hold: Literal[True] | None = None
+    hold: bool | None = None
     grow: float | None = Field(None, gt=-100, le=100)  # per cent a year
     reach: float | None = None  # a value, in a straight line
     change: float | None = None  # per cent of the last value, in a straight line
@@ -26,7 +26,7 @@ class Rule(Strict):
 
     @model_validator(mode="after")
     def _one_path(self) -> Self:
-        if [self.hold, self.grow, self.reach, self.change].count(None) != 3:
+        if [self.hold or None, self.grow, self.reach, self.change].count(None) != 3:
             raise ValueError("give one of hold, grow, reach and change")
         if (self.by is None) != (self.reach is None and self.change is None):
             raise ValueError("reach and change need a year, by; the others take none")
@@ -38,81 +38,75 @@ class Rule(Strict):
         if (since >= self.by).any():
             raise UserError(f"{self.driver} is already known through {since.max()}, so by: {self.by} is too early.")
         goal = last * (1 + (self.change or 0) / 100) if self.reach is None else self.reach
-        return last + (goal - last) * np.minimum((year - since) / (self.by - since), 1)
+        progress = np.minimum((year - since) / (self.by - since), 1)
+        return last * (1 - progress) + goal * progress
 
 
-class ScenarioFile(Strict):
+class Statements(Strict):
     title: str = ""
     rules: tuple[Rule, ...] = ()
-    table: str | None = None
     otherwise: Literal["trend", "hold"] = "trend"
 
 
-@dataclass(frozen=True)
-class Path:
-    rows: Rows
-    observed: np.ndarray  # (rows, drivers): in the table already
-    stated: np.ndarray  # (rows, drivers): set by the scenario
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scenario:
     name: str
-    file: ScenarioFile
-    table: pd.DataFrame | None = None
+    says: Statements
+    table: pd.DataFrame | None = None  # region, year and drivers
 
     @classmethod
-    def load(cls, workspace: Workspace, name: str, dataset: Dataset) -> Self:
-        if name not in workspace.options("scenario"):
-            raise unknown("scenario", name, workspace.options("scenario"))
-        where = f"conf/scenario/{name}.yaml"
-        try:
-            file = ScenarioFile.parse(yaml.safe_load(workspace.config("scenario", name).read_bytes()) or {}, where)
-        except yaml.YAMLError as error:
-            raise UserError(f"{where} is not valid YAML: {' '.join(str(error).split())}") from None
-        named, table = [rule.driver for rule in file.rules], None
-        if file.table:
-            places = [folder / file.table for folder in (workspace.conf / "scenario", workspace.root)]
-            if not (found := [place for place in places if place.is_file()]):
-                raise UserError(f"{where}: its table {file.table} is neither beside it nor at the workspace's top.")
-            read = read_with_roles(found[0], dataset.roles, dataset.only_region)
-            regions = {region: find_region(region, dataset.regions) for region in read.frame["region"].unique()}
-            table = read.frame.assign(region=read.frame["region"].map(regions))
-            named += list(table.columns[2:])
+    def parse(cls, name: str, content: Any, dataset: Dataset) -> Self:
+        """`content` has the keys of a scenario's file. Its `table` is a DataFrame or a path."""
+        if not isinstance(content, Mapping):
+            raise UserError(f"Scenario {name!r} must be a mapping with keys such as title and rules.")
+        says = Statements.parse({key: content[key] for key in content if key != "table"}, f"Scenario {name!r}")
+        with about(f"Scenario {name!r}"):
+            table = None if content.get("table") is None else _table(content["table"], dataset)
+            scenario = cls(name, says, table)
+            scenario._check(dataset)
+        return scenario
+
+    @property
+    def drivers(self) -> list[str]:
+        """Those it gives a path."""
+        return [*(rule.driver for rule in self.says.rules), *(() if self.table is None else self.table.columns[2:])]
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for scenarios that say the same."""
+        return repr([self.name, self.says.model_dump(), None if self.table is None else self.table.to_csv()])
+
+    def _check(self, dataset: Dataset) -> None:
+        named = self.drivers
         for driver in named:
-            if driver not in dataset.roles.drivers:
-                raise UserError(f"{where}: {unknown('driver', driver, dataset.roles.drivers)}")
+            if driver not in dataset.driver_names:
+                raise unknown("driver", driver, dataset.roles.drivers)
             if named.count(driver) > 1:
-                raise UserError(f"{where} gives {driver!r} two paths. Keep one.")
+                raise UserError(f"{driver!r} has two paths. Keep one.")
+            if np.isnan(dataset.drivers[dataset.reported, :, dataset.driver_names.index(driver)]).all():
+                raise UserError(f"{driver!r} has no past values in {listing(dataset.names(dataset.reported), 3)}.")
         for rule in driver_sums(dataset):
             if rule.total in named:
-                raise UserError(f"{where}: {rule.total!r} is a sum. Give paths to its terms: {listing(rule.of)}.")
-        return cls(name, file, table)
+                raise UserError(f"{rule.total!r} is a sum. Give paths to its terms: {listing(rule.of)}.")
 
-    def path(self, dataset: Dataset, region: np.ndarray, year: np.ndarray) -> Path:
-        """Known values stand. After them a driver follows its rule, or the table, or else its trend."""
-        names, rows = dataset.roles.drivers, dataset.rows(region, year)
-        since = dataset.years[last_known(np.isfinite(dataset.drivers))[region, -1].clip(0)]
-        # A driver that ended before the emissions did has stood still since, as far as the model knows.
-        since = np.maximum(since, dataset.last_total_years[region, None])
-        ahead, last = year[:, None] > since, dataset.filled_drivers[region, -1]
-        inside = (year <= dataset.years[-1])[:, None]
-        observed = inside & np.isfinite(dataset.drivers[region, dataset.position(year)]) | np.isnan(last)
-        holding = self.file.otherwise == "hold"
-        drivers = np.where(ahead & (not holding), damped_trend(dataset, region, since, year), rows.drivers)
-        own = np.zeros(ahead.shape, bool)
-        for rule in self.file.rules:
-            column = names.index(rule.driver)
-            own[:, column] = at = ahead[:, column] & np.isfinite(last[:, column])
-            drivers[at, column] = rule.path(last[at, column], since[at, column], year[at])
-        for name, given in self.table.groupby("region") if self.table is not None else ():
-            number = dataset.regions.index(name)
-            for driver in given.columns[2:]:
-                column, points = names.index(driver), given.set_index("year")[driver].dropna()
-                if len(points):
-                    at = (region == number) & (ahead[:, column] | (year >= points.index[0]))
-                    known = pd.Series(dataset.drivers[number, :, column], dataset.years).dropna()
-                    points = points.combine_first(known)
-                    drivers[at, column], own[at, column] = np.interp(year[at], points.index, points), True
-        rows = replace(rows, drivers=with_sums(dataset, drivers, rows.drivers), stated=own)
-        return Path(rows, observed & ~own, own | (ahead & holding))
+
+TREND = Scenario("trend", Statements(title="Every driver follows its damped trend"))
+
+
+def _table(source: Any, dataset: Dataset) -> pd.DataFrame:
+    roles, asked = dataset.roles, dataset.names(dataset.reported)
+    if isinstance(source, pd.DataFrame):
+        read = respelt(read_frame(source, options_for(roles, dataset.only_region)), roles)
+    else:
+        read = read_with_roles(source, roles, dataset.only_region)
+    if not read.has_regions and dataset.only_region is None:
+        raise UserError("Its table has no region column, and the forecast covers several regions. Add one.")
+    regions = {region: find_region(region, dataset.regions) for region in read.frame["region"].unique()}
+    table = read.frame.assign(region=read.frame["region"].map(regions))
+    if not set(regions.values()) & set(asked):
+        raise UserError(f"Its table is about {listing(regions)}, but the forecast is of {listing(asked, 3)}.")
+    origin = table["region"].map(dict(zip(dataset.regions, dataset.last_total_years, strict=True)))
+    ahead = table[table["region"].isin(asked) & (table["year"] > origin)]
+    if idle := [name for name in table.columns[2:] if ahead[name].isna().all()]:
+        raise UserError(f"Its table has no value of {listing(idle)} for a year that is forecast.")
+    return table

@@ -11,9 +11,9 @@ from scipy.spatial.distance import squareform
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.data.quality import within_regions
 from co2cast.errors import UserError
+from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.splits import Fold
-from co2cast.models.base import State
-from co2cast.prediction.intervals import Calibrated
+from co2cast.prediction.model import Model
 
 CAVEAT = "This shows what the model leans on. It is association, not cause."
 QUANTILES = np.linspace(0, 1, 5)  # of each region's held-out values, for partial dependence
@@ -29,25 +29,19 @@ class Explanation:
 
 
 def explain(
-    model: Calibrated,
-    fits: Sequence[Sequence[State]],
-    dataset: Dataset,
-    folds: Sequence[Fold],
-    task: int = 0,
-    repeats: int = 10,
-    correlation: float = 0.9,
+    exam: Exam, fits: Sequence[Sequence[Model]], series: int = 0, repeats: int = 10, correlation: float = 0.9
 ) -> Explanation:
     """`fits` holds each seed's fit of each fold. Errors are in units of each region's standard deviation.
 
     A driver is shuffled among a region's held-out years, across folds, and each row is predicted by the fit
     that did not see it.
     """
-    names = dataset.roles.drivers
+    dataset, folds, names = exam.dataset, exam.folds, exam.dataset.driver_names
     if not names:
-        raise UserError(f"There are no drivers to explain. Name some in conf/data/{dataset.roles.name}.yaml.")
-    held = _held_out(dataset, folds, task)
+        raise UserError("There are no drivers to explain. Name some in the dataset's roles.")
+    held = _held_out(dataset, folds, series)
     rows = Rows.join(held)
-    spread = np.ma.masked_invalid(dataset.emissions[..., task]).std(axis=1).filled(0)
+    spread = np.ma.masked_invalid(dataset.emissions[..., series]).std(axis=1).filled(0)
     groups = correlated_groups(dataset, correlation)
     shuffled = [[number] for number in range(len(names))] + groups
     random = np.random.default_rng(0)
@@ -58,15 +52,15 @@ def explain(
     grid = np.stack([pd.DataFrame(rows.drivers).groupby(rows.region).transform("quantile", q) for q in QUANTILES])
 
     rises, effects, ends = [], [], np.cumsum([len(part) for part in held])
-    for number, (fold, part, end) in enumerate(zip(folds, held, ends, strict=True)):
+    for number, (part, end) in enumerate(zip(held, ends, strict=True)):
         if not len(part):
             continue
         here, scale = (slice(end - len(part), end), np.where(spread[part.region] > 0, spread[part.region], np.inf))
         variants = [(columns, rows.drivers[donor[here]]) for columns in shuffled for donor in donors]
         variants += [([column], values[here]) for column in range(len(names)) for values in grid]
-        for states in fits:
-            predicted = _predict(model, states[number], fold.view, part, [([], part.drivers), *variants])[..., task]
-            losses = np.mean(((predicted - dataset.actual(part)[:, task]) / scale) ** 2, axis=1)
+        for models in fits:
+            predicted = _predict(models[number], part, [([], part.drivers), *variants], exam.joined)[..., series]
+            losses = np.mean(((predicted - dataset.actual(part)[:, series]) / scale) ** 2, axis=1)
             split = 1 + len(shuffled) * repeats
             rises.append((losses[1:split] - losses[0]).reshape(len(shuffled), repeats).mean(axis=1))
             effects.append(np.mean((predicted[split:] - predicted[0]) / scale, axis=1).reshape(len(names), -1))
@@ -91,7 +85,7 @@ def explain(
 
 def correlated_groups(dataset: Dataset, correlation: float) -> list[list[int]]:
     """Groups of two or more drivers, every pair in which is at least this correlated within regions."""
-    if len(dataset.roles.drivers) < 2:
+    if len(dataset.driver_names) < 2:
         return []
     rows = dataset.rows(*dataset.observed(dataset.reported))
     alike = within_regions(pd.DataFrame(rows.drivers), rows.region).corr().abs().fillna(0).to_numpy()
@@ -101,7 +95,7 @@ def correlated_groups(dataset: Dataset, correlation: float) -> list[list[int]]:
     return [group for group in groups if len(group) > 1]
 
 
-def _held_out(dataset: Dataset, folds: Sequence[Fold], task: int) -> list[Rows]:
+def _held_out(dataset: Dataset, folds: Sequence[Fold], series: int) -> list[Rows]:
     """Each fold's rows to explain: every scorable year once, at its shortest horizon."""
     regions = np.flatnonzero(dataset.reported)
     regions = regions[np.linspace(0, len(regions) - 1, MOST_REGIONS).astype(int)]
@@ -111,18 +105,16 @@ def _held_out(dataset: Dataset, folds: Sequence[Fold], task: int) -> list[Rows]:
     held = []
     for fold in folds:
         rows = fold.rows
-        scorable = np.isfinite(dataset.actual(rows)[:, task]) & fold.view.predictable(rows)[:, task]
+        scorable = np.isfinite(dataset.actual(rows)[:, series]) & fold.view.predictable(rows)[:, series]
         first = np.nan_to_num(fold.horizon) == nearest[rows.region, dataset.position(rows.year)]
         held.append(rows[scorable & first & np.isin(rows.region, regions)])
     if not sum(map(len, held)):
-        raise UserError(f"{dataset.tasks[task]!r} has no held-out values to explain. Choose another explain.task.")
+        raise UserError(f"{dataset.series[series]!r} has no held-out values to explain. Choose another series.")
     return held
 
 
-def _predict(
-    model: Calibrated, state: State, view: Dataset, rows: Rows, variants: list[tuple[list[int], np.ndarray]]
-) -> np.ndarray:
-    """(variants, rows, tasks). A variant takes some columns of the rows' drivers from other values."""
+def _predict(model: Model, rows: Rows, variants: list[tuple[list[int], np.ndarray]], joined: bool) -> np.ndarray:
+    """(variants, rows, seriess). A variant takes some columns of the rows' drivers from other values."""
     size, batches = max(1, BATCH_ROWS // len(rows)), []
     for start in range(0, len(variants), size):
         altered = []
@@ -130,7 +122,7 @@ def _predict(
             drivers = rows.drivers.copy()
             drivers[:, columns] = values[:, columns]
             altered.append(replace(rows, drivers=drivers))
-        batches.append(model.predict(state, view, Rows.join(altered)))
+        batches.append(model.central(Rows.join(altered), joined))
     return np.concatenate(batches).reshape(len(variants), len(rows), -1)
 
 

@@ -23,7 +23,7 @@ def leaderboard(predictions: pd.DataFrame, dataset: Dataset, baselines: Collecti
     predictions = predictions.fillna({"horizon": 0})
     predictions = predictions[predictions.groupby(ROW)["model"].transform("size") == predictions["model"].nunique()]
     size = predictions["actual"].abs()
-    relative = (predictions["target"] == dataset.tasks[0]) & (size[predictions["target"] == dataset.tasks[0]].any())
+    relative = (predictions["target"] == dataset.total) & (size[predictions["target"] == dataset.total].any())
     loss = (predictions["predicted"] - predictions["actual"]).abs() / size.where(size > 0).where(relative, 1.0)
     yearly = loss.groupby([predictions[key] for key in ("target", "horizon", "year", "model")]).sum().unstack()
     records = []
@@ -36,7 +36,7 @@ def leaderboard(predictions: pd.DataFrame, dataset: Dataset, baselines: Collecti
             row = {"target": target, "horizon": horizon, "model": model, "loss": totals[model], "baseline": best}
             records.append(row | skill | verdict)
     board = scores(predictions, dataset, ["horizon"]).merge(pd.DataFrame(records))
-    board["order"] = board["target"].map(dataset.tasks.index)
+    board["order"] = board["target"].map({dataset.series[series]: at for at, series in enumerate(dataset.shown)})
     return board.sort_values(["order", "horizon", "loss"], kind="stable", ignore_index=True).drop(
         columns=["order", "loss"]
     )

@@ -1,4 +1,4 @@
-"""Errors and interval quality, for one task."""
+"""Errors and interval quality, for one series."""
 
 from typing import Any
 
@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from co2cast.data.dataset import Dataset
-from co2cast.prediction.intervals import LEVEL
+from co2cast.prediction.calibration import LEVEL
 
 ERRORS = ("mse", "rmse", "mae", "mape", "r2")
 LABELS = {"mse": "standardised MSE", "rmse": "RMSE", "mae": "MAE", "mape": "MAPE %", "r2": "R²"}
 FEWEST_FOR_R2 = 3
+ROUNDING = 1e-9  # a band of no width holds the value that it was computed from
 
 
 def errors(actual: np.ndarray, predicted: np.ndarray, variance: float) -> dict[str, float]:
@@ -30,7 +31,7 @@ def errors(actual: np.ndarray, predicted: np.ndarray, variance: float) -> dict[s
 def interval_quality(actual: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> dict[str, float]:
     """Coverage in per cent, and the interval score (Gneiting and Raftery, 2007) in the table's units."""
     missed = np.maximum(lower - actual, 0) + np.maximum(actual - upper, 0)
-    covered = np.where(np.isnan(missed), np.nan, missed == 0)
+    covered = np.where(np.isnan(missed), np.nan, missed <= ROUNDING * np.abs(actual))
     return {"coverage": 100 * _mean(covered), "interval_score": _mean(upper - lower + 2 / (1 - LEVEL) * missed)}
 
 
@@ -40,9 +41,9 @@ def as_loss(metric: str, value: float) -> float:
 
 
 def variances(dataset: Dataset) -> dict[str, float]:
-    """Each task's variance over the reported regions' whole table."""
-    values = pd.DataFrame(dataset.emissions[dataset.reported].reshape(-1, len(dataset.tasks)))
-    return dict(zip(dataset.tasks, values.var(ddof=0), strict=True))
+    """Each series' variance over the reported regions' whole table."""
+    values = pd.DataFrame(dataset.emissions[dataset.reported].reshape(-1, len(dataset.series)))
+    return dict(zip(dataset.series, values.var(ddof=0), strict=True))
 
 
 def scores(predictions: pd.DataFrame, dataset: Dataset, by: list[str]) -> pd.DataFrame:

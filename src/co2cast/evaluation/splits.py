@@ -35,14 +35,14 @@ class Forward(Strict):
         years = dataset.reported_years
         if len(years) <= FEWEST_YEARS:
             raise UserError(
-                f"{_subject(dataset)} has {len(years)} year(s) of {dataset.tasks[0]!r} to test on; a backtest needs "
-                f"{FEWEST_YEARS + 1}, and a sweep {FEWEST_YEARS + 2}. Add years, or use data.region=all on a panel."
+                f"There are {len(years)} year(s) of {dataset.total!r} in {_subject(dataset)}; a backtest needs "
+                f"{FEWEST_YEARS + 1}, and a sweep {FEWEST_YEARS + 2}. Add years, or use region=all on a panel."
             )
         if self.first_year is None:
             return int(years[-min(TEST_YEARS, max(1, (len(years) - 1) // 3))])
         if not years[FEWEST_YEARS] <= self.first_year <= years[-1]:
             raise UserError(
-                f"eval.first_year={self.first_year} leaves nothing to train or test on. "
+                f"first_year={self.first_year} leaves nothing to train or test on. "
                 f"Choose {years[FEWEST_YEARS]} to {years[-1]}."
             )
         return self.first_year
@@ -65,14 +65,14 @@ class Forward(Strict):
             chosen = self.tests(origin, year, max(first, earliest + 1))
             if chosen.any():
                 view = dataset.as_of(origin)
-                chosen &= view.known[region, :, 0].any(axis=1)
+                chosen &= view.has_total[region]
                 rows = dataset.rows(region[chosen], year[chosen], origin)
                 if len(rows):
                     rows = projected(view, rows) if self.drivers == "projected" else rows
                     folds.append(Fold(origin, view, rows, (rows.year - origin).astype(float)))
         if not folds:
             raise UserError(
-                f"No year of {_subject(dataset)} from {first} on lies that far after an origin. Shorten eval.horizons."
+                f"No year of {_subject(dataset)} from {first} on lies that far after an origin. Shorten horizons=."
             )
         return folds
 
@@ -119,13 +119,13 @@ class Shuffled(Strict):
 
         years = dataset.reported_years
         if self.count > len(years):
-            raise UserError(f"eval.folds={self.count} is more than the {len(years)} years of {_subject(dataset)}.")
+            raise UserError(f"folds={self.count} is more than the {len(years)} years of {_subject(dataset)}.")
         region, year = dataset.observed(dataset.reported)
         splits = RepeatedKFold(n_splits=self.count, n_repeats=self.repeats, random_state=seed).split(years)
         folds = []
         for number, (_, held) in enumerate(splits, start=1):
             view = dataset.without(years[held])
-            chosen = np.isin(year, years[held]) & view.known[region, :, 0].any(axis=1)
+            chosen = np.isin(year, years[held]) & view.has_total[region]
             folds.append(Fold(number, view, dataset.rows(region[chosen], year[chosen]), np.full(chosen.sum(), np.nan)))
         return folds
 
@@ -134,4 +134,4 @@ Split = Backtest | Holdout | Shuffled
 
 
 def _subject(dataset: Dataset) -> str:
-    return dataset.roles.name if dataset.roles.region == "all" else dataset.roles.region
+    return dataset.only_region or "the table"

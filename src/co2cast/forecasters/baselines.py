@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows
-from co2cast.forecasters.change.activity import activity_groups, scaled_by_activity
-from co2cast.forecasters.change.history import damped
+from co2cast.drivers.trends import damped
+from co2cast.forecasters.change.activity import scaled_by_activity
 from co2cast.models.base import State
 from co2cast.models.settings import require_count
 
@@ -33,12 +33,12 @@ class Drift(Last):
         self.years, self.fade_after = years, fade_after
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
-        region, anchor, task = view.start(rows)
-        earlier = view.anchors[region, np.maximum(anchor - self.years, 0), task]
-        last, first = view.emissions[region, anchor, task], view.emissions[region, earlier, task]
+        region, origin, series = view.start(rows)
+        earlier = view.origins[region, np.maximum(origin - self.years, 0), series]
+        last, first = view.emissions[region, origin, series], view.emissions[region, earlier, series]
         ahead = view.horizons(rows)
         beyond = np.maximum(ahead - self.fade_after, 0) if self.fade_after else np.zeros_like(ahead)
-        spans = (ahead - beyond + damped(beyond)) / np.maximum(anchor - earlier, 1)
+        spans = (ahead - beyond + damped(beyond, view.constants.damping)) / np.maximum(origin - earlier, 1)
         positive = (last > 0) & (first > 0)
         growth = np.divide(last, first, out=np.ones_like(last), where=positive)
         return np.where(positive, last * growth**spans, last + (last - first) * spans)
@@ -48,4 +48,4 @@ class Ratio(Last):
     """Scales each series by the change in the activity that burns into it, as statistical offices do."""
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
-        return scaled_by_activity(view, activity_groups(view), rows)
+        return scaled_by_activity(view, rows)

@@ -1,23 +1,54 @@
-"""From a model's settings, as in conf/model/, to its forecaster."""
+"""From a model's settings, as in conf/model/, to its forecaster, and back."""
 
 import inspect
-from collections.abc import Mapping
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from importlib import import_module
 from typing import Any
 
-from hydra.utils import get_class
-
-from co2cast.errors import UserError, unknown
+from co2cast.errors import UserError, listing, unknown
 from co2cast.forecasters.levels import Levels, StagedLevels
 from co2cast.forecasters.protocol import Forecaster
 from co2cast.models.base import StagedRegressor, TableRegressor
 
+# `name`, `_target_` (a class's import path) and its arguments, which may be settings themselves.
 ModelSettings = dict[str, Any]
-PART_METHODS = ("fit", "minimise")  # a model has the first, an optimiser the second
+OWN_KEYS = ("_target_", "name")
+PART_METHODS = ("fit", "minimise", "diag")  # of a model, an optimiser and a kernel
+ALWAYS_TRUSTED = ("co2cast", "sklearn")
 
 
 def build(settings: Mapping[str, Any]) -> Forecaster:
-    """Like Hydra's `instantiate`, but a stored model's settings can only ever name models and their parts."""
-    return _built(settings)
+    """Like Hydra's `instantiate`, but settings can only ever name models and their parts."""
+    return as_forecaster(_built(settings))
+
+
+def as_forecaster(model: Any) -> Forecaster:
+    """Our own learners predict levels, as their papers do. Any other regressor learns change."""
+    if isinstance(model, TableRegressor):
+        return StagedLevels(model) if isinstance(model, StagedRegressor) else Levels(model)
+    if hasattr(model, "get_params"):
+        from sklearn.base import is_classifier
+
+        from co2cast.forecasters.change.regressor import ChangeRegressor
+
+        if not hasattr(model, "predict") or (hasattr(model, "__sklearn_tags__") and is_classifier(model)):
+            raise UserError(f"{type(model).__name__} is not a regressor.")
+        return ChangeRegressor(model)
+    if not isinstance(model, Forecaster):
+        raise UserError(
+            f"{type(model).__name__} is not a model. Give a name, a Forecaster or a scikit-learn regressor."
+        )
+    return model
+
+
+def described(model: Any) -> ModelSettings:
+    """The settings that would build this object again. An argument that is not a plain value stays an object."""
+    kind = type(model)
+    if isinstance(model, type):
+        raise UserError(f"Give an instance, {model.__name__}(), not the class.")
+    as_forecaster(model)
+    return {"name": kind.__name__, **_described(model)}
 
 
 def replaced(settings: Any, key: str, value: Any) -> Any:
@@ -27,25 +58,86 @@ def replaced(settings: Any, key: str, value: Any) -> Any:
     return {name: value if name == key else replaced(old, key, value) for name, old in settings.items()}
 
 
+def foreign_modules(settings: Any) -> list[str]:
+    """The top-level modules that building these settings would import, beyond co2cast and scikit-learn."""
+    return sorted({str(path).partition(".")[0] for path in _targets(settings)} - set(ALWAYS_TRUSTED))
+
+
+def require_trusted(modules: Collection[str], trusted: Collection[str]) -> None:
+    """Importing a module runs it, so a stored model may name only those that its user has listed."""
+    if strangers := sorted(set(modules) - {name.partition(".")[0] for name in trusted}):
+        raise UserError(
+            f"This model needs the module(s) {listing(strangers)}, and importing a module runs its code. "
+            f"If you trust that code, list it: trusted=[{', '.join(map(repr, strangers))}]."
+        )
+
+
+def _targets(node: Any) -> Iterator[str]:
+    if isinstance(node, Mapping):
+        if "_target_" in node:
+            yield node["_target_"]
+        node = list(node.values())
+    if isinstance(node, list | tuple):
+        for item in node:
+            yield from _targets(item)
+
+
+def _described(node: Any) -> Any:
+    kind = type(node)
+    if isinstance(node, Mapping):
+        return {key: _described(value) for key, value in node.items()}
+    if isinstance(node, type) or not any(hasattr(kind, method) for method in PART_METHODS):
+        return node
+    names = inspect.signature(kind).parameters
+    if not hasattr(node, "get_params") and (absent := [name for name in names if not hasattr(node, name)]):
+        raise UserError(f"{kind.__name__} must keep each argument in an attribute of its name: {listing(absent)}.")
+    arguments = node.get_params(deep=False) if hasattr(node, "get_params") else {n: getattr(node, n) for n in names}
+    return {"_target_": _path_of(kind), **_described(arguments)}
+
+
+def _path_of(kind: type) -> str | type:
+    """Its shortest import path, which is the public one. A class made inside a function has none."""
+    steps = kind.__module__.split(".")
+    for length in range(1, len(steps) + 1):
+        module = ".".join(steps[:length])
+        if getattr(sys.modules.get(module), kind.__name__, None) is kind:
+            return f"{module}.{kind.__name__}"
+    return kind
+
+
 def _built(node: Any) -> Any:
+    if isinstance(node, list):
+        return [_built(item) for item in node]
     if not isinstance(node, Mapping):
         return node
-    arguments = {key: _built(value) for key, value in node.items() if key not in ("_target_", "name")}
     if "_target_" not in node:
-        return arguments
-    try:
-        kind = get_class(node["_target_"])
-    except (ImportError, ValueError):
-        raise UserError(f"The model's _target_, {node['_target_']}, is not a class that can be imported.") from None
-    if not any(hasattr(kind, method) for method in PART_METHODS):
-        raise UserError(f"The model's _target_, {node['_target_']}, is not a model.")
+        return {key: _built(value) for key, value in node.items()}
+    kind = _imported(node["_target_"])
+    arguments = {key: _built(value) for key, value in node.items() if key not in OWN_KEYS}
     accepted = inspect.signature(kind).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
     for key, value in arguments.items():
-        if key not in accepted:
+        if key not in accepted and not takes_any:
             raise unknown(f"setting of {node.get('name', kind.__name__)}:", key, accepted)
-        if isinstance(accepted[key].default, tuple) and not isinstance(value, list | tuple):
-            raise UserError(f"{key} must be a list, such as '{key}=[{value}]'.")
-    built = kind(**arguments)
-    if isinstance(built, TableRegressor):
-        return StagedLevels(built) if isinstance(built, StagedRegressor) else Levels(built)
-    return built
+        if key in accepted and isinstance(accepted[key].default, tuple):
+            if isinstance(value, list):
+                arguments[key] = tuple(value)
+            elif not isinstance(value, tuple) and kind.__module__.startswith("co2cast."):
+                raise UserError(f"{key} must be a list, such as '{key}=[{value}]'.")
+    try:
+        return kind(**arguments)
+    except TypeError as error:
+        raise UserError(f"The settings of {node.get('name', kind.__name__)} are incomplete: {error}.") from None
+
+
+def _imported(target: Any) -> type:
+    kind = target
+    if not isinstance(target, type):
+        module, _, name = str(target).rpartition(".")
+        try:
+            kind = getattr(import_module(module), name)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise UserError(f"The model's _target_, {target}, is not a class that can be imported: {error}.") from None
+    if not isinstance(kind, type) or not any(hasattr(kind, method) for method in PART_METHODS):
+        raise UserError(f"The model's _target_, {target}, is not a model.")
+    return kind

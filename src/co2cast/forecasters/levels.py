@@ -9,8 +9,6 @@ from co2cast.errors import UserError
 from co2cast.models import scaling
 from co2cast.models.base import StagedRegressor, State, Table, TableRegressor
 
-FURTHEST = 30  # standard deviations; a driver that barely moved in training must not blow a prediction up
-
 
 class Levels:
     pooled = False
@@ -24,11 +22,12 @@ class Levels:
         return _states(typical, self.learner.fit_tables(tables))
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
-        predicted = np.full((len(rows), len(view.tasks)), np.nan)
+        predicted = np.full((len(rows), len(view.series)), np.nan)
         for region in np.unique(rows.region):
             if fitted := state.get(str(region)):
                 here = rows.region == region
-                predicted[here] = self.learner.predict_with(fitted, _usable(rows.drivers[here], fitted["typical"]))
+                drivers = _usable(view, rows.drivers[here], fitted["typical"])
+                predicted[here] = self.learner.predict_with(fitted, drivers)
         return predicted
 
 
@@ -45,17 +44,14 @@ def _tables(views: Sequence[Dataset]) -> tuple[list[Table], list[dict[int, np.nd
     """A training table per view and region, and the mean and spread of each one's drivers."""
     tables, typical = [], []
     for view in views:
-        if not view.roles.drivers:
-            raise UserError(
-                f"This model needs drivers, and conf/data/{view.roles.name}.yaml names none. "
-                "Name some, or use model=auto."
-            )
+        if not view.driver_names:
+            raise UserError("This model needs drivers, and the dataset names none. Name some, or use the model auto.")
         scalings = {}
-        for region in np.flatnonzero(view.reported & view.known[..., 0].any(axis=1)).tolist():
+        for region in np.flatnonzero(view.reported & view.has_total).tolist():
             known = view.known[region, :, 0]
             drivers = view.filled_drivers[region, known]
             scalings[region] = np.nan_to_num(scaling.standard(drivers))
-            tables.append((_usable(drivers, scalings[region]), view.emissions[region, known]))
+            tables.append((_usable(view, drivers, scalings[region]), view.emissions[region, known]))
         typical.append(scalings)
     return tables, typical
 
@@ -65,7 +61,9 @@ def _states(typical: list[dict[int, np.ndarray]], fitted: list[State]) -> list[S
     return [{str(region): next(fits) | {"typical": own} for region, own in each.items()} for each in typical]
 
 
-def _usable(drivers: np.ndarray, typical: np.ndarray) -> np.ndarray:
-    """Before a driver's first value there is nothing to carry forward, so it takes its training mean."""
+def _usable(view: Dataset, drivers: np.ndarray, typical: np.ndarray) -> np.ndarray:
+    """Before a driver's first value there is nothing to carry forward, so it takes its training mean. One that
+    barely moved in training is held near it, or it would blow the prediction up."""
     mean, spread = typical
-    return np.where(np.isfinite(drivers), drivers, mean).clip(mean - FURTHEST * spread, mean + FURTHEST * spread)
+    reach = view.constants.furthest_driver * spread
+    return np.where(np.isfinite(drivers), drivers, mean).clip(mean - reach, mean + reach)

@@ -1,4 +1,4 @@
-"""All that evaluation, search, explanation and the registry know of a model."""
+"""All that a Model knows of a forecaster."""
 
 from collections.abc import Iterator, Sequence
 from typing import Protocol, runtime_checkable
@@ -9,14 +9,15 @@ from co2cast.data.dataset import Dataset, Rows
 from co2cast.models.base import State
 
 
+@runtime_checkable
 class Forecaster(Protocol):
-    """Holds settings only. What it learns is a `State` of plain arrays, which saves without pickle."""
+    """Holds settings only, each in an attribute named as its argument. What it learns is a `State`."""
 
     def fit(self, views: Sequence[Dataset]) -> list[State]:
         """One state per view, learned from that view alone."""
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
-        """(rows, tasks) in the table's units, from the view that was fitted; NaN where it has no basis."""
+        """(rows, series) in the table's units, from the view that was fitted; NaN where it has no basis."""
 
 
 def is_pooled(forecaster: Forecaster) -> bool:

@@ -1,12 +1,23 @@
 """Backtests inside a view's own years, from which blends learn their weights and intervals their width."""
 
-from collections.abc import Callable, Sequence
-from typing import Self
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from co2cast.data.dataset import FEWEST_YEARS, Dataset, Rows
-from co2cast.models.base import State
+
+
+@dataclass(frozen=True)
+class Hindcast:
+    """Earlier predictions. They hold no outcomes: only a view can say what happened, up to its own origin."""
+
+    rows: Rows
+    predicted: np.ndarray  # (rows, series, variants)
+
+    def up_to(self, year: int) -> tuple[Rows, np.ndarray]:
+        past = self.rows.year <= year
+        return self.rows[past], self.predicted[past]
 
 
 class Replay:
@@ -20,16 +31,19 @@ class Replay:
         self.given = [self._number(view) for view in views]
         self.earlier = [self._earlier(number, origins) for number in self.given]
 
-    def collect(self, predict: Callable[[int, Dataset, Rows], dict[str, np.ndarray]]) -> "Callable[[int], Past | None]":
-        """Predict from every earlier view. The result gives the past of the given view at an index."""
+    def hindcasts(self, predict: Callable[[int, Rows], np.ndarray], variants: int) -> Iterator[Hindcast]:
+        """For each given view, what `predict` says from its earlier views, which it is asked for by number."""
         pieces = {}
         for number in sorted({number for numbers in self.earlier for number in numbers}):
             view = self.views[number]
-            regions = np.flatnonzero((view.pooled | view.reported) & view.known[..., 0].any(axis=1))
+            regions = np.flatnonzero((view.pooled | view.reported) & view.has_total)
             years = view.years[view.years > view.last_year][: self.horizons]
             rows = view.rows(regions.repeat(len(years)), np.tile(years, len(regions)), view.last_year)
-            pieces[number] = Past(rows, predict(number, view, rows))
-        return lambda index: Past.join([pieces[number] for number in self.earlier[index]])
+            pieces[number] = Hindcast(rows, predict(number, rows))
+        for given, numbers in zip(self.given, self.earlier, strict=True):
+            view, none = self.views[given], np.empty(0, int)
+            nothing = Hindcast(view.rows(none, none), np.empty((0, len(view.series), variants)))
+            yield _joined([nothing, *(pieces[number] for number in numbers)])
 
     def _number(self, view: Dataset) -> int:
         if view.fingerprint not in self._numbers:
@@ -46,15 +60,5 @@ class Replay:
         return [] if previous is None else [previous, *self._earlier(previous, count - 1)]
 
 
-class Past:
-    """Earlier predictions. They hold no outcomes: only a view can say what happened, up to its own origin."""
-
-    def __init__(self, rows: Rows, values: State) -> None:
-        self.rows, self.values = rows, values
-
-    @classmethod
-    def join(cls, pieces: Sequence[Self]) -> Self | None:
-        if not pieces:
-            return None
-        rows = Rows.join([piece.rows for piece in pieces])
-        return cls(rows, {key: np.concatenate([p.values[key] for p in pieces]) for key in pieces[0].values})
+def _joined(pieces: Sequence[Hindcast]) -> Hindcast:
+    return Hindcast(Rows.join([piece.rows for piece in pieces]), np.concatenate([piece.predicted for piece in pieces]))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-# Everything a fit learns: numeric arrays in nested dicts with text keys, so it saves without pickle.
+# Everything a fit learns: arrays (and scikit-learn's own estimators) in nested dicts with text keys.
 State = dict[str, Any]
 # Inputs (rows, drivers), all finite, and outputs (rows, tasks). The first task is the main one and is
 # always known; the others may hold NaN, even in every row.

@@ -1,6 +1,7 @@
 """Checks on the values of settings."""
 
 import math
+import secrets
 from numbers import Integral, Real
 
 from co2cast.errors import UserError
@@ -25,3 +26,9 @@ def require_flag(name: str, value: object) -> None:
 def require_seed(value: object) -> None:
     if value is not None:
         require_count("random_state", value, least=0)
+
+
+def seed_from(random_state: int | None) -> int:
+    """None, which is scikit-learn's default, draws a new seed for each fit."""
+    require_seed(random_state)
+    return secrets.randbits(32) if random_state is None else random_state

@@ -12,10 +12,11 @@ from co2cast.forecasters.building import ModelSettings, build
 from co2cast.forecasters.levels import Levels
 from co2cast.models.linear import OLSRegressor
 from co2cast.papers import Claim, Reproduction
-from co2cast.reporting import model_figures, tables, terminal
+from co2cast.reporting import model_figures, tables
 from co2cast.reporting.page import Page
 from co2cast.search.trial import loss_curve
 from co2cast.tracking.runs import Run
+from co2cast.workflows import terminal
 from co2cast.workflows.job import Job
 
 SUMMARIES = {"mean": "mean", "best": "min", "worst": "max"}
@@ -35,7 +36,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
     curves: dict[str, pd.Series] = {}
     with terminal.progress("Optimisers", len(paper["models"]) * len(paper["held_out"])) as advance:
         for name in paper["models"]:
-            settings = job.model(name).model
+            settings = job.choosing(name).model
             for held in paper["held_out"]:
                 fits = [
                     _fit(settings | {"random_state": job.settings.seed + n}, table, held) for n in range(paper["runs"])
@@ -138,7 +139,7 @@ def _describe(page: Page, table: pd.DataFrame, published: dict[str, Any]) -> Cla
 
 
 def _sensitivity(job: Job, page: Page, paper: dict[str, Any], table: pd.DataFrame) -> None:
-    base, rows = job.model(paper["models"][0]).model, []
+    base, rows = job.choosing(paper["models"][0]).model, []
     with terminal.working("Varying hidden units and cuckoo settings"):
         for hidden, published in zip(paper["hidden"], paper["published"]["sensitivity"], strict=False):
             row = {"Hidden units": str(hidden)}

@@ -11,22 +11,24 @@ import pandas as pd
 from co2cast.data import quality
 from co2cast.data.dataset import Dataset
 from co2cast.errors import listing
+from co2cast.evaluation.backtest import Tested
+from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.metrics import over_folds, scores, variances
 from co2cast.evaluation.splits import Backtest, Fold
-from co2cast.evaluation.validation import validate
 from co2cast.forecasters.building import ModelSettings, build
 from co2cast.forecasters.protocol import Staged
 from co2cast.papers import Claim, Reproduction
+from co2cast.prediction.model import Model
 from co2cast.project.settings import Settings
-from co2cast.reporting import model_figures, tables, terminal
+from co2cast.reporting import model_figures, tables
 from co2cast.reporting.page import Page
 from co2cast.search.executors import Executor, open_executor
-from co2cast.search.loop import best_settings
+from co2cast.search.loop import searched
 from co2cast.tracking.runs import Run
+from co2cast.workflows import terminal
 from co2cast.workflows.compare import nested_predictions
 from co2cast.workflows.explain import explanation
-from co2cast.workflows.job import Job
-from co2cast.workflows.scoring import with_baselines
+from co2cast.workflows.job import Job, model_of
 from co2cast.workflows.sweep import objective_of
 
 MODELS = ("basic", "mtl", "wmtl")
@@ -34,25 +36,26 @@ AS_PUBLISHED, SEARCHED, NESTED = "its settings", "our search (tuning score)", "n
 
 
 def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduction:
-    dataset, published, split = job.dataset, paper["published"], job.settings.eval
-    folds, entrants = split.folds(dataset, job.settings.seed), {name: job.model(name) for name in MODELS}
+    dataset, published = job.dataset, paper["published"]
+    exam = Exam(dataset, job.settings.eval, job.settings.seed, as_published=True)
+    entrants = {name: job.choosing(name) for name in MODELS}
     fits, seconds, predictions, tuned = {}, {}, {}, {}
     for name, settings in entrants.items():
         started = time.perf_counter()
-        fits[name] = validate(settings.model, dataset, split, folds, intervals=False)
-        seconds[name], predictions[AS_PUBLISHED, name] = time.perf_counter() - started, fits[name].predictions
+        fits[name] = exam.fit(model_of(settings), bands=False)
+        seconds[name], predictions[AS_PUBLISHED, name] = time.perf_counter() - started, exam.predictions(fits[name])
     with open_executor(job.settings.workers, job.settings.search.round_size) as executor:
         for name, settings in entrants.items():
             tuned[name] = _searched(job, settings, executor)
-            predictions[SEARCHED, name] = validate(tuned[name], dataset, split, folds, intervals=False).predictions
+            predictions[SEARCHED, name] = exam.sit(tuned[name], bands=False)
             brief = settings.model_copy(
                 update={"search": settings.search.model_copy(update={"trials": paper["nested_trials"]})}
             )
-            predictions[NESTED, name] = nested_predictions(brief, dataset, folds, executor)
+            predictions[NESTED, name] = nested_predictions(exam, brief, executor)
     mse = _tables_2_and_3(page, dataset, published, predictions, tuned)
     for (how, name), value in mse.items():
         run.log_child(f"{name}, {how}", "paper", {"model": name, "settings": how}, {"mse": value})
-    kept = _subtasks(page, dataset, fits["wmtl"].states)
+    kept = _subtasks(page, dataset, fits["wmtl"])
     page.heading("Training cost")
     cost = pd.DataFrame(
         {"Model": MODELS, "Epochs": [each.model["epochs"] for each in entrants.values()], "Seconds": seconds.values()}
@@ -60,7 +63,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
     page.table(tables.worded(cost), "All folds with the paper's settings, on one core.")
     errors = _backtest(job, page)
     with terminal.working("Drawing the figures"):
-        mitigators = _figures(job, page, entrants, folds, predictions, tuned["wmtl"])
+        mitigators = _figures(job, page, entrants, exam, predictions, tuned["wmtl"])
 
     def ranking(how: str, text: str) -> Claim:
         values = [mse[how, name] for name in MODELS]
@@ -117,9 +120,9 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
     }
 
 
-def _searched(job: Job, settings: Settings, executor: Executor) -> ModelSettings:
+def _searched(job: Job, settings: Settings, executor: Executor) -> Model:
     with terminal.progress(f"Trials of {settings.model['name']}", settings.search.trials) as advance:
-        return best_settings(objective_of(job, settings), settings.search, executor, partial(advance, "searching"))
+        return searched(objective_of(job, settings), settings.search, executor, partial(advance, "searching"))
 
 
 def _tables_2_and_3(
@@ -127,12 +130,13 @@ def _tables_2_and_3(
     dataset: Dataset,
     published: dict[str, Any],
     predictions: dict[tuple[str, str], pd.DataFrame],
-    tuned: dict[str, ModelSettings],
+    tuned: dict[str, Model],
 ) -> dict[tuple[str, str], float]:
     """Returns each mean MSE."""
     page.heading("Settings (Table 2)")
     found = []
-    for name, model in tuned.items():
+    for name, best in tuned.items():
+        model = best.settings
         layers = ", ".join(
             f"{width} {activation}" for width, activation in zip(model["widths"], model["activations"], strict=True)
         )
@@ -149,7 +153,7 @@ def _tables_2_and_3(
     for name in MODELS:
         rows.append([name, "published", *published["mse"][name], *published["r2"][name]])
         for how in (AS_PUBLISHED, SEARCHED, NESTED):
-            by_fold = scores(predictions[how, name].query("target == @dataset.tasks[0]"), dataset, ["fold"])
+            by_fold = scores(predictions[how, name].query("target == @dataset.total"), dataset, ["fold"])
             rows.append(
                 [name, how, *(v for metric in ("mse", "r2") for v in over_folds(by_fold[metric], metric).values())]
             )
@@ -159,59 +163,55 @@ def _tables_2_and_3(
     return means
 
 
-def _subtasks(page: Page, dataset: Dataset, states: Sequence[dict]) -> float:
-    kept = np.array([fit["task_weights"][1:] > 0 for state in states for fit in state["model"].values()])
+def _subtasks(page: Page, dataset: Dataset, fits: Sequence[Model]) -> float:
+    kept = np.array([fit["task_weights"][1:] > 0 for model in fits for fit in model.state["forecaster"].values()])
     page.heading("Subtasks kept")
     page.table(
-        pd.DataFrame({"Sector": dataset.tasks[1:], "Kept in": [f"{n} of {len(kept)} folds" for n in kept.sum(axis=0)]})
+        pd.DataFrame({"Sector": dataset.series[1:], "Kept in": [f"{n} of {len(kept)} folds" for n in kept.sum(axis=0)]})
     )
     return float(kept.sum(axis=1).mean())
 
 
 def _backtest(job: Job, page: Page) -> pd.Series:
     """Each model's MAE one year ahead."""
-    forward = Job(job.command, job.settings.model_copy(update={"eval": Backtest(horizons=(1,))}))
-    dataset, split = forward.dataset, forward.settings.eval
-    folds = split.folds(dataset, job.settings.seed)
+    dataset = job.dataset
+    exam = Exam(dataset, Backtest(horizons=(1,)), job.settings.seed, as_published=True)
     with terminal.working("Backtesting"):
-        frames = [
-            validate(job.model(name).model, dataset, split, folds, intervals=False).predictions
-            for name in (*MODELS, "wmtl_growth")
-        ]
-    board = with_baselines(forward, pd.concat(frames), folds)
+        frames = [exam.sit(model_of(job.choosing(name)), bands=False) for name in (*MODELS, "wmtl_growth")]
+    board = Tested.of(exam, pd.concat(frames), job.baselines()).leaderboard
     page.heading("Forward in time")
     page.table(
         tables.total_board(board),
-        f"The paper's settings, predicting each of the last {len(folds)} years from those before it.",
+        f"The paper's settings, predicting each of the last {len(exam.folds)} years from those before it.",
     )
-    return board[board["target"] == dataset.tasks[0]].set_index("model")["mae"]
+    return board[board["target"] == dataset.total].set_index("model")["mae"]
 
 
 def _figures(
     job: Job,
     page: Page,
     entrants: dict[str, Settings],
-    folds: list[Fold],
+    exam: Exam,
     predictions: dict[tuple[str, str], pd.DataFrame],
-    best: ModelSettings,
+    best: Model,
 ) -> list[str]:
     """Returns the five most important drivers that go with lower emissions."""
-    dataset, target = job.dataset, job.dataset.tasks[0]
+    dataset, target = job.dataset, job.dataset.total
     table = quality.as_frame(dataset)
     page.heading("Figures")
     page.figure(
         "correlations", model_figures.heat_map(quality.correlations(table)), "Correlations of outputs and drivers."
     )
-    losses = {name: _loss_curves(settings.model, dataset, folds) for name, settings in entrants.items()}
+    losses = {name: _loss_curves(settings.model, dataset, exam.folds) for name, settings in entrants.items()}
     page.figure(
         "loss_curves",
         model_figures.curves(losses, "Epoch", "MSE of the total"),
         "The paper's settings, averaged over the folds.",
     )
-    searched = pd.concat(predictions[SEARCHED, name] for name in MODELS).query("target == @target")
-    figure = model_figures.against_actual(searched, table.set_index("year")[target], dataset.roles.unit(target))
+    found = pd.concat(predictions[SEARCHED, name] for name in MODELS).query("target == @target")
+    figure = model_figures.against_actual(found, table.set_index("year")[target], dataset.roles.unit(target))
     page.figure("predicted", figure, "Each year as predicted when held out, with our search's settings.")
-    drivers = explanation(job, job.settings.model_copy(update={"model": best}), folds).drivers
+    drivers = explanation(exam, best, job.settings.explain).drivers
     page.figure(
         "importance", model_figures.importance(drivers, directed=False), "Permutation importance for our search's wmtl."
     )
@@ -237,5 +237,5 @@ def _loss_curves(settings: ModelSettings, dataset: Dataset, folds: list[Fold]) -
                 forecaster.predict(state, fold.view, part)[:, 0] - dataset.actual(part)[:, 0]
                 for state, fold, part in zip(states, folds, parts, strict=True)
             ]
-            curves[name].append(np.mean(np.concatenate(missed) ** 2) / variances(dataset)[dataset.tasks[0]])
+            curves[name].append(np.mean(np.concatenate(missed) ** 2) / variances(dataset)[dataset.total])
     return {name: pd.Series(values, epochs) for name, values in curves.items()}

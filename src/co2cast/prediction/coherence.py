@@ -1,38 +1,56 @@
-"""Predictions that could be true: no impossible negatives, and parts that sum to their total."""
+"""Predictions that could be true: known values stand, none is impossibly negative, and parts sum to their total."""
 
 import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows
-from co2cast.forecasters.change.history import history_of
+from co2cast.forecasters.change import history
 
 
 def floor(view: Dataset, rows: Rows) -> np.ndarray:
-    """(rows, tasks): the least a series can be."""
-    return np.where(view.signed[view.start(rows)], -np.inf, 0.0)
+    """(rows, series): the least a series can be."""
+    return np.where(history.signed(view)[view.start(rows)], -np.inf, 0.0)
+
+
+def published(view: Dataset, rows: Rows) -> np.ndarray:
+    """(rows, series): the values known in a year whose total is still to come; else NaN."""
+    return np.where((rows.year > view.last_total_years[rows.region])[:, None], view.actual(rows), np.nan)
+
+
+def led_by_parts(view: Dataset, rows: Rows) -> np.ndarray:
+    """(rows,): where some part is known later than the total, which must then follow them."""
+    origin = view.start(rows)[1]
+    later = (origin > origin[:, :1]) & (view.years[origin] <= rows.origin[:, None])
+    return (later | np.isfinite(published(view, rows)))[:, view.parts].any(axis=1)
 
 
 def coherent(predicted: np.ndarray, view: Dataset, rows: Rows) -> np.ndarray:
     """The total stands, and the parts share the gap to it in proportion to their likely error.
 
-    That is a part's size times its volatility. A part that has always been zero stays so.
+    That is a part's size times its noise. A part that has always been zero stays so.
     """
-    least = floor(view, rows)
+    least, known = floor(view, rows), published(view, rows)
     predicted = np.where(view.predictable(rows), np.maximum(predicted, least), np.nan)
+    predicted = np.where(np.isfinite(known), known, predicted)
     if not view.parts:
         return predicted
-    ever = np.nan_to_num(view.emissions).any(axis=1)[rows.region][:, view.parts]
-    parts, least = predicted[:, view.parts] * ever, least[:, view.parts]
-    noise = history_of(view).noise[view.start(rows)][:, view.parts]
-    for _ in view.parts:  # again while a floor holds a part back; at zero it takes no further share
-        likely_error = np.abs(parts) * noise
-        share = likely_error / np.maximum(np.nansum(likely_error, axis=1, keepdims=True), 1e-300)
-        wanted = parts + share * (predicted[:, :1] - np.nansum(parts, axis=1, keepdims=True))
-        wanted = np.where(np.isnan(predicted[:, :1]), parts, wanted)
-        parts = np.maximum(wanted, least)
-        if not (wanted < least).any():
-            break
-    predicted[:, view.parts] = parts
+    parts = predicted[:, view.parts] * (history.peak(view)[rows.region, -1][:, view.parts] > 0)
+    total = np.where(led_by_parts(view, rows), np.nan, predicted[:, 0])
+    noise = history.noise(view)[view.start(rows)][:, view.parts]
+    predicted[:, view.parts] = parts = _summing_to(total, parts, noise, least[:, view.parts])
     # Parts that cannot reach the total, being all zero, say, have the last word.
     settled = np.isfinite(predicted[:, 0]) & np.isfinite(parts).any(axis=1)
     predicted[settled, 0] = np.nansum(parts[settled], axis=1)
     return predicted
+
+
+def _summing_to(total: np.ndarray, parts: np.ndarray, noise: np.ndarray, least: np.ndarray) -> np.ndarray:
+    """Rows whose total is NaN stay as they are."""
+    free = np.isnan(total)[:, None]
+    for _ in range(parts.shape[1]):  # again while a floor holds a part back; at zero it takes no further share
+        likely_error = np.abs(parts) * noise
+        share = likely_error / np.maximum(np.nansum(likely_error, axis=1, keepdims=True), 1e-300)
+        wanted = parts + share * (total - np.nansum(parts, axis=1))[:, None]
+        parts = np.where(free, parts, np.maximum(wanted, least))
+        if not (wanted < least).any():
+            break
+    return parts

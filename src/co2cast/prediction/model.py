@@ -1,178 +1,228 @@
-"""A fitted model with the table it was fitted on: what is registered, served and forecast from."""
+"""The one maker of numbers: in a backtest, a trial, a forecast, a promotion and a served request."""
 
-import json
-import zipfile
-from dataclasses import dataclass
+import copy
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from co2cast.data.breaks import Break, find_breaks, require_unbroken
+from co2cast.data.checks import BOUNDS
 from co2cast.data.dataset import Dataset, Rows
-from co2cast.data.loading import find_region
-from co2cast.data.roles import Roles
-from co2cast.errors import UserError, listing, require_format
-from co2cast.forecasters.building import ModelSettings, build
+from co2cast.drivers.trends import projected
+from co2cast.errors import UserError
+from co2cast.forecasters import catalog
+from co2cast.forecasters.building import ModelSettings, build, described
+from co2cast.forecasters.replay import Replay
 from co2cast.models.base import State
+from co2cast.models.settings import require_count
+from co2cast.prediction import storage
+from co2cast.prediction.bands import Spread
+from co2cast.prediction.calibration import HORIZONS, LEVEL, MODES, ORIGINS, Mode, calibrate
 from co2cast.prediction.coherence import coherent
-from co2cast.prediction.intervals import Calibrated, Drivers
+from co2cast.prediction.outlook import Outlook, Scenarios
+from co2cast.prediction.requests import rows_of
 
-FORMAT = 1
-FURTHEST_YEARS = 100
-MAX_ROWS = 2_000_000  # in one request
 CHUNK_ROWS = 20_000
-ARRAYS = ("years", "drivers", "emissions", "reported", "pooled")
 
 
-@dataclass(frozen=True, eq=False)
-class Predictor:
-    settings: ModelSettings
-    dataset: Dataset
-    state: State
+class Model:
+    """A forecaster whose predictions start from the last known year, add up, and have calibrated bands.
 
-    @cached_property
-    def model(self) -> Calibrated:
-        return Calibrated(build(self.settings))
+    Args:
+        model: A name, such as "auto", "wmtl_growth", "elasticity", "boosting" or "gp"; a `Forecaster`; any
+            scikit-learn regressor; or settings, a mapping with a class's import path under "_target_".
+        seed: For a named model's randomness. An object keeps its own `random_state`.
+        **settings: Changes to the model's settings, as in `Model("wmtl_growth", epochs=40)`.
+
+    Attributes:
+        settings: What the forecaster is built from. `Model(model.settings)` is the same model, unfitted.
+        tuned_through: The last year that a search for these settings has seen, if there was one. Backtests
+            leave out the forecasts that start before it.
+    """
+
+    def __init__(self, model: Any = "auto", *, seed: int = 0, **settings: Any) -> None:
+        require_count("seed", seed, least=0)
+        if isinstance(model, str):
+            model = catalog.entry("model", model, seed)
+        elif not isinstance(model, Mapping):
+            model = described(model)
+        elif "_target_" not in model:
+            raise UserError('A model\'s settings need "_target_", the import path of its class.')
+        default_name = {"name": str(model["_target_"]).rpartition(".")[2]}
+        self.settings: ModelSettings = catalog.merged(default_name | dict(model), settings)
+        self.forecaster = build(self.settings)
+        self.tuned_through: int | None = None
+        self.state: State = {}
+        self._data: Dataset | None = None
+
+    def __repr__(self) -> str:
+        return f"Model({self.name!r})" + (f" fitted to {self._data}" if self._data else "")
+
+    @property
+    def name(self) -> str:
+        return self.settings["name"]
+
+    @property
+    def data(self) -> Dataset:
+        """The table it was fitted to. It predicts from each series' history, so it keeps that."""
+        if self._data is None:
+            raise UserError("This model has not been fitted yet. Call fit(data) first.")
+        return self._data
+
+    def fit(self, data: Dataset) -> Self:
+        """Learn from every row, and calibrate the bands by refitting at earlier origins. Returns the model."""
+        [fitted] = self.fit_views([require_dataset(data)])
+        self.__dict__ = fitted.__dict__
+        return self
+
+    def forecast(
+        self,
+        until: int | None = None,
+        *,
+        scenarios: Scenarios = "trend",
+        regions: str | Sequence[str] | None = None,
+        levels: float | Sequence[float] = (),
+    ) -> Outlook:
+        """Every series of some regions, from the year after each one's last known total.
+
+        Args:
+            until: The last year. By default it is twenty years ahead.
+            scenarios: A packaged scenario's name; a mapping with the keys of a scenario's file, whose `table` may
+                be a DataFrame; a list of those; or a mapping from names to such mappings.
+            regions: Names or ISO codes, or "all". By default, those that the dataset reports.
+            levels: Bands to add to the 90 % one, as shares or per cent. 0.5 adds `lower_50` and `upper_50`.
+
+        Raises:
+            UserError: A scenario or year is impossible, or a region that was asked for would start from an
+                unconfirmed break in its data. Of many regions, such a one is set aside.
+        """
+        return Outlook.of(self, until, scenarios, regions, levels)
+
+    def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Each series, with `_lower` and `_upper` for its 90 % band, for each row of drivers.
+
+        Args:
+            frame: Region, year and drivers, in the table's own columns and units. Without a region column the
+                reported region is meant. An empty driver takes its last known value.
+
+        Returns:
+            A frame with the same index.
+        """
+        data, rows = self.data, rows_of(frame, self.data, self.regions)
+        require_unbroken(self.breaks, data.names(rows.region[rows.year > data.last_total_years[rows.region]]))
+        spread = self.spread(rows, np.zeros(len(rows), bool), data.constants.joined_requests)
+        values = np.stack([spread.central, *spread.band(LEVEL)], axis=-1)[:, data.shown]
+        return pd.DataFrame(values.reshape(len(rows), -1), index=frame.index, columns=self.output_columns)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the model and its table into a folder, as JSON and plain arrays. `co2cast.load` opens it."""
+        storage.write(Path(folder), storage.Stored(self.settings, self.data, self.state, self.tuned_through))
+
+    @property
+    def output_columns(self) -> list[str]:
+        return [self.data.series[series] + suffix for series in self.data.shown for suffix in ("", *BOUNDS)]
 
     @cached_property
     def regions(self) -> tuple[str, ...]:
         """The regions it answers for."""
-        region = np.flatnonzero(self.dataset.known[..., 0].any(axis=1))
-        rows = self.dataset.rows(region, np.full(len(region), self.dataset.last_year))
-        return tuple(self.dataset.regions[i] for i in region[np.isfinite(self.predict(rows)[:, 0])])
+        region = np.flatnonzero(self.data.has_total)
+        rows = self.data.rows(region, np.full(len(region), self.data.last_year))
+        return tuple(self.data.names(region[np.isfinite(self.central(rows)[:, 0])]))
+
+    @cached_property
+    def breaks(self) -> list[Break]:
+        """The unconfirmed jumps in the table that a forecast would start from."""
+        return find_breaks(self.data)
 
     @property
     def backtested_horizon(self) -> int:
-        """How many years ahead its intervals rest on observed errors."""
-        return int(np.count_nonzero(self.state["projected"]["errors"][:, 0]))
+        """How many years ahead its bands rest on observed errors."""
+        return int(np.count_nonzero(self.state["bands"]["projected"]["counts"][:, 0]))
 
-    @property
-    def input_columns(self) -> list[str]:
-        roles = self.dataset.roles
-        return [self.region_column, roles.year_column, *roles.drivers]
+    def fit_views(self, views: Sequence[Dataset], modes: Collection[Mode] = MODES) -> list[Self]:
+        """A fitted copy for each view, with bands for drivers in these modes. Fits in common are made once."""
+        origins = getattr(self.forecaster, "calibration_origins", ORIGINS) if modes else 0
+        replay = Replay(views, origins, HORIZONS)
+        fits = [self.fitted_to(*fit) for fit in zip(replay.views, self.forecaster.fit(replay.views), strict=True)]
 
-    @property
-    def region_column(self) -> str:
-        return self.dataset.roles.region_column or "region"
+        def predict(number: int, rows: Rows) -> np.ndarray:
+            fit = fits[number]
+            return np.stack([fit.central(rows if mode == "known" else projected(fit.data, rows)) for mode in modes], -1)
 
-    @property
-    def output_columns(self) -> list[str]:
-        tasks = [self.dataset.tasks[task] for task in self.dataset.shown]
-        return [task + suffix for task in tasks for suffix in ("", "_lower", "_upper")]
+        fitted = []
+        for view, number, hindcast in zip(views, replay.given, replay.hindcasts(predict, len(modes)), strict=True):
+            rows, predicted = hindcast.up_to(view.last_year)
+            bands = {mode: calibrate(view, rows, predicted[..., at], mode) for at, mode in enumerate(modes)}
+            fitted.append(self.restored(view, fits[number].state | {"bands": bands}))
+        return fitted
 
-    def predict(self, rows: Rows, joined: bool = False) -> np.ndarray:
-        """`joined` shifts a path by what the model misses in the last known year, so that it starts there."""
-        dataset, predicted = self.dataset, self._raw(rows)
-        if joined:
-            region, at = np.unique(rows.region, return_inverse=True)
-            last = dataset.last_total_years[region]
-            known = dataset.rows(region, last, origin=last)
-            predicted += np.nan_to_num(dataset.actual(known) - self._raw(known))[at]
-        return coherent(predicted, dataset, rows)
+    def renamed(self, name: str) -> Self:
+        other = copy.copy(self)
+        other.settings = self.settings | {"name": name}
+        return other
+
+    def fitted_to(self, view: Dataset, learned: State) -> Self:
+        """A copy, without bands, that predicts from what its forecaster learned from this view."""
+        return self.restored(view, {"forecaster": learned, "bands": {}})
+
+    def restored(self, data: Dataset, state: State) -> Self:
+        """A copy with this state and table, which must hold the rows that the state was learned from."""
+        other = copy.copy(self)
+        for worked_out in ("regions", "breaks"):
+            other.__dict__.pop(worked_out, None)
+        other._data, other.state = data, state
+        return other
+
+    def central(self, rows: Rows, joined: bool = True) -> np.ndarray:
+        """(rows, series). In the years after a series' last known one, it is shifted by what the forecaster
+        misses in that year, so that it starts there. Without `joined`, a method is as it was published."""
+        data = self.data
+        if not joined:
+            return coherent(self._raw(rows), data, rows)
+        # Each region's last known year of each series, once.
+        regions, of_row = np.unique(rows.region, return_inverse=True)
+        ends = data.origins[regions, -1]
+        keys, at = np.unique(regions[:, None] * len(data.years) + ends, return_inverse=True)
+        year = data.years[keys % len(data.years)]
+        last = data.rows(keys // len(data.years), year, origin=year)
+        raw, in_last = np.split(self._raw(Rows.join([rows, last])), [len(rows)])
+        missed = np.nan_to_num(data.actual(last) - in_last)[at.reshape(ends.shape), np.arange(len(data.series))]
+        later = rows.year[:, None] > data.years[ends][of_row]
+        return coherent(raw + np.where(later, missed[of_row], 0.0), data, rows)
+
+    def spread(self, rows: Rows, projected: np.ndarray, joined: bool = True) -> Spread:
+        """The central prediction with its bands and paths. `projected` (rows,) marks drivers that are estimates."""
+        return Spread(self.data, rows, self.central(rows, joined), projected, self.state["bands"])
 
     def _raw(self, rows: Rows) -> np.ndarray:
-        chunks = (rows[start : start + CHUNK_ROWS] for start in range(0, len(rows), CHUNK_ROWS))
-        forecaster, state = self.model.forecaster, self.state["model"]
-        return np.concatenate([forecaster.predict(state, self.dataset, chunk) for chunk in chunks])
-
-    def interval(self, rows: Rows, predicted: np.ndarray, mode: Drivers) -> tuple[np.ndarray, np.ndarray]:
-        return self.model.interval(self.state, self.dataset, rows, predicted, mode)
-
-    def predict_frame(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """A row of `output_columns` for each row of `input_columns`. An empty driver takes its last known value."""
-        rows = self._rows(frame)
-        predicted = self.predict(rows)
-        values = np.stack([predicted, *self.interval(rows, predicted, "known")], axis=-1)[:, self.dataset.shown]
-        return pd.DataFrame(values.reshape(len(frame), -1), index=frame.index, columns=self.output_columns)
-
-    def far_outside(self, frame: pd.DataFrame) -> list[str]:
-        """The drivers with a value beyond twice, or below half, anything that its region has shown."""
-        rows = self._rows(frame)
-        low, high = (bound[rows.region] for bound in self.dataset.driver_range)
-        far = (rows.drivers < np.minimum(low / 2, low * 2)) | (rows.drivers > np.maximum(high * 2, high / 2))
-        return [name for column, name in enumerate(self.dataset.roles.drivers) if far[:, column].any()]
-
-    def _rows(self, frame: pd.DataFrame) -> Rows:
-        dataset, (region_column, year_column, *drivers) = self.dataset, self.input_columns
-        if not 0 < len(frame) <= MAX_ROWS:
-            raise UserError(f"Give between 1 and {MAX_ROWS:,} rows to predict, not {len(frame):,}.")
-        if region_column not in frame and "region" in frame:
-            frame = frame.rename(columns={"region": region_column})
-        if region_column not in frame and dataset.only_region is not None:
-            frame = frame.assign(**{region_column: dataset.only_region})
-        if missing := [column for column in self.input_columns if column not in frame]:
-            raise UserError(f"The input lacks the column(s) {listing(missing)}.")
-        codes, names = pd.factorize(frame[region_column].fillna(""))
-        try:
-            region = np.array([dataset.regions.index(find_region(str(name), self.regions)) for name in names])[codes]
-        except UserError as error:
-            raise UserError(f"Column {region_column!r}: {error}") from None
-        year = _numbers(frame[year_column])
-        first, last = dataset.years[0], dataset.last_year + FURTHEST_YEARS
-        if (wrong := ~((year >= first) & (year <= last) & (year % 1 == 0))).any():
-            raise UserError(f"Column {year_column!r}: {year[wrong][0]:g} is not a year from {first} to {last}.")
-        rows = dataset.rows(region, year.astype(int))
-        fuels = {name for activity in dataset.roles.activities for name in activity.drivers}
-        for number, name in enumerate(drivers):
-            given = _numbers(frame[name])
-            if name in fuels and (given < 0).any() and not (dataset.drivers[..., number] < 0).any():
-                raise UserError(f"Column {name!r}: {np.nanmin(given):g} is negative, and fuel use cannot be.")
-            rows.drivers[:, number] = np.where(np.isnan(given), rows.drivers[:, number], given)
-        return rows
-
-    def save(self, folder: Path) -> None:
-        """JSON and plain arrays: nothing in them can run."""
-        folder.mkdir(parents=True, exist_ok=True)
-        dataset = self.dataset
-        header = {
-            "format": FORMAT,
-            "model": self.settings,
-            "data": dataset.roles.model_dump(),
-            "regions": dataset.regions,
-        }
-        (folder / "model.json").write_text(json.dumps(header, indent=1))
-        arrays = _flat({"table": {name: getattr(dataset, name) for name in ARRAYS}, "state": self.state})
-        np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        try:
-            header = json.loads((folder / "model.json").read_bytes())
-            require_format("The model", header["format"], FORMAT)
-            with (folder / "arrays.npz").open("rb") as file, np.load(file, allow_pickle=False) as stored:
-                arrays = _nested(dict(stored))
-            dataset = Dataset(Roles.parse(header["data"], "The model"), tuple(header["regions"]), **arrays["table"])
-            return cls(header["model"], dataset, arrays["state"])
-        except UserError:
-            raise
-        except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
-            raise UserError(f"The stored model is damaged ({error}). Train it again with co2cast train.") from None
+        chunks = (rows[start : start + CHUNK_ROWS] for start in range(0, max(len(rows), 1), CHUNK_ROWS))
+        return np.concatenate([self.forecaster.predict(self.state["forecaster"], self.data, each) for each in chunks])
 
 
-def _numbers(column: pd.Series) -> np.ndarray:
-    numbers = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
-    if (wrong := column.notna().to_numpy() & ~np.isfinite(numbers)).any():
-        raise UserError(f"Column {column.name!r}: {column[wrong].tolist()[0]!r} is not a finite number.")
-    return numbers
+def load(folder: str | PathLike[str], *, trusted: Collection[str] | None = None) -> Model:
+    """Open a model that `Model.save` wrote, in this release or an earlier one.
+
+    Args:
+        folder: The model's folder.
+        trusted: Modules beyond co2cast and scikit-learn that the model may import, such as the one with your own
+            regressor. By default it may use the models of modules that are imported already.
+    """
+    stored = storage.read(Path(folder), trusted)
+    model = Model(stored.settings).restored(stored.dataset, stored.state)
+    model.tuned_through = stored.tuned_through
+    return model
 
 
-def _flat(state: State, prefix: str = "") -> dict[str, np.ndarray]:
-    """Arrays by path. The key "." keeps the place of an empty dict."""
-    flat: dict[str, np.ndarray] = {}
-    for key, value in (state or {".": np.empty(0)}).items():
-        flat |= _flat(value, f"{prefix}{key}/") if isinstance(value, dict) else {prefix + key: value}
-    return flat
+def as_model(model: Any, seed: int = 0) -> Model:
+    return model if isinstance(model, Model) else Model(model, seed=seed)
 
 
-def _nested(flat: dict[str, np.ndarray]) -> State:
-    state: State = {}
-    for path, value in flat.items():
-        *parents, key = path.split("/")
-        node = state
-        for parent in parents:
-            node = node.setdefault(parent, {})
-        if key != ".":
-            node[key] = value
-    return state
+def require_dataset(data: Any) -> Dataset:
+    if not isinstance(data, Dataset):
+        raise UserError(f"data must be a Dataset, not {type(data).__name__}. Make one with Dataset.from_frame(frame).")
+    return data

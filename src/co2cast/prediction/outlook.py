@@ -1,36 +1,155 @@
-"""All that a forecast says: scenarios side by side, against targets, with what drove the past."""
+"""All that a forecast says: scenarios side by side, with their assumptions, against targets."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from co2cast.analysis import kaya, policy
+from co2cast.data.breaks import Break, forecastable, require_unbroken
 from co2cast.data.dataset import Dataset
-from co2cast.drivers.scenarios import Scenario, ScenarioFile
+from co2cast.data.loading import find_region
+from co2cast.drivers.scenarios import TREND, Scenario
+from co2cast.errors import UserError
+from co2cast.forecasters import catalog
 from co2cast.forecasters.baselines import Drift
+from co2cast.models.settings import require_count
 from co2cast.prediction.coherence import coherent
-from co2cast.prediction.forecast import forecast, known_values, reach, sensitivity, starts
-from co2cast.prediction.model import Predictor
+from co2cast.prediction.projection import Projection
+from co2cast.prediction.requests import FURTHEST_YEARS
 
-TREND = Scenario("trend", ScenarioFile(title="Every driver follows its damped trend"))
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from co2cast.prediction.model import Model
+
+Scenarios = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any] | Scenario]
+DEFAULT_YEARS = 20
+MAX_SAMPLES = 200_000_000  # values in one call of `paths`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Outlook:
-    dataset: Dataset
+    """What `Model.forecast` returns. Its tables are those of the `forecast` command, in the table's units."""
+
+    model: "Model"
+    dataset: Dataset  # the model's, reporting the regions that are forecast
     until: int
     scenarios: Sequence[Scenario]
-    tables: dict[str, pd.DataFrame]  # by the name of their result file
+    levels: Sequence[float]
+    set_aside: Sequence[Break]  # why some of the regions asked for are not forecast
+
+    @classmethod
+    def of(
+        cls,
+        model: "Model",
+        until: int | None,
+        scenarios: Scenarios,
+        regions: str | Sequence[str] | None,
+        levels: float | Sequence[float],
+    ) -> "Outlook":
+        dataset, set_aside = forecastable(model.data.reporting(_regions(model, regions)), model.breaks)
+        if set_aside and regions not in (None, "all"):
+            require_unbroken(set_aside, dataset.regions)
+        until = checked_end(dataset, until)
+        policy.require_base_years(dataset)
+        outlook = cls(model, dataset, until, _scenarios(scenarios, dataset), _levels(levels), set_aside)
+        _ = outlook.projections  # so that an impossible scenario is refused here
+        return outlook
+
+    def __repr__(self) -> str:
+        names = [scenario.name for scenario in self.scenarios]
+        return f"Outlook({self.dataset.reported.sum()} region(s) to {self.until}, scenarios {names})"
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """scenario, region, target, year, predicted, and the 90 % band's lower and upper; then any other bands."""
+        return pd.concat([each.values(self.levels) for each in self.projections], ignore_index=True)
+
+    @cached_property
+    def drivers(self) -> pd.DataFrame:
+        """scenario, region, driver, year, value, source: what the forecast assumes."""
+        return pd.concat([each.drivers() for each in self.projections], ignore_index=True)
+
+    @cached_property
+    def targets(self) -> pd.DataFrame:
+        """Each policy target against each scenario, in the target's own year even if the forecast ends sooner."""
+        needed = max([self.until, *(target.year for target, _ in policy.applicable(self.dataset))])
+        far = self if needed == self.until else replace(self, until=min(needed, reach(self.dataset)[-1]))
+        return policy.assess(self.dataset, far.frame)
+
+    @cached_property
+    def marks(self) -> pd.DataFrame:
+        """By year: how the drivers came about, which lie outside their past range, and if it is beyond the backtest."""
+        return pd.concat([each.marks() for each in self.projections], ignore_index=True)
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """Each scenario's last year, and how far it lies from the trend's."""
+        final = self.frame[self.frame["year"] == self.until]
+        on_trend = Projection.of(self.model, self.dataset, TREND, self.until, only_last=True).values()
+        trend = final.join(
+            on_trend.set_index(["region", "target"])["predicted"].rename("trend"), on=["region", "target"]
+        )
+        return final.assign(against_trend=final["predicted"] - trend["trend"])
+
+    @cached_property
+    def sensitivity(self) -> pd.DataFrame:
+        """How the total in the last year moves if one driver is a tenth higher then."""
+        return pd.concat([each.sensitivity() for each in self.projections], ignore_index=True)
+
+    @cached_property
+    def kaya(self) -> pd.DataFrame:
+        """Past change, split over population, income, energy intensity and carbon intensity."""
+        return kaya.decompose(self.dataset)
+
+    def paths(self, count: int = 1000, seed: int = 0) -> pd.DataFrame:
+        """Possible futures: scenario, path, region, target, year, value. Parts sum to the total on every path.
+
+        Args:
+            count: How many paths of each scenario. A path has the same luck in every scenario.
+            seed: The same seed gives the same paths.
+        """
+        require_count("count", count)
+        require_count("seed", seed, least=0)
+        if count * len(self.frame) > MAX_SAMPLES:
+            raise UserError(
+                f"{count:,} paths of {len(self.frame):,} values are past the limit of {MAX_SAMPLES:,} values. "
+                "Lower count, or forecast fewer regions."
+            )
+        paths = [each.paths(count, seed) for each in self.projections]
+        names = pd.CategoricalDtype([scenario.name for scenario in self.scenarios])
+        return pd.concat([each.astype({"scenario": names}) for each in paths], ignore_index=True)
+
+    def plot(self, region: str | None = None) -> "Figure":
+        """A matplotlib figure of one region's total, past and ahead; by default the largest emitter's."""
+        from co2cast.reporting.outlook_figures import fan_chart
+
+        if region is None:
+            return fan_chart(self)
+        chosen = find_region(region, list(self.dataset.names(self.dataset.reported)))
+        return fan_chart(replace(self, dataset=self.dataset.reporting([chosen])))
+
+    @cached_property
+    def projections(self) -> list[Projection]:
+        return [Projection.of(self.model, self.dataset, scenario, self.until) for scenario in self.scenarios]
+
+    @cached_property
+    def last_totals(self) -> pd.DataFrame:
+        """By region: the `year` and `value` of its last known total."""
+        dataset, region = self.dataset, np.flatnonzero(self.dataset.reported)
+        year = dataset.last_total_years[region]
+        value = dataset.emissions[region, dataset.position(year), 0]
+        return pd.DataFrame({"year": year, "value": value}, dataset.names(region))
 
     @cached_property
     def focus(self) -> str:
         """The region to show in full: the only one, or the largest emitter."""
-        last = starts(self.dataset)
-        sizes = self.dataset.emissions[last.index, self.dataset.position(last.to_numpy()), 0]
-        return self.dataset.regions[last.index[sizes.argmax()]]
+        return self.last_totals["value"].idxmax()
 
     @property
     def continued(self) -> float:
@@ -38,31 +157,62 @@ class Outlook:
         rows = self.dataset.rows(np.array([self.dataset.regions.index(self.focus)]), np.array([self.until]))
         return coherent(Drift().predict({}, self.dataset, rows), self.dataset, rows)[0, 0]
 
-    def of_focus(self, name: str) -> pd.DataFrame:
-        return self.tables[name][self.tables[name]["region"] == self.focus]
+    def of_focus(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["region"] == self.focus]
 
-    def history(self, task: str) -> pd.Series:
-        return known_values(self.dataset, self.dataset.regions.index(self.focus), task)
+    def history(self, series: str) -> pd.Series:
+        """One series of the focus region, by year."""
+        return policy.known_values(self.dataset, self.dataset.regions.index(self.focus), series)
 
 
-def outlook(predictor: Predictor, scenarios: Sequence[Scenario], until: int) -> Outlook:
-    dataset = predictor.dataset
-    forecasts = [forecast(predictor, scenario, until) for scenario in scenarios]
-    values = pd.concat([each.values for each in forecasts], ignore_index=True)
-    # Targets are assessed in their own year, even if the forecast asked for is shorter.
-    needed = max([until, *(target.year for target, _ in policy.applicable(dataset))])
-    needed = min(needed, reach(dataset)[-1])
-    far = values if needed == until else pd.concat([forecast(predictor, each, needed).values for each in scenarios])
-    on_trend = forecasts[scenarios.index(TREND)] if TREND in scenarios else forecast(predictor, TREND, until)
-    reference = on_trend.values.query("year == @until").set_index(["region", "target"])
-    final = values.query("year == @until")
-    trend = final.join(reference["predicted"].rename("trend"), on=["region", "target"])["trend"]
-    tables = {
-        "forecast": values,
-        "forecast_marks": pd.concat([each.marks for each in forecasts], ignore_index=True),
-        "differences": final.assign(against_trend=final["predicted"] - trend),
-        "sensitivity": pd.concat([sensitivity(predictor, scenario, until) for scenario in scenarios]),
-        "targets": policy.assess(dataset, far),
-        "kaya": kaya.decompose(dataset),
-    }
-    return Outlook(dataset, until, scenarios, tables)
+def reach(dataset: Dataset) -> range:
+    """The years that a forecast may end in."""
+    last = int(dataset.reported_years[-1])
+    return range(last + 1, last + 1 + FURTHEST_YEARS)
+
+
+def checked_end(dataset: Dataset, until: int | None) -> int:
+    years = reach(dataset)
+    if until is None:
+        return years[DEFAULT_YEARS - 1]
+    if not isinstance(until, Integral) or until not in years:
+        raise UserError(f"until={until!r} is out of range. Choose {years[0]} to {years[-1]}.")
+    return int(until)
+
+
+def _regions(model: "Model", regions: str | Sequence[str] | None) -> list[str]:
+    data = model.data
+    if regions is None:
+        return list(data.names(data.reported))
+    if isinstance(regions, str) and regions.casefold() == "all":
+        return [name for name in data.names(data.pooled) if name in model.regions] or list(model.regions)
+    if not len(regions):
+        raise UserError("regions is empty. Name some, or leave it out.")
+    return [find_region(name, model.regions) for name in ([regions] if isinstance(regions, str) else regions)]
+
+
+def _scenarios(given: Scenarios, dataset: Dataset) -> list[Scenario]:
+    if isinstance(given, Mapping) and given and all(isinstance(each, Mapping) for each in given.values()):
+        return [Scenario.parse(name, content, dataset) for name, content in given.items()]
+    scenarios = []
+    for number, each in enumerate([given] if isinstance(given, str | Mapping) else given, start=1):
+        if isinstance(each, str):
+            each = Scenario.parse(each, catalog.entry("scenario", each), dataset)
+        elif isinstance(each, Mapping):
+            content = dict(each)
+            each = Scenario.parse(content.pop("name", f"scenario {number}"), content, dataset)
+        elif not isinstance(each, Scenario):
+            raise UserError(f"Each of scenarios must be a name or a mapping, not {type(each).__name__}.")
+        scenarios.append(each)
+    if len({each.name for each in scenarios}) != max(len(scenarios), 1):
+        raise UserError("scenarios must name at least one scenario, and each only once.")
+    return scenarios
+
+
+def _levels(given: float | Sequence[float]) -> list[float]:
+    levels = []
+    for level in np.atleast_1d(np.array(given, object)):
+        if not isinstance(level, Real) or not (0 < float(level) <= 0.999 or 1 < float(level) <= 99.9):
+            raise UserError(f"Each of levels must be a share up to 0.999, or a per cent up to 99.9, not {level!r}.")
+        levels.append(float(level) if level < 1 else float(level) / 100)
+    return levels

@@ -1,20 +1,26 @@
 """Composing a workspace's config with Hydra. Nothing heavy is imported, so that a mistake is told at once."""
 
+import os
 import re
-from collections.abc import Iterator, Sequence
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import hydra
 import yaml
 from hydra import compose, initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from co2cast.errors import UserError, unknown
-from co2cast.packaged import TEMPLATE
+from co2cast.project import layers
 from co2cast.project.text import escaped, unescaped
 from co2cast.project.workspace import Workspace
 
@@ -28,11 +34,51 @@ TEXT_KEYS = (
 )  # fmt: skip
 
 
+class _PastHydra(BaseException):
+    """Carries an error past Hydra, which would print the overrides, passwords and all."""
+
+
 def configure(*overrides: str) -> "Settings":
     """The settings that these overrides give in the nearest workspace, as after a command."""
     Workspace.find()
-    with explained(overrides):
-        return settings_from(_compose([as_text(override) for override in overrides]), overrides)
+    with composing(overrides) as folder:
+        return settings_from(_compose(folder, [as_text(override) for override in overrides]), overrides)
+
+
+def run_with_hydra(
+    task: Callable[["Settings"], None], flags: Sequence[str], overrides: Sequence[str], help_text: str
+) -> None:
+    """Do the task with the composed settings, once for each combination under --multirun; or answer Hydra's flags."""
+    multirun = bool({"-m", "--multirun"} & set(flags))
+
+    def perform(composed: DictConfig) -> None:
+        try:
+            job = HydraConfig.get()
+            settings = settings_from(composed, list(job.overrides.task) if multirun else overrides)
+            if multirun and settings.out and "${" not in "".join(overrides):
+                settings = settings.model_copy(update={"out": f"{settings.out}/{job.job.num}"})
+            task(settings)
+        except Exception as error:
+            raise _PastHydra(error) from None
+
+    if sys.version_info >= (3, 14):  # its argparse refuses the lazy help text of Hydra 1.3's own parser
+        import_module("argparse").ArgumentParser._check_help = lambda *_: None
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # hand errors on, to be worded here
+    with tempfile.TemporaryDirectory() as scratch, composing(overrides) as folder:
+        arguments = [as_text(override, multirun) for override in overrides]
+        if {"-h", "--help"} & set(flags):
+            listed = "Groups (GROUP=OPTION):\n\n$APP_CONFIG_GROUPS\nKeys (KEY=VALUE):\n\n$CONFIG"
+            arguments.append(f'hydra.help.template="{help_text}{listed}"')
+        if multirun:
+            arguments.append(as_text(f"out={scratch}").replace("out=", "hydra.sweep.dir=", 1))
+        sys.argv = ["co2cast", *flags, "--", *arguments]
+        try:
+            hydra.main(str(folder), "config", "1.3")(perform)()
+        except _PastHydra as carrier:
+            failure = carrier.args[0]
+        else:
+            return
+        raise failure
 
 
 def settings_from(config: DictConfig, overrides: Sequence[str]) -> "Settings":
@@ -48,11 +94,6 @@ def resolved(config: DictConfig) -> dict[str, Any]:
         node = config[key]
         values[key] = OmegaConf.to_container(node, resolve=key != "data") if OmegaConf.is_config(node) else node
     return values | {"data": unescaped(values["data"])}
-
-
-def conf_folder() -> Path:
-    workspace = Workspace.nearest()
-    return workspace.conf if workspace else TEMPLATE / "conf"
 
 
 def as_text(override: str, multirun: bool = False) -> str:
@@ -73,13 +114,20 @@ def as_text(override: str, multirun: bool = False) -> str:
 
 
 @contextmanager
-def explained(overrides: Sequence[str]) -> Iterator[None]:
+def composing(overrides: Sequence[str]) -> Iterator[Path]:
+    """The folder for Hydra to compose the nearest workspace's config from."""
+    with layers.laid_out(Workspace.nearest()) as folder, _explained(folder, overrides):
+        yield folder
+
+
+@contextmanager
+def _explained(folder: Path, overrides: Sequence[str]) -> Iterator[None]:
     """Turn Hydra's errors into one sentence, with the nearest valid names."""
     try:
         yield
     except MissingConfigException as error:
         group, _, name = (error.missing_cfg_file or "").rpartition("/")
-        options = sorted(path.stem for path in (conf_folder() / group).glob("*.yaml"))
+        options = sorted(path.stem for path in (folder / group).glob("*.yaml"))
         hint = " Add your own with: co2cast data add NAME FILE" if group == "data" else ""
         raise UserError(f"{unknown(group or 'config', name, options)}{hint}") from None
     except OverrideParseException as error:
@@ -88,19 +136,20 @@ def explained(overrides: Sequence[str]) -> Iterator[None]:
             "\"KEY=['a (b)', c]\"."
         ) from None
     except yaml.YAMLError as error:
-        raise UserError(f"A config file is not valid YAML: {' '.join(str(error).split())}") from None
+        words = " ".join(re.sub(r'"[^"]*co2cast-conf-\w+', '"conf', str(error)).split())
+        raise UserError(f"A config file is not valid YAML: {words}") from None
     except (HydraException, OmegaConfBaseException) as error:
         if match := re.match(r"Could not override '([^']*)'", str(error)):
             chosen = [o for o in overrides if o.split("=")[0] in GROUPS and "," not in o]
-            mistake = unknown("config key", match[1], [*GROUPS, *_keys(resolved(_compose(chosen)))])
+            mistake = unknown("config key", match[1], [*GROUPS, *_keys(resolved(_compose(folder, chosen)))])
             owned = match[1].startswith(("model.", "space.", "eval.")) and any(o.startswith("from=") for o in overrides)
             raise UserError(f"{mistake}" + " With from=, name that run's model= or eval= too." * owned) from None
         raise UserError(" ".join(str(error).split("\n    full_key")[0].split())) from None
 
 
-def _compose(overrides: Sequence[str]) -> DictConfig:
+def _compose(folder: Path, overrides: Sequence[str]) -> DictConfig:
     inside_hydra_main = GlobalHydra.instance().is_initialized()
-    with nullcontext() if inside_hydra_main else initialize_config_dir(str(conf_folder()), version_base="1.3"):
+    with nullcontext() if inside_hydra_main else initialize_config_dir(str(folder), version_base="1.3"):
         return compose("config", list(overrides))
 
 

@@ -13,13 +13,19 @@ from co2cast.project.workspace import Workspace
 from co2cast.reporting.results import Results
 
 _RECORD = {RUN, "config.yaml"}
-_SCORES = {"metrics.json", "predictions.csv", "leaderboard.csv", "fold_scores.csv"}
+_SCORES = {"cautions.txt", "metrics.json", "predictions.csv", "leaderboard.csv", "fold_scores.csv"}
 _PAGE = {"report.html", "backtest.png", "error_by_horizon.png"}
 _IMPORTANCE = {"importance.csv", "importance.png"}
 _OUTLOOK = {"forecast.csv", "forecast_marks.csv", "differences.csv", "sensitivity.csv", "targets.csv", "kaya.csv"}
-_OUTLOOK |= {"forecast.png", "sectors.png"}
+_OUTLOOK |= {"cautions.txt", "drivers.csv", "forecast.png", "sectors.png"}
 _TRAINED = _RECORD | _SCORES | _PAGE | _IMPORTANCE | _OUTLOOK | {"kaya.png", "model", "model_card.md"}
-_EXPLAINED = {"group_importance.csv", "group_importance.png", "partial_dependence.csv", "partial_dependence.png"}
+_EXPLAINED = {
+    "cautions.txt",
+    "group_importance.csv",
+    "group_importance.png",
+    "partial_dependence.csv",
+    "partial_dependence.png",
+}
 # What each command may write, so that a clash is told before the work. Any other is told on delivery.
 WRITES = {
     "train": _TRAINED,
@@ -28,8 +34,8 @@ WRITES = {
     "explain": _RECORD | _IMPORTANCE | _EXPLAINED,
     "forecast": _RECORD | _OUTLOOK,
     "report": _RECORD | _OUTLOOK | _PAGE | {"kaya.png", "importance.png"},
-    "reproduce": _RECORD | {"report.html", "metrics.json", "claims.csv"},
-    "promote": _RECORD | {"metrics.json"},
+    "reproduce": _RECORD | {"report.html", "metrics.json", "claims.csv", "cautions.txt"},
+    "promote": _RECORD | _SCORES,
     "data show": {"coverage.csv", "jumps.csv", "correlations.png"},
 }
 

@@ -35,6 +35,9 @@ activities: []
 #   [{{drivers: [gdp], effect: raises, parts: [oil_co2]}}]
 influences: []
 empty_is_zero: []  # columns in which an empty cell means none
+# Jumps in the latest years that are real. No forecast starts from one that is not confirmed here.
+#   [{{region: Estonia, column: co2, year: 2020}}]
+breaks: []
 #   [{{unit: Mt CO2, columns: [co2, coal_co2]}}]
 units: []
 #   {{population: people, gdp: gdp, energy: [coal_use, oil_use]}}

@@ -1,14 +1,15 @@
 """A composed config, checked and typed."""
 
-from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from co2cast.data.roles import Roles
 from co2cast.data.strict import Strict
 from co2cast.errors import redacted
 from co2cast.evaluation.splits import Split
+from co2cast.migrations.settings import with_todays_paths
+from co2cast.project.options import key_of
 from co2cast.search.settings import SearchSettings
 
 
@@ -32,7 +33,7 @@ class Settings(Strict):
     workers: int | str
     out: str | None
     source: str | None = Field(alias="from")
-    version: int | Literal["champion", "challenger"] | None
+    version: PositiveInt | Literal["champion", "challenger"] | None
     models: tuple[str, ...]
     baselines: tuple[str, ...] = Field(min_length=1)
     nested: bool
@@ -42,15 +43,29 @@ class Settings(Strict):
     force: bool
     reason: str
     host: str
+    trusted: tuple[str, ...]
     port: int | None = Field(ge=1, le=65535)
     paper: dict[str, Any] | None = None
     tuned_through: int | None = None  # the last year that a search for `model` has seen
     overrides: tuple[str, ...] = ()  # as typed
 
-    @field_validator("scenarios", "models", "baselines", mode="before")
+    @field_validator("scenarios", "models", "baselines", "trusted", mode="before")
     @classmethod
     def _listed(cls, value: Any) -> Any:
         return tuple(dict.fromkeys(map(str, value))) if isinstance(value, list | tuple) else (value,)
+
+    @field_validator("model")
+    @classmethod
+    def _model(cls, value: dict[str, Any]) -> dict[str, Any]:
+        if "_target_" not in value or "name" not in value:
+            raise ValueError("a model needs a name, and its class's import path as _target_")
+        return with_todays_paths(value)
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.source is not None and self.version is not None:
+            raise ValueError("from= and version= both choose a model. Give one")
+        return self
 
     @field_validator("workers")
     @classmethod
@@ -64,16 +79,15 @@ class Settings(Strict):
 
     @property
     def keys_given(self) -> list[str]:
-        return [override.split("=")[0].lstrip("+~") for override in self.overrides]
+        return [key_of(override) for override in self.overrides]
 
     def for_record(self) -> dict[str, Any]:
         """As plain values, without passwords."""
         values = self.model_dump(mode="json")
         values["search"]["storage"] = self.search.storage and redacted(self.search.storage)
         workers = redacted(self.workers) if isinstance(self.workers, str) else self.workers
-        return values | {"workers": workers, "overrides": [redacted(override) for override in self.overrides]}
-
-
-def latest_tuning(entrants: Iterable[Settings]) -> int | None:
-    """The last year that a search for any of their models has seen."""
-    return max((each.tuned_through for each in entrants if each.tuned_through), default=None)
+        return values | {
+            "workers": workers,
+            "reason": redacted(self.reason),
+            "overrides": [redacted(override) for override in self.overrides],
+        }

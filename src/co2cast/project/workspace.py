@@ -1,6 +1,7 @@
 """Every path and lock of a workspace."""
 
 import hashlib
+import importlib
 import os
 import shutil
 import sys
@@ -82,8 +83,11 @@ class Workspace:
     def config(self, group: str, name: str) -> Path:
         return self.conf / group / f"{name}.yaml"
 
-    def options(self, group: str) -> list[str]:
-        return sorted(path.stem for path in (self.conf / group).glob("*.yaml"))
+    def make_importable(self) -> None:
+        """Let models name the user's own modules. They come last, so that none shadows an installed one."""
+        if str(self.root) not in sys.path:
+            sys.path.append(str(self.root))
+        importlib.invalidate_caches()
 
     def locate(self, path: str) -> Path:
         """A path as typed, from the current folder, or else as configured, from the workspace's top."""

@@ -60,7 +60,9 @@ def importance(table: pd.DataFrame, directed: bool = True) -> Figure:
     return figure
 
 
-def partial_dependence(dependence: pd.DataFrame, drivers: Sequence[str], roles: Roles, task: str, many: bool) -> Figure:
+def partial_dependence(
+    dependence: pd.DataFrame, drivers: Sequence[str], roles: Roles, series: str, many: bool
+) -> Figure:
     """With `many` regions, whose levels differ, drivers are shown by their place in each region's own range."""
     figure, panels = canvas(2.3, len(drivers))
     for axes, driver in zip(panels, drivers, strict=True):
@@ -68,7 +70,7 @@ def partial_dependence(dependence: pd.DataFrame, drivers: Sequence[str], roles: 
         axes.plot(100 * curve["quantile"] if many else curve["value"], curve["effect"], marker="o", color=BLUE)
         axes.set_title(short(driver), fontsize=10)
         axes.set_xlabel("percentile within the region" if many else unit_label(roles.unit(driver)))
-    figure.supylabel(short(f"Change in {task} ({unit_label(roles.unit(task))})", 60), fontsize=10)
+    figure.supylabel(short(f"Change in {series} ({unit_label(roles.unit(series))})", 60), fontsize=10)
     return figure
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 from co2cast.data.quality import stale_drivers
 from co2cast.data.reading import match_region
 from co2cast.errors import listing
-from co2cast.prediction.forecast import starts, trend_only
+from co2cast.forecasters.change.terms import trend_only
 from co2cast.prediction.outlook import Outlook
 from co2cast.reporting.tables import number, per_cent, span, worded
 
@@ -20,11 +20,11 @@ BANDS = {
 
 def final_year(outlook: Outlook) -> pd.DataFrame:
     """The region in focus in the last year, by scenario and series."""
-    rows, on_trend = outlook.of_focus("differences"), trend_only(outlook.dataset)
-    last = [outlook.history(task).tail(1) for task in rows["target"]]
+    rows, on_trend = outlook.of_focus(outlook.differences), trend_only(outlook.dataset)
+    last = [outlook.history(series).tail(1) for series in rows["target"]]
     columns = {
         "Scenario": rows["scenario"],
-        "Series": [task + " (trend only)" * (task in on_trend) for task in rows["target"]],
+        "Series": [series + " (trend only)" * (series in on_trend) for series in rows["target"]],
         "Last known": [f"{number(value.iloc[0])} ({value.index[0]})" for value in last],
         str(outlook.until): rows["predicted"],
         "90 % interval": list(map(span, rows["lower"], rows["upper"])),
@@ -35,13 +35,10 @@ def final_year(outlook: Outlook) -> pd.DataFrame:
 
 def all_regions(outlook: Outlook) -> pd.DataFrame:
     """Every region's total in the last year, largest first."""
-    dataset, rows = outlook.dataset, outlook.tables["differences"]
-    rows = rows[rows["target"] == dataset.tasks[0]]
+    dataset, rows = outlook.dataset, outlook.differences
+    rows = rows[rows["target"] == dataset.total]
     rows = rows.iloc[np.argsort(-rows.groupby("region")["predicted"].transform("first"), kind="stable")]
-    last = {
-        dataset.regions[region]: f"{number(dataset.emissions[region, year - dataset.years[0], 0])} ({year})"
-        for region, year in starts(dataset).items()
-    }
+    last = {row.Index: f"{number(row.value)} ({row.year})" for row in outlook.last_totals.itertuples()}
     columns = {
         "Region": rows["region"],
         "Scenario": rows["scenario"],
@@ -53,14 +50,14 @@ def all_regions(outlook: Outlook) -> pd.DataFrame:
 
 
 def all_together(outlook: Outlook) -> str:
-    rows = outlook.tables["differences"]
-    sums = rows[rows["target"] == outlook.dataset.tasks[0]].groupby("scenario", sort=False)["predicted"].sum()
+    rows = outlook.differences
+    sums = rows[rows["target"] == outlook.dataset.total].groupby("scenario", sort=False)["predicted"].sum()
     each = listing(f"{number(value)} ({scenario})" for scenario, value in sums.items())
     return f"Summed over the {rows['region'].nunique()} regions, the total in {outlook.until} is {each}."
 
 
 def targets(outlook: Outlook) -> pd.DataFrame:
-    rows = outlook.tables["targets"]
+    rows = outlook.targets
     columns = {
         "Target": rows["name"],
         "Region": rows["region"] if outlook.dataset.reported.sum() > 1 else "",
@@ -80,12 +77,12 @@ def target_notes(outlook: Outlook) -> list[str]:
         f"{row.name}: {row.series} {row.cut:g} % below {row.base_year} by {row.year}"
         + (f" ({row.source}). " if row.source else ". ")
         + row.scope
-        for row in outlook.tables["targets"].drop_duplicates("name").itertuples()
+        for row in outlook.targets.drop_duplicates("name").itertuples()
     ]
 
 
 def sensitivity(outlook: Outlook, most: int = 8) -> pd.DataFrame:
-    rows = outlook.of_focus("sensitivity")
+    rows = outlook.of_focus(outlook.sensitivity)
     rows = rows[(rows["scenario"] == outlook.scenarios[0].name) & (rows["change"].abs() > 1e-9)]
     rows = rows.sort_values("change", key=abs, ascending=False).head(most)
     columns = {
@@ -96,10 +93,14 @@ def sensitivity(outlook: Outlook, most: int = 8) -> pd.DataFrame:
     return worded(pd.DataFrame(columns))
 
 
+def set_aside(outlook: Outlook) -> list[str]:
+    return [f"{each.region} is set aside, as {each}. {each.remedy}" for each in outlook.set_aside]
+
+
 def cautions(outlook: Outlook) -> list[str]:
     """Where the forecast of the region in focus starts, and where it leaves the evidence."""
-    notes = []
-    marks = outlook.of_focus("forecast_marks")
+    notes = set_aside(outlook)
+    marks = outlook.of_focus(outlook.marks)
     first = marks[marks["scenario"] == outlook.scenarios[0].name]
     notes.append(f"The forecast for {outlook.focus} starts in {first['year'].min()}.")
     notes.append(
@@ -130,8 +131,8 @@ def cautions(outlook: Outlook) -> list[str]:
 
 def finding(outlook: Outlook) -> str:
     """The forecast in one sentence."""
-    dataset, total = outlook.dataset, outlook.dataset.tasks[0]
-    row, history = outlook.of_focus("differences").iloc[0], outlook.history(total)
+    dataset, total = outlook.dataset, outlook.dataset.total
+    row, history = outlook.of_focus(outlook.differences).iloc[0], outlook.history(total)
     scenario, unit = outlook.scenarios[0], dataset.roles.unit(total)
     premise = f"In the {scenario.name} scenario"
     sentence = (
@@ -142,7 +143,7 @@ def finding(outlook: Outlook) -> str:
     if history.iloc[-1] > 0:
         change = 100 * (row.predicted / history.iloc[-1] - 1)
         sentence += f", {per_cent(abs(change))} {'above' if change > 0 else 'below'} {history.index[-1]}"
-    assessed = outlook.of_focus("targets").dropna(subset="gap")
+    assessed = outlook.of_focus(outlook.targets).dropna(subset="gap")
     assessed = assessed[(assessed["series"] == total) & (assessed["scenario"] == scenario.name)]
     for target in assessed.head(1).itertuples():
         outcome = "misses" if target.gap > 0 else "meets"

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
 from co2cast.reporting.results import Results
-from co2cast.reporting.terminal import is_numeric
+from co2cast.reporting.tables import is_numeric
 
 
 class Page:

@@ -26,6 +26,10 @@ def span(low: Any, high: Any) -> str:
     return f"{number(low)} to {number(high)}"
 
 
+def is_numeric(column: pd.Series) -> bool:
+    return bool(column.str.fullmatch(r"([-+]?[\d.,]+(e[-+]\d+)?( %)?)?").all())
+
+
 def worded(table: pd.DataFrame, digits: int = 3) -> pd.DataFrame:
     """Any table as text, without the columns that would be empty."""
     text = table.astype(object).map(lambda v: number(v, digits) if isinstance(v, float) or pd.isna(v) else str(v))

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from co2cast.errors import UserError
 from co2cast.evaluation.metrics import as_loss
-from co2cast.forecasters.building import ModelSettings
+from co2cast.prediction.model import Model
 from co2cast.search.executors import Executor
 from co2cast.search.sampling import field_of, propose, sampler_study
 from co2cast.search.settings import SearchSettings
@@ -50,15 +50,19 @@ def winner(objective: Objective, outcomes: Sequence[Outcome]) -> int:
     return [(outcome.state, outcome.value) for outcome in outcomes].index(("COMPLETE", best))
 
 
-def best_settings(
+def best_model(objective: Objective, outcomes: Sequence[Outcome]) -> Model:
+    return objective.model(outcomes[winner(objective, outcomes)].scored_params(objective.space))
+
+
+def searched(
     objective: Objective, settings: SearchSettings, executor: Executor, after_trial: Callable[[], None]
-) -> ModelSettings:
+) -> Model:
     """The winner of a search that is not recorded."""
     outcomes = []
     for outcome in search(objective, settings, executor):
         outcomes.append(outcome)
         after_trial()
-    return objective.space.settings(outcomes[winner(objective, outcomes)].scored_params(objective.space))
+    return best_model(objective, outcomes)
 
 
 def trials_table(objective: Objective, outcomes: Sequence[Outcome]) -> pd.DataFrame:

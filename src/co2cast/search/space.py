@@ -1,7 +1,7 @@
 """Search spaces, as in conf/space/: from a sampler's numbers to a model's settings and back."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Any, Self
 
@@ -61,9 +61,7 @@ class Space:
 
     def __init__(self, dimensions: Mapping[str, Any], model: ModelSettings) -> None:
         if not dimensions:
-            raise UserError(
-                f"Model {model['name']} has nothing to search. Use train, or write conf/space/{model['name']}.yaml."
-            )
+            raise UserError(f"Model {model['name']} has nothing to search, as its search space is empty.")
         self.model = model
         self.dimensions = {key: Dimension.parse(value, f"space.{key}") for key, value in dimensions.items()}
         self.lengths = {dimension.per for dimension in self.dimensions.values() if dimension.per}
@@ -113,6 +111,27 @@ class Space:
             return [key]
         longest = self.dimensions[per].ranked[-1] if self.dimensions[per].choices else self.dimensions[per].high
         return [f"{key}_{item}" for item in range(1, int(longest or 0) + 1)]
+
+
+def widened(dimensions: Mapping[str, Any], model: ModelSettings, keys: Sequence[str]) -> dict[str, Any]:
+    """The space, wide enough for the model's own values of these settings, so that the first trial has them."""
+    wider = dict(dimensions)
+
+    def admit(key: str, value: Any) -> None:
+        dimension = Dimension.parse(wider[key], f"space.{key}")
+        if dimension.choices and not dimension.holds(value):
+            wider[key] = wider[key] | {"choices": [*dimension.choices, value]}
+        elif isinstance(value, int | float) and not dimension.holds(value):
+            wider[key] = wider[key] | {"low": min(wider[key]["low"], value), "high": max(wider[key]["high"], value)}
+
+    for key in (key for key in keys if key in dimensions):
+        owner, leaf = _owner(model, key)
+        length = dimensions[key].get("per")
+        for value in owner[leaf] if length else [owner[leaf]]:
+            admit(key, value)
+        if length in wider:
+            admit(length, len(owner[leaf]))
+    return wider
 
 
 def _owner(settings: ModelSettings, key: str) -> tuple[dict[str, Any], str]:

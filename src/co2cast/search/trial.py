@@ -1,19 +1,20 @@
 """One trial, as a pure function: the same job gives the same outcome on any worker."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from co2cast.data.dataset import Dataset
 from co2cast.errors import TrainingFailed, UserError
+from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.metrics import ERRORS, as_loss, errors, variances
-from co2cast.evaluation.splits import Fold, Metric, Shuffled, Split
-from co2cast.forecasters.building import build
-from co2cast.forecasters.protocol import Forecaster, Staged, is_pooled
+from co2cast.evaluation.splits import Metric, Split
+from co2cast.forecasters.protocol import Staged, is_pooled
 from co2cast.models.base import State
-from co2cast.prediction.coherence import coherent
+from co2cast.prediction.model import Model
 from co2cast.search.space import Params, Space
 from co2cast.search.stopping import Field
 
@@ -26,12 +27,28 @@ class Objective:
     split: Split
     seed: int
     space: Space
+    tuned_through: int = 0  # the last year that this search, or an earlier one for the same model, sees
 
     @classmethod
-    def of(cls, dataset: Dataset, split: Split, seed: int, space: Space) -> "Objective":
+    def of(cls, model: Model, dimensions: Mapping[str, Any], dataset: Dataset, split: Split, seed: int) -> "Objective":
         """A pooled model is tuned on all the regions it learns from: one region's few years would tune it to noise."""
-        reported = dataset.reported | (dataset.pooled & is_pooled(build(space.model)))
-        return cls(replace(dataset, reported=reported), split, seed, space)
+        split.folds(dataset, seed)  # refuses a table that is too short
+        reported = dataset.reported | (dataset.pooled & is_pooled(model.forecaster))
+        seen = max(dataset.last_year, model.tuned_through or 0)
+        return cls(replace(dataset, reported=reported), split, seed, Space(dimensions, model.settings), seen)
+
+    @classmethod
+    def before_test(
+        cls, model: Model, dimensions: Mapping[str, Any], dataset: Dataset, split: Split, seed: int
+    ) -> "Objective":
+        """Inside the years before the split's test years, if it has any."""
+        inner, view = split.for_tuning(dataset)
+        return cls.of(model, dimensions, view, inner, seed)
+
+    def model(self, params: Params) -> Model:
+        model = Model(self.space.settings(params))
+        model.tuned_through = self.tuned_through
+        return model
 
     @property
     def metric(self) -> Metric:
@@ -69,24 +86,24 @@ def run_trial(objective: Objective, params: Params, rivals: Field | None) -> Out
 
 def _train_and_score(objective: Objective, outcome: Outcome, rivals: Field | None) -> Outcome:
     dataset, metric, space = objective.dataset, objective.metric, objective.space
-    folds = objective.split.folds(dataset, objective.seed)
-    forecaster, variance = build(space.settings(outcome.params)), variances(dataset)[dataset.tasks[0]]
+    exam, model = Exam(dataset, objective.split, objective.seed), objective.model(outcome.params)
+    folds, variance = exam.folds, variances(dataset)[dataset.total]
     actual = [dataset.actual(fold.rows)[:, 0] for fold in folds]
     best = np.inf
-    for stage, following, states in _fits(forecaster, folds, space, outcome.params):
+    for stage, following, states in _fits(model, [fold.view for fold in folds], space, outcome.params):
         predicted = [
-            coherent(forecaster.predict(state, fold.view, fold.rows), fold.view, fold.rows)[:, 0]
+            model.fitted_to(fold.view, state).central(fold.rows, exam.joined)[:, 0]
             for fold, state in zip(folds, states, strict=True)
         ]
         by_fold = [errors(*pair, variance) for pair in zip(actual, predicted, strict=True)]
-        if isinstance(objective.split, Shuffled):  # the mean over folds, as the paper reports
+        if not exam.forward:  # the mean over folds, as the paper reports
             value = float(np.mean([scores[metric] for scores in by_fold]))
         else:
             value = errors(np.concatenate(actual), np.concatenate(predicted), variance)[metric]
         if not np.abs(np.concatenate(predicted)).max() < 1e100:
             raise TrainingFailed("Its predictions diverged.")
         if not np.isfinite(value):
-            raise UserError(f"The {metric} is undefined on these rows. Choose another eval.metric, such as mae.")
+            raise UserError(f"The {metric} is undefined on these rows. Choose another metric=, such as mae.")
         outcome = replace(outcome, state="COMPLETE", stages=[*outcome.stages, (stage, value)], curve=loss_curve(states))
         if as_loss(metric, value) < best:
             best = as_loss(metric, value)
@@ -104,10 +121,10 @@ def _train_and_score(objective: Objective, outcome: Outcome, rivals: Field | Non
 
 
 def _fits(
-    forecaster: Forecaster, folds: Sequence[Fold], space: Space, params: Params
+    model: Model, views: Sequence[Dataset], space: Space, params: Params
 ) -> Iterator[tuple[int, int | None, list[State]]]:
     """(epochs or 0, the next stage's if there is one, each fold's fit)."""
-    views = [fold.view for fold in folds]
+    forecaster = model.forecaster
     if space.staged and isinstance(forecaster, Staged):
         stages = space.stages(params)
         yield from zip(stages, [*stages[1:], None], forecaster.fit_in_stages(views, stages), strict=True)

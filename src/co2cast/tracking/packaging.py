@@ -1,8 +1,10 @@
-"""A Predictor as an MLflow model. This module is the model's loader, so its name is part of the format."""
+"""A Model as an MLflow model. This module is the model's loader, so its name is part of the format."""
 
+import json
 import sys
 import warnings
-from importlib.metadata import version
+from collections.abc import Collection
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,69 +15,89 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
-from mlflow.types.schema import AnyType
 
 from co2cast.errors import UserError
+from co2cast.forecasters.building import foreign_modules
 from co2cast.packaged import PACKAGE
-from co2cast.prediction.model import FORMAT, Predictor
+from co2cast.prediction import storage
+from co2cast.prediction.model import Model, load
+from co2cast.project.code import source_of
 
 FOLDER = "model"
+MODULES = "modules.json"  # that MLflow's own loading may import. It runs the code that the model carries anyway
 # co2cast is not on PyPI, so the model carries its code and names only what that imports.
 REQUIREMENTS = (
-    "mlflow", "numpy", "pandas", "scipy", "scikit-learn", "torch", "hydra-core", "pydantic", "pyarrow",
+    "mlflow", "numpy", "pandas", "scipy", "scikit-learn", "skops", "torch", "pydantic", "pyarrow", "pyyaml",
     "chardet", "clevercsv", "pycountry", "python-calamine", "requests",
 )  # fmt: skip
 
 
-def save_model(predictor: Predictor, results: Path, lineage: dict[str, Any]) -> None:
-    dataset, (region, *numeric) = predictor.dataset, predictor.input_columns
-    # MLflow's double refuses whole numbers and its long refuses the rest, so the predictor checks them itself.
-    inputs: list[Any] = [ColSpec("string", name, required=False) for name in dict.fromkeys([region, "region"])]
-    inputs += [ColSpec(AnyType(), name) for name in numeric]
-    signature = ModelSignature(Schema(inputs), Schema([ColSpec("double", name) for name in predictor.output_columns]))
-    rows = dataset.rows(*dataset.observed(dataset.reported))[-2:]
-    example = pd.DataFrame(np.nan_to_num(rows.drivers), columns=numeric[1:])
-    example.insert(0, numeric[0], rows.year)
-    example.insert(0, region, [dataset.regions[number] for number in rows.region])
+def save_model(model: Model, results: Path, lineage: dict[str, Any]) -> None:
+    modules = foreign_modules(model.settings)
+    installed = packages_distributions() if modules else {}
+    requirements = [*REQUIREMENTS, *(name for module in modules for name in installed.get(module, ()))]
+    # With an input schema MLflow would drop any column that it does not list, such as a region's under another header.
+    signature = ModelSignature(outputs=Schema([ColSpec("double", name) for name in model.output_columns]))
     with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-        predictor.save(Path(scratch) / "predictor")
+        model.save(folder := Path(scratch) / "predictor")
+        (folder / MODULES).write_text(json.dumps(modules))
         mlflow.pyfunc.save_model(
             str(results / FOLDER),
             loader_module=__name__,
-            data_path=str(Path(scratch) / "predictor"),
-            code_paths=[str(PACKAGE)],
+            data_path=str(folder),
+            code_paths=[str(PACKAGE), *(str(source_of(module)) for module in modules if module not in installed)],
             signature=signature,
-            input_example=example,
-            pip_requirements=[f"{name}=={version(name).split('+')[0]}" for name in REQUIREMENTS],
-            metadata={"format": FORMAT, **lineage},
+            input_example=_example(model),
+            pip_requirements=[f"{name}=={version(name).split('+')[0]}" for name in requirements],
+            metadata={"format": storage.FORMAT, **lineage},
         )
 
 
-def load_predictor(results: Path) -> Predictor:
+def load_model(results: Path, trusted: Collection[str]) -> Model:
     """With the installed co2cast: the code that the model carries is not run."""
-    return Predictor.load(results / FOLDER / "data" / "predictor")
+    return load(results / FOLDER / "data" / "predictor", trusted=trusted)
 
 
-def serve(predictor: Predictor, results: Path, host: str, port: int) -> None:
+def serve(model: Model, host: str, port: int) -> None:
     """MLflow's own scoring server, in this process."""
     import uvicorn
     from mlflow.pyfunc import scoring_server
 
-    model = mlflow.pyfunc.PyFuncModel(mlflow.models.Model.load(str(results / FOLDER)), _Model(predictor))
+    served = mlflow.pyfunc.PyFuncModel(mlflow.models.Model(), _Served(model))
     print(f"Serving at http://{host}:{port}/invocations. Ctrl-C stops it.", file=sys.stderr, flush=True)
-    uvicorn.run(scoring_server.init(model), host=host, port=port, log_level="warning")
+    uvicorn.run(scoring_server.init(served), host=host, port=port, log_level="warning")
 
 
-class _Model:
-    def __init__(self, predictor: Predictor) -> None:
-        self.predictor = predictor
+def _example(model: Model) -> pd.DataFrame:
+    data, roles = model.data, model.data.roles
+    rows = data.rows(*data.observed(data.reported))[-2:]
+    keys = pd.DataFrame({roles.region_column or "region": data.names(rows.region), roles.year_column: rows.year})
+    return keys.join(pd.DataFrame(np.nan_to_num(rows.drivers), columns=data.driver_names)[list(roles.drivers)])
 
-    def predict(self, frame: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
+
+class _Served:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def predict(self, request: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
         try:
-            return self.predictor.predict_frame(frame)
+            answers = self.model.predict(_as_frame(request))
         except UserError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from None
+        # MLflow writes NaN into its JSON as it is, which strict clients reject; pandas' NA becomes null.
+        return answers.astype(dict.fromkeys(answers.columns[answers.isna().any()], "Float64"))
 
 
-def _load_pyfunc(path: str) -> _Model:
-    return _Model(Predictor.load(Path(path)))
+def _as_frame(request: Any) -> pd.DataFrame:
+    """MLflow passes `inputs` and `instances` on as records or columns."""
+    if isinstance(request, dict):
+        request = {name: np.atleast_1d(np.array(values, object)) for name, values in request.items()}
+    try:
+        return pd.DataFrame(request)
+    except (ValueError, TypeError):
+        raise UserError("The request is not a table. Send dataframe_records or dataframe_split.") from None
+
+
+def _load_pyfunc(path: str) -> _Served:
+    listed = Path(path, MODULES)
+    return _Served(load(path, trusted=json.loads(listed.read_bytes()) if listed.exists() else ()))

@@ -34,6 +34,7 @@ MOST_PARAMS, MOST_METRICS, LONGEST_VALUE = 100, 900, 6000  # MLflow's limits for
 class Run:
     store: Store
     id: str
+    name: str
     experiment: str
     tags: dict[str, str]  # that its children share
     results: Results
@@ -107,7 +108,7 @@ def start_run(
             client.set_tag(resume, OWNER, owner)
             client.update_run(resume, status="RUNNING")
         run_id = resume or client.create_run(experiment_id, tags=shared | {KIND: kind}, run_name=name).info.run_id
-        run = Run(store, run_id, experiment_id, shared, Results(Path(folder)))
+        run = Run(store, run_id, name, experiment_id, shared, Results(Path(folder)))
         try:
             yield run
             run.upload()

@@ -7,8 +7,9 @@ import pandas as pd
 
 from co2cast.errors import redacted
 from co2cast.project.settings import Settings
-from co2cast.reporting import tables, terminal
+from co2cast.reporting import tables
 from co2cast.tracking.store import KIND, PARENT, Store
+from co2cast.workflows import terminal
 from co2cast.workflows.job import Job
 from co2cast.workflows.ports import free_port
 

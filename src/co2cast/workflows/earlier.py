@@ -1,7 +1,7 @@
 """Finding an earlier run: what `from=` and `version=` mean."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +10,16 @@ from typing import Any
 
 import yaml
 
+from co2cast.data.roles import Roles
 from co2cast.errors import UserError
-from co2cast.forecasters.building import replaced
-from co2cast.prediction.model import Predictor
+from co2cast.forecasters.building import foreign_modules, replaced, require_trusted
+from co2cast.prediction.model import Model
+from co2cast.project.options import DESCRIPTIVE
 from co2cast.project.settings import Settings
+from co2cast.reporting.record import Provenance
 from co2cast.reporting.results import Results
-from co2cast.tracking.packaging import FOLDER, load_predictor
+from co2cast.tracking.identity import Identity
+from co2cast.tracking.packaging import FOLDER, load_model
 from co2cast.tracking.registry import CHALLENGER, CHAMPION, Registry
 from co2cast.tracking.runs import CHILD_SETTINGS
 from co2cast.tracking.store import PARENT
@@ -36,35 +40,47 @@ class Earlier:
             raise UserError(f"{self.label} has no results of its own. Make them with co2cast train from=RUN.")
         return self.results
 
-    def predictor(self) -> Predictor:
+    @property
+    def provenance(self) -> Provenance:
+        if found := Provenance.read(self.files):
+            return found
+        raise UserError(f"{self.label} did not finish, so it has no results. Run its command again.")
+
+    @property
+    def roles(self) -> Roles:
+        return Roles.parse(self.config["data"], self.label)
+
+    def model(self, trusted: Collection[str]) -> Model:
         if not self.files.has(FOLDER):
             raise UserError(f"{self.label} has no fitted model. Make one with co2cast train from=RUN.")
-        return load_predictor(self.files.folder)
+        return load_model(self.files.folder, trusted)
 
 
 @contextmanager
 def open_earlier(job: Job, reference: int | str, registry: Registry | None = None) -> Iterator[Earlier]:
     """By version number, alias, result folder, or run id or name."""
     with TemporaryDirectory(prefix="co2cast-") as scratch:
-        changes = None
-        if isinstance(reference, int) or reference in (CHAMPION, CHALLENGER):
+        changes, meaning = None, None
+        if _is_registered(reference):
             registry = registry or job.registry
-            version = registry.version(reference)
-            label = f"{registry.name} version {version.version}" + (
-                f" ({reference})" if isinstance(reference, str) else ""
-            )
-            folder = job.store.files(str(version.run_id), Path(scratch))
-        elif (Path(reference) / "config.yaml").is_file():
-            label, folder = f"The run in {reference}", Path(reference)
+            version, meaning = registry.version(reference), registry.identity
+            alias = f" ({reference})" if isinstance(reference, str) else ""
+            label = f"{registry.name} version {version.number}{alias}"
+            folder = job.store.files(version.run_id, Path(scratch))
+        elif (Path(str(reference)) / "config.yaml").is_file():
+            label, folder = f"The run in {reference}", Path(str(reference))
         else:
-            run = job.store.find_run(reference)
-            label, tags = f"Run {run.name!r}", run.tags
-            changes = json.loads(tags[CHILD_SETTINGS]) if CHILD_SETTINGS in tags else None
-            folder = job.store.files(tags[PARENT] if changes else run.id, Path(scratch))
-        if not (folder / "config.yaml").is_file():
-            raise UserError(f"{label} has no config.yaml: it did not finish, or its files are gone. Run it again.")
-        config = yaml.safe_load((folder / "config.yaml").read_bytes()) | (changes or {})
-        yield Earlier(label, config, None if changes else Results(folder))
+            run = job.store.find_run(str(reference))
+            label = f"Run {run.name!r}"
+            changes = json.loads(run.tags[CHILD_SETTINGS]) if CHILD_SETTINGS in run.tags else None
+            folder = job.store.files(run.tags[PARENT] if changes else run.id, Path(scratch))
+        earlier = Earlier(label, _config_in(folder, label) | (changes or {}), None if changes else Results(folder))
+        if meaning and not Identity.of(earlier.roles).means(meaning):
+            raise UserError(
+                f"{label} predicts {Identity.of(earlier.roles)}, but its name means {meaning}. "
+                "Roll back, or train a new version and promote it with force=true."
+            )
+        yield earlier
 
 
 @contextmanager
@@ -72,12 +88,9 @@ def open_chosen(job: Job, fall_back: bool) -> Iterator[Earlier]:
     """What from= or version= names, or else the champion. With `fall_back`, the challenger if there is none,
     and the dataset's own model for a region that has none."""
     settings, registry = job.settings, None
-    reference = settings.version if settings.version is not None else settings.source
-    if reference is None or settings.version is not None or reference in (CHAMPION, CHALLENGER):
-        registry = job.registry
-        if fall_back and not registry.exists() and settings.data.target == job.defaults.target:
-            general = Registry(job.store, settings.data.name)
-            registry = general if general.exists() else registry
+    reference = settings.source if settings.version is None else settings.version
+    if reference is None or _is_registered(reference):
+        registry = job.registry.nearest() if fall_back else job.registry
         if reference is None:
             reference = CHALLENGER if fall_back and not registry.alias(CHAMPION) else CHAMPION
     with open_earlier(job, reference, registry) as earlier:
@@ -89,7 +102,10 @@ def inherit(job: Job) -> Job:
     if job.settings.source is None and job.settings.version is None:
         return job
     with open_chosen(job, fall_back=True) as earlier:
-        return Job(job.command, inherited(job.settings, earlier.config))
+        config = earlier.config
+        if today := job.configured(earlier.roles.name):  # the table is read as it is today, so it is described so too
+            config = config | {"data": config["data"] | today.model_dump(include={"units", *DESCRIPTIVE})}
+        return Job(job.command, inherited(job.settings, config))
 
 
 def stored_settings(job: Job, earlier: Earlier) -> Settings:
@@ -100,13 +116,15 @@ def stored_settings(job: Job, earlier: Earlier) -> Settings:
 
 def inherited(settings: Settings, config: dict[str, Any]) -> Settings:
     typed = settings.model_dump(mode="json")
-    merged: dict[str, Any] = typed | {key: config[key] for key in INHERITED}
-    merged["from"] = settings.source or str(settings.version)
+    merged: dict[str, Any] = typed | json.loads(json.dumps({key: config[key] for key in INHERITED}))
+    merged |= {"from": settings.source or str(settings.version), "version": None}
     for group in ("data", "model", "eval"):
         if settings.given(group) and typed[group]["name"] != config[group]["name"]:
             merged[group] = typed[group]
     if merged["model"] is typed["model"]:
         merged |= {"space": typed["space"], "tuned_through": None}
+    else:
+        require_trusted(foreign_modules(merged["model"]), settings.trusted)
     for key in settings.keys_given:
         *path, leaf = key.split(".")
         if path and path[0] in INHERITED:
@@ -118,3 +136,19 @@ def inherited(settings: Settings, config: dict[str, Any]) -> Settings:
         merged |= {"seed": settings.seed, "model": replaced(merged["model"], "random_state", settings.seed)}
     merged["model"] = replaced(merged["model"], "device", settings.device)
     return Settings.parse(merged, "The earlier run's config")
+
+
+def _is_registered(reference: int | str) -> bool:
+    return isinstance(reference, int) or reference in (CHAMPION, CHALLENGER)
+
+
+def _config_in(folder: Path, label: str) -> dict[str, Any]:
+    if not (folder / "config.yaml").is_file():
+        raise UserError(f"{label} has no config.yaml: it did not finish, or its files are gone. Run it again.")
+    try:
+        config = yaml.safe_load((folder / "config.yaml").read_bytes())
+    except yaml.YAMLError:
+        config = None
+    if not isinstance(config, dict) or not all(key in config for key in INHERITED):
+        raise UserError(f"{label} has a config.yaml that co2cast did not write. Name a folder made by out=.")
+    return config

@@ -1,120 +1,140 @@
 """`forecast` and `report`: a registered model's outlook, in tables and as a page."""
 
-from dataclasses import replace
+import shlex
 
-import numpy as np
+import pandas as pd
 
 from co2cast.data.dataset import Dataset
-from co2cast.data.loading import build_dataset, find_region, read_with_roles
 from co2cast.drivers.scenarios import Scenario
-from co2cast.errors import UserError
-from co2cast.prediction.forecast import reach, require_in_reach
-from co2cast.prediction.model import Predictor
-from co2cast.prediction.outlook import Outlook, outlook
+from co2cast.evaluation.backtest import Tested
+from co2cast.evaluation.exam import Exam
+from co2cast.prediction.model import Model
+from co2cast.prediction.outlook import Outlook
+from co2cast.project.options import key_of
+from co2cast.project.scenario_files import load_scenario
 from co2cast.project.settings import Settings
-from co2cast.project.versioning import version_of
-from co2cast.reporting import outlook_figures, outlook_text, terminal
-from co2cast.reporting.report import write_report
+from co2cast.reporting import outlook_figures, outlook_text
+from co2cast.reporting.record import Evidence
+from co2cast.reporting.report import Report
 from co2cast.reporting.results import Results
 from co2cast.tracking.packaging import FOLDER
+from co2cast.workflows import terminal
 from co2cast.workflows.earlier import Earlier, open_chosen, stored_settings
-from co2cast.workflows.job import Finished, Job
-
-DESCRIPTIVE = ("title", "source", "units", "kaya", "policy")  # roles that may change without retraining
+from co2cast.workflows.job import Finished, Job, model_of
+from co2cast.workflows.vintage import model_today
 
 
 def forecast(settings: Settings) -> Finished:
     job = Job("forecast", settings)
     with open_chosen(job, fall_back=True) as earlier:
         ahead = _outlook(job, earlier)
-        with job.run(f"forecast {' '.join(settings.scenarios)} to {ahead.until}", about=earlier.files) as run:
+        with job.run(f"forecast {' '.join(settings.scenarios)} to {ahead.until}", source=earlier.provenance) as run:
             run.log({"model": earlier.label, "scenario": settings.scenarios, "until": ahead.until}, {})
-            write_outlook(run.results, ahead)
-            run.results.write_figure("forecast", outlook_figures.fan_chart(ahead))
-            if ahead.of_focus("forecast")["target"].nunique() > 1:
+            tables = write_outlook(run.results, ahead)
+            job.cautions += [*outlook_text.target_notes(ahead), *outlook_text.cautions(ahead)]
+            run.results.write_figure("forecast", ahead.plot())
+            if ahead.of_focus(ahead.frame)["target"].nunique() > 1:
                 run.results.write_figure("sectors", outlook_figures.sectors(ahead))
-            unit = ahead.dataset.roles.unit(ahead.dataset.tasks[0])
-            if ahead.dataset.reported.sum() > 1:
-                terminal.table("All regions", outlook_text.all_regions(ahead), 10, "forecast.csv")
-                terminal.say(
-                    outlook_text.all_together(ahead),
-                    f"The largest, {ahead.focus}, follows; data.region= picks another.",
-                )
-            terminal.table(ahead.focus + f" ({unit})" * bool(unit), outlook_text.final_year(ahead), rest="forecast.csv")
-            terminal.table("Policy targets", outlook_text.targets(ahead), 12, "targets.csv")
-            terminal.say(*outlook_text.target_notes(ahead))
-            terminal.table("One driver at a time", outlook_text.sensitivity(ahead))
-            terminal.say("", *outlook_text.cautions(ahead), "")
-            terminal.say(outlook_text.finding(ahead), style="bold")
-            terminal.say(f"Every year: {job.location(run.id, 'forecast.csv')}")
-            return Finished(run.id, {"finding": outlook_text.finding(ahead)})
+    _show(ahead)
+    terminal.say(f"Every year: {job.location(run.id, 'forecast.csv')}")
+    return Finished(run.id, _headline(ahead), tables=tables)
 
 
 def report(settings: Settings) -> Finished:
     job = Job("report", settings)
     with open_chosen(job, fall_back=True) as earlier:
-        source, ahead = earlier.files, None
-        if not source.json("run"):
-            raise UserError(f"{earlier.label} did not finish, so it has no results. Run its command again.")
-        if source.has(FOLDER):
-            ahead = _outlook(job, earlier)
-        else:
+        source, evidence, importance = (
+            earlier.provenance,
+            Evidence.read(earlier.files),
+            earlier.files.table("importance"),
+        )
+        ahead = _outlook(job, earlier) if earlier.files.has(FOLDER) else None
+        if ahead is None:
             job.settings = stored_settings(job, earlier)
-        with job.run(f"report on {source.json('run')['name']}", about=source) as run:
-            if ahead:
-                write_outlook(run.results, ahead)
-            write_report(run.results, source, job.settings.data, ahead, [job.command_line])
-            terminal.say(
-                *([outlook_text.finding(ahead)] if ahead else []), f"Report: {job.location(run.id, 'report.html')}"
-            )
-            return Finished(run.id, {})
+        elif evidence and ahead.model.data.roles.region != earlier.roles.region:
+            evidence, importance = _own_evidence(job, ahead.model.data, evidence), None
+        with job.run(f"report on {source.name}", source=source) as run:
+            tables = write_outlook(run.results, ahead) if ahead else {}
+            again = _command_to_repeat(job, source.id, ahead)
+            Report(job.settings.data, source, evidence, importance, ahead, job.cautions, again).write(run.results)
+    terminal.say(*([outlook_text.finding(ahead)] if ahead else []), f"Report: {job.location(run.id, 'report.html')}")
+    return Finished(run.id, _headline(ahead) if ahead else {}, tables=tables)
 
 
-def forecast_end(settings: Settings, dataset: Dataset) -> int:
-    """`until`; unless the user gave it, kept to what suits a table that ends far from today."""
-    if settings.given("until"):
-        require_in_reach(dataset, settings.until)
-    return settings.until if settings.until in reach(dataset) else int(dataset.reported_years[-1]) + 20
+def scenarios_of(job: Job, dataset: Dataset) -> list[Scenario]:
+    return [load_scenario(job.workspace, name, dataset) for name in job.settings.scenarios]
 
 
-def write_outlook(results: Results, ahead: Outlook) -> None:
-    for name, table in ahead.tables.items():
+def outlook_of(job: Job, model: Model) -> Outlook:
+    return model.forecast(job.settings.until, scenarios=scenarios_of(job, model.data))
+
+
+def write_outlook(results: Results, ahead: Outlook) -> dict[str, pd.DataFrame]:
+    tables = {
+        "forecast": ahead.frame,
+        "drivers": ahead.drivers,
+        "forecast_marks": ahead.marks,
+        "differences": ahead.differences,
+        "sensitivity": ahead.sensitivity,
+        "targets": ahead.targets,
+        "kaya": ahead.kaya,
+    }
+    for name, table in tables.items():
         if len(table):
             results.write_table(name, table)
+    return tables
 
 
 def _outlook(job: Job, earlier: Earlier) -> Outlook:
-    settings = job.settings
-    terminal.note(f"Model: {earlier.label}.")
-    predictor = _up_to_date(job, earlier)
-    dataset = predictor.dataset
-    if settings.given("data.region") and settings.data.region != "all":
-        region = find_region(settings.data.region, predictor.regions)
-        if not dataset.reported[dataset.regions.index(region)]:
-            terminal.note(f"It learned from {region} too, but was tested on {dataset.roles.region} alone.")
-        roles = dataset.roles.model_copy(update={"region": region})
-        dataset = replace(dataset, roles=roles, reported=np.array(dataset.regions) == region)
-    elif settings.given("data.region"):
-        dataset = replace(dataset, reported=dataset.pooled & np.isin(dataset.regions, predictor.regions))
-    scenarios = [Scenario.load(job.workspace, name, dataset) for name in settings.scenarios]
-    job.settings = stored_settings(job, earlier).model_copy(update={"data": dataset.roles})  # for the record
-    return outlook(replace(predictor, dataset=dataset), scenarios, forecast_end(settings, dataset))
+    model = model_today(job, earlier, later_drivers=True)
+    if (tested_on := earlier.roles.region) not in ("all", model.data.roles.region):
+        job.caution(f"This model learned from other regions too, but was chosen and tested on {tested_on} alone.")
+    job.caution(*earlier.provenance.notes)
+    ahead = outlook_of(job, model)
+    job.settings = stored_settings(job, earlier).model_copy(update={"data": model.data.roles})  # for the record
+    return ahead
 
 
-def _up_to_date(job: Job, earlier: Earlier) -> Predictor:
-    """The model with today's policy targets and units, and with drivers published since it was trained."""
-    predictor = earlier.predictor()
-    dataset, today, made = predictor.dataset, job.settings.data, earlier.files.json("run")
-    roles = dataset.roles
-    if today.name == roles.name:
-        roles = roles.model_copy(update={key: getattr(today, key) for key in DESCRIPTIVE})
-    dataset = replace(dataset, roles=roles)
-    path = job.path if job.settings.given("data.path") else job.workspace.root / roles.path
-    if path.is_file() and (version := version_of(job.workspace, path)).md5 != made["table"]["md5"]:
-        current = build_dataset(read_with_roles(path, roles), roles)
-        dataset = dataset.with_later_drivers(current)
-        terminal.note(
-            f"The table has changed since this model was trained ({version}). Only "
-            f"its drivers for years to predict are used; `co2cast train from={made['id'][:8]}` learns from the rest."
+def _own_evidence(job: Job, dataset: Dataset, stored: Evidence) -> Evidence:
+    """The same test as the model's run made, on the regions that are reported now."""
+    model, asked = model_of(job.settings), set(dataset.names(dataset.reported))
+    exam = Exam.of([model], dataset, job.settings.eval, job.settings.seed)
+    if asked <= set(stored.regions):
+        predictions = stored.predictions[stored.predictions["region"].isin(asked)]
+    else:
+        with terminal.working("Testing it there"):
+            predictions = exam.sit(model)
+    return Evidence.of(Tested.of(exam, predictions, job.baselines()))
+
+
+def _command_to_repeat(job: Job, run_id: str, ahead: Outlook | None) -> str:
+    """It names the run, since the champion may change."""
+    settings, chosen = job.settings, {"from": run_id}
+    if ahead:
+        chosen |= {"data.region": settings.data.region, "scenario": f"[{','.join(settings.scenarios)}]"}
+        chosen |= {"until": str(ahead.until)}
+    typed = [each for each in settings.overrides if key_of(each).startswith("data") and key_of(each) not in chosen]
+    return shlex.join(["co2cast", "report", *typed, *(f"{key}={value}" for key, value in chosen.items())])
+
+
+def _headline(ahead: Outlook) -> dict[str, object]:
+    row = ahead.of_focus(ahead.differences).iloc[0]
+    numbers = {key: float(row[key]) for key in ("predicted", "lower", "upper")}
+    return {"finding": outlook_text.finding(ahead), "region": ahead.focus, "year": ahead.until} | numbers
+
+
+def _show(ahead: Outlook) -> None:
+    unit = ahead.dataset.roles.unit(ahead.dataset.total)
+    if ahead.dataset.reported.sum() > 1:
+        terminal.table("All regions", outlook_text.all_regions(ahead), 10, "forecast.csv")
+        terminal.say(
+            outlook_text.all_together(ahead), f"The largest, {ahead.focus}, follows; data.region= picks another."
         )
-    return replace(predictor, dataset=dataset)
+    terminal.table(
+        f"{ahead.focus} ({unit})" if unit else ahead.focus, outlook_text.final_year(ahead), rest="forecast.csv"
+    )
+    terminal.table("Policy targets", outlook_text.targets(ahead), 12, "targets.csv")
+    terminal.say(*outlook_text.target_notes(ahead))
+    terminal.table("One driver at a time", outlook_text.sensitivity(ahead))
+    terminal.say("", *outlook_text.cautions(ahead), "")
+    terminal.say(outlook_text.finding(ahead), style="bold")

@@ -10,18 +10,20 @@ from typing import Any
 
 import pandas as pd
 
+from co2cast.data.breaks import find_breaks
 from co2cast.data.loading import build_dataset, read_with_roles, respelt
 from co2cast.data.reading import ReadOptions, Table, read_table, read_tables
 from co2cast.data.revisions import describe_changes
 from co2cast.data.roles import Roles
 from co2cast.data.spreadsheet import csv_text
 from co2cast.errors import UserError, listing, unknown
-from co2cast.project import owid, role_file, versioning
+from co2cast.project import layers, owid, role_file, versioning
 from co2cast.project.config import configure
 from co2cast.project.workspace import Workspace
-from co2cast.reporting import terminal
+from co2cast.workflows import terminal
 
 NOT_NAMES = ("null", "true", "false", "inf", "nan")  # to Hydra
+MOST_BREAKS = 5  # that an import prints; `data show` has them all
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,8 @@ def fetch(name: str = "owid", co2_url: str = owid.CO2_URL, energy_url: str = owi
 def restore(name: str, version: str) -> Table | None:
     """Bring back the very bytes, which may be a user's own file. None if they are no table that fits the roles."""
     workspace = Workspace.find()
-    if name not in workspace.options("data"):
-        raise unknown("dataset", name, workspace.options("data"))
+    if name not in layers.options(workspace, "data"):
+        raise unknown("dataset", name, layers.options(workspace, "data"))
     path, content = workspace.table(name), versioning.stored_table(workspace, version)
     with workspace.lock(versioning.LOCK):
         versioning.require_complete(workspace, besides=path)
@@ -79,7 +81,7 @@ def _as_dataset(workspace: Workspace, name: str) -> Table | None:
     try:
         roles = _existing(workspace, name)
         table = read_with_roles(workspace.table(name), roles)
-        _require_fit(table, roles)
+        terminal.say(*_findings(table, roles))
     except UserError as error:
         terminal.say(f"It cannot be used as {name!r} until it is imported again or the roles are changed. {error}")
         return None
@@ -91,7 +93,7 @@ def _as_dataset(workspace: Workspace, name: str) -> Table | None:
 def _existing(workspace: Workspace, name: str) -> Roles:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", name) or name.lower() in NOT_NAMES:
         raise UserError(f"{name!r} cannot name a dataset. Start with a letter, and use letters, digits, _ and -.")
-    if workspace.config("data", name).exists():
+    if name in layers.options(workspace, "data"):
         return configure(f"data={name}").data
     return Roles(name=name, path=f"data/{name}.csv")
 
@@ -133,7 +135,7 @@ def _store(
     changes = {"path": f"data/{name}.csv", **changes} | ({"aggregates": aggregates} if aggregates else {})
     roles = Roles.parse(existing.model_dump() | changes, "The roles")
     try:
-        _require_fit(table, roles)
+        findings = _findings(table, roles)
     except UserError as error:
         raise UserError(f"Nothing was imported, as the table does not fit the roles of {name!r}. {error}") from None
     path, config = workspace.table(name), workspace.config("data", name)
@@ -144,7 +146,8 @@ def _store(
         if old and _is_among(path, sources) and (before is None or csv_text(before).encode() != path.read_bytes()):
             # The user's own file, maybe the only copy. DVC's cache is not enough: `dvc gc` empties it.
             copies[path.with_suffix(f".original-{old.md5[:8]}.csv")] = path.read_bytes()
-        edited = role_file.edited(config.read_bytes().decode() if config.exists() else None, name, changes)
+        in_force = layers.file_in_force(workspace, f"data/{name}.yaml")
+        edited = role_file.edited(in_force.read_bytes().decode() if in_force.exists() else None, name, changes)
         _commit(workspace, copies | {path: csv_text(frame).encode(), config: edited})
     new = versioning.version_of(workspace, path)
     terminal.say(
@@ -154,6 +157,7 @@ def _store(
         f"Years: {frame['year'].min()}-{frame['year'].max()}, in {len(frame):,} rows.",
         f"Series ({len(frame.columns) - 2:,}): {listing(map(repr, frame.columns[2:]), 12)}.",
         *_understood(roles, table),
+        *findings,
         f"Wrote {new}, and conf/data/{name}.yaml.",
         *[f"Your own file is kept as {workspace.portable(copy)}." for copy in copies],
         *(describe_changes(before, frame) if before is not None else []),
@@ -180,9 +184,14 @@ def _understood(roles: Roles, table: Table) -> list[str]:
     return lines
 
 
-def _require_fit(table: Table, roles: Roles) -> None:
-    if roles.target:
-        build_dataset(table, roles.model_copy(update={"region": "all"}))
+def _findings(table: Table, roles: Roles) -> list[str]:
+    """What the checks on a dataset say of this table. One that cannot be used with the roles is refused."""
+    if not roles.target:
+        return []
+    dataset = build_dataset(table, roles.model_copy(update={"region": "all"}))
+    summed = [name for name in dataset.names(~dataset.pooled) if name not in roles.aggregates]
+    sums = [f"Sums of other regions, and so aggregates too: {listing(summed)}."] if summed else []
+    return [*sums, *(each.note for each in find_breaks(dataset)[:MOST_BREAKS])]
 
 
 def _commit(workspace: Workspace, files: Mapping[Path, bytes]) -> None:

@@ -5,15 +5,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from co2cast.analysis import policy
 from co2cast.data import quality
+from co2cast.data.breaks import find_breaks, forecastable
 from co2cast.data.loading import build_dataset, read_with_roles, with_sums
 from co2cast.errors import UserError
-from co2cast.project import versioning
+from co2cast.project import layers, versioning
 from co2cast.project.config import configure
 from co2cast.project.delivery import OutFolder
 from co2cast.project.settings import Settings
 from co2cast.project.workspace import Workspace, table_path
-from co2cast.reporting import tables, terminal
+from co2cast.reporting import tables
+from co2cast.workflows import terminal
 
 MOST_IN_HEAT_MAP = 80
 
@@ -48,17 +51,22 @@ def validate(settings: Settings) -> None:
                 "rivals",
                 {
                     name: configure(f"model={name}").model
-                    for name in workspace.options("model")
+                    for name in layers.options(workspace, "model")
                     if name in (*settings.models, *settings.baselines)
                 },
             )
-    terminal.say(*quality.data_notes(dataset), f"{roles.path} fits the roles of {roles.name}.")
+    breaks = find_breaks(dataset)
+    forecastable(dataset, breaks)
+    policy.require_base_years(dataset)
+    terminal.say(
+        *quality.data_notes(dataset), *(each.note for each in breaks), f"{roles.path} fits the roles of {roles.name}."
+    )
 
 
 def list_datasets() -> pd.DataFrame:
     workspace, records = Workspace.find(), []
     workspace.restore_starter()
-    for name in workspace.options("data"):
+    for name in layers.options(workspace, "data"):
         try:
             roles = configure(f"data={name}").data
             path = workspace.root / roles.path
@@ -83,7 +91,10 @@ def show(settings: Settings) -> pd.DataFrame:
     in_use = frame
     if roles.target:
         dataset = build_dataset(table, roles)
-        in_use, notes = quality.as_frame(dataset), quality.data_notes(dataset)
+        in_use, notes = (
+            quality.as_frame(dataset),
+            [*quality.data_notes(dataset), *(each.note for each in find_breaks(dataset))],
+        )
         frame = frame[frame["region"] == dataset.roles.region] if settings.given("data.region") else frame
     role = (
         dict.fromkeys(roles.drivers, "driver")

@@ -5,12 +5,13 @@ import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import yaml
 
 from co2cast.data.dataset import Dataset
@@ -18,33 +19,40 @@ from co2cast.data.loading import build_dataset, read_with_roles
 from co2cast.data.quality import data_notes
 from co2cast.data.reading import Table
 from co2cast.data.roles import Roles
-from co2cast.errors import UserError, redacted
+from co2cast.errors import UserError, about, redacted
+from co2cast.prediction.model import Model
+from co2cast.project import layers
 from co2cast.project.config import configure
 from co2cast.project.delivery import OutFolder
 from co2cast.project.settings import Settings
 from co2cast.project.versioning import Version, md5_of, version_of
 from co2cast.project.workspace import Workspace, table_path
-from co2cast.reporting import terminal
+from co2cast.reporting.record import Provenance
 from co2cast.reporting.results import Results
+from co2cast.tracking.identity import Identity
 from co2cast.tracking.registry import Registry
 from co2cast.tracking.runs import Run, start_run
 from co2cast.tracking.store import Store
+from co2cast.workflows import terminal
 
 
 @dataclass(frozen=True)
 class Finished:
-    """What a workflow returns."""
+    """What a workflow returns. `tables` are its result tables, by the names of their files."""
 
     run_id: str
     metrics: dict[str, Any]
     version: int | None = None
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
 
 
 class Job:
     def __init__(self, command: str, settings: Settings) -> None:
         self.command, self.settings = command, settings
         self.workspace = Workspace.find()
+        self.workspace.make_importable()
         self.out = OutFolder(self.workspace, settings.out, command) if settings.out else None
+        self.cautions: list[str] = []
 
     @cached_property
     def store(self) -> Store:
@@ -63,8 +71,9 @@ class Job:
 
     @cached_property
     def dataset(self) -> Dataset:
-        roles = self.settings.data.model_copy(update={"path": self.workspace.portable(self.path)})
-        return build_dataset(self.table, roles)
+        table, roles = self.table, self.settings.data.model_copy(update={"path": self.workspace.portable(self.path)})
+        with about(f"{roles.path} with conf/data/{roles.name}.yaml"):
+            return build_dataset(table, roles)
 
     @cached_property
     def version(self) -> Version:
@@ -77,28 +86,28 @@ class Job:
     @cached_property
     def defaults(self) -> Roles:
         """The dataset's roles as its file has them."""
-        name = self.settings.data.name
-        untouched = self.settings.source is None and not any(
-            key.startswith("data.") for key in self.settings.keys_given
-        )
-        if untouched or name not in self.workspace.options("data"):
-            return self.settings.data
-        return configure(f"data={name}").data
+        return self.configured(self.settings.data.name) or self.settings.data
 
     @cached_property
     def registry(self) -> Registry:
-        return Registry.of(self.store, self.settings.data, self.defaults)
+        return Registry.of(self.store, self.settings.data, Identity.of(self.defaults))
+
+    def configured(self, dataset: str) -> Roles | None:
+        return configure(f"data={dataset}").data if dataset in layers.options(self.workspace, "data") else None
 
     def amend(self, **changes: Any) -> None:
         self.settings = self.settings.model_copy(update=changes)
 
-    def model(self, name: str) -> Settings:
+    def choosing(self, name: str) -> Settings:
         """The settings with this model chosen; the model's own overrides hold if it is the chosen one already."""
         settings = self.settings
         if name == settings.model["name"]:
             return settings
         other = configure(f"model={name}", f"seed={settings.seed}", f"device={settings.device}")
         return settings.model_copy(update={"model": other.model, "space": other.space, "tuned_through": None})
+
+    def baselines(self) -> list[Model]:
+        return [model_of(self.choosing(name)) for name in self.settings.baselines]
 
     @property
     def command_line(self) -> str:
@@ -108,38 +117,46 @@ class Job:
     def follow_up(self, command: str) -> str:
         """Another command, on the same registered model."""
         roles, defaults = self.settings.data, self.defaults
-        chosen = [f"data={roles.name}"] * (self.settings.given("data") or self.settings.source is not None)
-        chosen += [
-            f"data.{key}={getattr(roles, key)}"
-            for key in ("region", "target")
-            if getattr(roles, key) != getattr(defaults, key)
-        ]
+        chosen = [f"data={roles.name}"] if self.settings.given("data") or self.settings.source is not None else []
+        for key in ("region", "target"):
+            if getattr(roles, key) != getattr(defaults, key):
+                chosen.append(f"data.{key}={getattr(roles, key)}")
         return f"co2cast {command} {shlex.join(chosen)}".strip()
+
+    def caution(self, *lines: str) -> None:
+        """Print what whoever quotes the results should know, and keep it for the files that are handed on."""
+        new = [line for line in lines if line not in self.cautions]
+        self.cautions += new
+        terminal.note(*new)
 
     def describe(self) -> None:
         dataset, years = self.dataset, self.dataset.reported_years
         where = dataset.roles.region if dataset.roles.region != "all" else f"{dataset.reported.sum()} region(s)"
         terminal.note(
-            f"Data: {self.version}. {dataset.tasks[0]} for {where}, {years[0]}-{years[-1]}; "
-            f"{len(dataset.shown) - 1} sector(s), {len(dataset.roles.drivers)} driver(s).",
-            *self.notes,
+            f"Data: {self.version}. {dataset.total} for {where}, {years[0]}-{years[-1]}; "
+            f"{len(dataset.shown) - 1} sector(s), {len(dataset.driver_names)} driver(s)."
         )
+        self.caution(*self.notes)
+
+    def provenance(self, run: Run, source: Provenance | None = None) -> Provenance:
+        """A run that uses the model of a `source` run names that run's data, and reads none."""
+        data, notes = (Version(**source.table), source.notes) if source else (self.version, self.notes)
+        made = (self.command_line, self.settings.seed, self._commit, version("co2cast"))
+        return Provenance(run.id, run.name, *made, str(data), asdict(data), notes)
 
     @contextmanager
     def run(
-        self, name: str, tags: Mapping[str, str] | None = None, resume: str | None = None, about: Results | None = None
+        self,
+        name: str,
+        tags: Mapping[str, str] | None = None,
+        resume: str | None = None,
+        source: Provenance | None = None,
     ) -> Iterator[Run]:
-        """A tracked run. One that is `about` an earlier run's model names that run's data, and reads none."""
-        settings, commit = self.settings, _git_commit(self.workspace)
-        about_id = about.json("run")["id"] if about else None
+        """A tracked run, whose files are stored and delivered on the way out."""
+        settings = self.settings if source else self.settings.model_copy(update={"data": self.dataset.roles})
+        data, source_id = (Version(**source.table), source.id) if source else (self.version, None)
         if self.out:
-            self.out.check(about_id)
-        if about:
-            earlier = about.json("run")
-            data, notes = Version(**earlier["table"]), earlier["notes"]
-        else:
-            data, notes = self.version, self.notes
-            settings = settings.model_copy(update={"data": self.dataset.roles})
+            self.out.check(source_id)
         shared = {"data.version": data.md5 if data.versioned else "unversioned", **(tags or {})}
         with start_run(self.store, settings.data.name, name, self.command, shared, resume) as run:
             if not resume:
@@ -147,15 +164,19 @@ class Job:
                 run.log({"data": chosen, "eval": settings.eval.model_dump(), "seed": settings.seed}, {})
                 run.log_input(settings.data.name, data)
                 run.tag("mlflow.source.name", self.command_line[:5000])
-                if commit:
-                    run.tag("mlflow.source.git.commit", commit)
+                if self._commit:
+                    run.tag("mlflow.source.git.commit", self._commit)
             write_config(run.results, settings)
-            provenance = {"id": run.id, "name": name, "command": self.command_line, "seed": settings.seed}
-            provenance |= {"commit": commit, "co2cast": version("co2cast")}
-            run.results.write_json("run", provenance | {"data": str(data), "table": vars(data), "notes": notes})
+            self.provenance(run, source).write(run.results)
             yield run
+            if not run.uploaded:
+                self.write_cautions(run.results)
             run.upload()
-            self.deliver(run.results, about_id)
+            self.deliver(run.results, source_id)
+
+    def write_cautions(self, results: Results) -> None:
+        if self.cautions:
+            results.write_text("cautions.txt", "".join(f"{line}\n" for line in self.cautions))
 
     def deliver(self, results: Results, about: str | None = None) -> None:
         if self.out:
@@ -170,13 +191,19 @@ class Job:
         path = self.workspace.artifacts / self.settings.data.name / run_id / "artifacts" / name
         return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
+    @cached_property
+    def _commit(self) -> str:
+        if not shutil.which("git"):
+            return ""
+        command = ["git", "-C", str(self.workspace.root), "rev-parse", "--verify", "--quiet", "HEAD"]
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+
+
+def model_of(settings: Settings) -> Model:
+    model = Model(settings.model)
+    model.tuned_through = settings.tuned_through
+    return model
+
 
 def write_config(results: Results, settings: Settings) -> None:
     results.write_text("config.yaml", yaml.safe_dump(settings.for_record(), sort_keys=False, allow_unicode=True))
-
-
-def _git_commit(workspace: Workspace) -> str:
-    if not shutil.which("git"):
-        return ""
-    command = ["git", "-C", str(workspace.root), "rev-parse", "--verify", "--quiet", "HEAD"]
-    return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()

@@ -5,16 +5,19 @@ from importlib import import_module
 import pandas as pd
 
 from co2cast.errors import UserError, listing
+from co2cast.project import layers
 from co2cast.project.settings import Settings
-from co2cast.reporting import terminal
 from co2cast.reporting.page import Page
+from co2cast.workflows import terminal
 from co2cast.workflows.job import Finished, Job
 
 
 def reproduce(settings: Settings) -> Finished:
     job, paper = Job("reproduce", settings), settings.paper
     if paper is None:
-        raise UserError(f"Name a paper, as in paper=sweden. There are: {listing(job.workspace.options('paper'))}.")
+        raise UserError(
+            f"Name a paper, as in paper=sweden. There are: {listing(layers.options(job.workspace, 'paper'))}."
+        )
     if job.dataset.reported.sum() != 1:
         raise UserError("A reproduction is about one region. Choose it with data.region=.")
     job.describe()
@@ -31,11 +34,12 @@ def reproduce(settings: Settings) -> Finished:
         page.blocks += findings
         page.heading("Sources and versions")
         page.text(f"Data: {settings.data.source} Table: {job.version}. Seed {settings.seed}.")
+        page.points(job.cautions)
         page.command(job.command_line)
         page.write()
         run.results.write_table("claims", verdicts)
         run.results.write_json("metrics", metrics)
         run.log({"paper": paper["name"]}, metrics)
-        terminal.table(page.lead, verdicts)
-        terminal.say("", f"Page: {job.location(run.id, 'report.html')}")
-        return Finished(run.id, metrics)
+    terminal.table(page.lead, verdicts)
+    terminal.say("", f"Page: {job.location(run.id, 'report.html')}")
+    return Finished(run.id, metrics, tables={"claims": verdicts})

@@ -1,84 +1,95 @@
 """`train`: one configuration, scored, refitted on all rows, reported on and registered."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from co2cast.drivers.scenarios import Scenario
+import pandas as pd
+
+from co2cast.evaluation.backtest import Tested
+from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.importance import explain
-from co2cast.evaluation.validation import folds_after_tuning, validate_and_refit
-from co2cast.forecasters.building import build
-from co2cast.prediction.outlook import outlook
+from co2cast.prediction.model import Model
 from co2cast.project.settings import Settings
-from co2cast.reporting import tables, terminal
-from co2cast.reporting.report import write_report
-from co2cast.reporting.results import Results
+from co2cast.reporting import outlook_text
+from co2cast.reporting.card import model_card
+from co2cast.reporting.record import Evidence, Provenance
+from co2cast.reporting.report import Report
 from co2cast.search.trial import loss_curve
 from co2cast.tracking.packaging import save_model
+from co2cast.tracking.records import VersionRecord
 from co2cast.tracking.runs import Run
+from co2cast.workflows import terminal
 from co2cast.workflows.earlier import inherit
-from co2cast.workflows.forecast import forecast_end, write_outlook
-from co2cast.workflows.job import Finished, Job, write_config
-from co2cast.workflows.scoring import record_scores, show_scores, tracked_metrics
+from co2cast.workflows.forecast import outlook_of, write_outlook
+from co2cast.workflows.job import Finished, Job, model_of, write_config
+from co2cast.workflows.scoring import record_scores, score_tables, show_scores, tracked_metrics
 
 QUICK_REPEATS = 3  # of each shuffle, for the report's importance; `explain` is more thorough
 
 
+@dataclass(frozen=True)
+class Conclusion:
+    version: VersionRecord
+    evidence: Evidence
+    tables: dict[str, pd.DataFrame]
+
+
 def train(settings: Settings) -> Finished:
     job = inherit(Job("train", settings))
-    preflight(job)
-    with job.run(f"train {job.settings.model['name']} {job.dataset.roles.region}") as run:
-        return conclude(job, run, job.settings, {})
+    model = model_of(job.settings)
+    preflight(job, model)
+    with job.run(f"train {model.name} {job.dataset.roles.region}") as run:
+        conclusion = conclude(job, run, model, {})
+    return finish(job, conclusion)
 
 
-def preflight(job: Job) -> None:
-    """Refuse now whatever would fail only after the training."""
+def preflight(job: Job, model: Model) -> None:
+    """Refuse now whatever would fail only after the training: the split, the table's last years, the scenarios
+    and the policy targets. A model that learns nothing meets them all."""
     settings, dataset = job.settings, job.dataset
-    build(settings.model)
-    folds_after_tuning(settings.eval, dataset, settings.seed, settings.tuned_through)
-    forecast_end(settings, dataset)
-    for name in settings.scenarios:
-        Scenario.load(job.workspace, name, dataset)
+    _ = Exam.of([model], dataset, settings.eval, settings.seed).folds, job.baselines()
+    [rehearsal] = Model("last").fit_views([dataset], modes=())
+    set_aside = outlook_text.set_aside(outlook_of(job, rehearsal))
     job.describe()
+    job.caution(*set_aside)
     job.amend(data=dataset.roles)  # with the region as the table spells it
 
 
-def conclude(job: Job, run: Run, chosen: Settings, search: dict[str, Any]) -> Finished:
-    """Score the chosen settings, refit them on all rows, and register the result as the challenger."""
-    dataset, results, name = job.dataset, run.results, chosen.model["name"]
-    folds, held_out = folds_after_tuning(chosen.eval, dataset, chosen.seed, chosen.tuned_through)
-    with terminal.working(f"Testing {name} and refitting it on all rows"):
-        validation = validate_and_refit(chosen.model, dataset, chosen.eval, folds)
-        predictor = validation.refit
-        assert predictor is not None
-        metrics = search | record_scores(job, results, validation.predictions, folds, held_out)
+def conclude(job: Job, run: Run, model: Model, search: dict[str, Any]) -> Conclusion:
+    """Score the model, refit it on all rows, and register the result as the challenger."""
+    settings, results, provenance = job.settings, run.results, job.provenance(run)
+    exam = Exam.of([model], job.dataset, settings.eval, settings.seed)
+    with terminal.working(f"Testing {model.name} and refitting it on all rows"):
+        fits, final = exam.fit_and_refit(model)
+        evidence = record_scores(results, Tested.of(exam, exam.predictions(fits), job.baselines()), search)
     with terminal.working("Writing the report"):
-        write_config(results, chosen)
-        results.write_json("metrics", metrics)
-        curve = {"loss": loss_curve([predictor.state])}
-        run.log({"model": chosen.model}, {**tracked_metrics(metrics, name), **curve})
-        run.tag("mlflow.note.content", results.json("run")["headline"])
-        if dataset.roles.drivers:
-            explanation = explain(
-                predictor.model, [validation.states], dataset, folds, repeats=QUICK_REPEATS, correlation=1
-            )
-            results.write_table("importance", explanation.drivers)
-        scenarios = [Scenario.load(job.workspace, each, dataset) for each in chosen.scenarios]
-        ahead = outlook(predictor, scenarios, forecast_end(chosen, dataset))
-        write_outlook(results, ahead)
-        write_report(results, results, dataset.roles, ahead, [])
-        card, lineage = model_card(results, chosen, predictor.regions), _lineage(results, chosen, metrics)
+        write_config(
+            results, settings.model_copy(update={"model": model.settings, "tuned_through": model.tuned_through})
+        )
+        run.log({"model": model.settings}, {**tracked_metrics(evidence, model.name), "loss": loss_curve([final.state])})
+        run.tag("mlflow.note.content", evidence.headline)
+        importance = None
+        if job.dataset.driver_names:
+            importance = explain(exam, [fits], repeats=QUICK_REPEATS, correlation=1).drivers
+            results.write_table("importance", importance)
+        ahead = outlook_of(job, final)
+        tables = write_outlook(results, ahead)
+        Report(settings.data, provenance, evidence, importance, ahead, job.cautions).write(results)
+        card, lineage = model_card(final, provenance, evidence, job.cautions), _lineage(final, provenance, evidence)
         results.write_text("model_card.md", card)
-        save_model(predictor, results.folder, lineage)
-        version = job.registry.register(run, dataset.roles.region, card, lineage)
-    show_conclusion(job, results, version)
-    return Finished(run.id, results.json("metrics"), version)
+        job.cautions += outlook_text.cautions(ahead)
+        job.write_cautions(results)
+        save_model(final, results.folder, lineage)
+        return Conclusion(job.registry.register(run, card, lineage), evidence, tables)
 
 
-def show_conclusion(job: Job, results: Results, version: int) -> None:
-    show_scores(results, sectors_of=[])
+def finish(job: Job, conclusion: Conclusion) -> Finished:
+    version, evidence = conclusion.version, conclusion.evidence
+    show_scores(evidence)
     terminal.say(
         "",
-        f"Registered {job.registry.name} version {version} as challenger.",
-        f"Report: {job.location(results.json('run')['id'], 'report.html')}",
+        f"Registered {version.model} version {version.number} as challenger.",
+        f"Report: {job.location(version.run_id, 'report.html')}",
     )
     terminal.next_steps(
         [
@@ -87,39 +98,18 @@ def show_conclusion(job: Job, results: Results, version: int) -> None:
             ("co2cast ui", "browse the runs"),
         ]
     )
+    return Finished(version.run_id, evidence.metrics, version.number, score_tables(evidence) | conclusion.tables)
 
 
-def model_card(results: Results, chosen: Settings, regions: tuple[str, ...]) -> str:
-    run, roles, board = results.json("run"), chosen.data, results.table("leaderboard")
-    assert board is not None
-    rows = tables.total_board(board)
-    grid = [list(rows.columns), ["---"] * len(rows.columns), *rows.to_numpy().tolist()]
-
-    def code(text: object) -> str:
-        return "`" + " ".join(str(text).replace("`", "'").split())[:300] + "`"
-
-    lines = [
-        f"**{chosen.model['name']}** predicts {code(roles.target)} and {len(roles.series) - 1} sector(s) for "
-        f"{len(regions)} region(s), from {len(roles.drivers)} driver(s). It was tested on {code(roles.region)}.",
-        f"{run['headline']} {code(run['test'])}",
-        "\n".join(f"| {' | '.join(row)} |" for row in grid[:22]),
-        "Use it for yearly estimates near the years and driver values it has seen. It finds association, not cause, "
-        "and knows nothing of policy to come. Its intervals hold only if the future errs like the past.",
-        f"Data: {code(run['data'])}, from {code(roles.source or 'an unnamed source')}. Made by {code(run['command'])}.",
-    ]
-    return "\n\n".join(lines) + "\n"
-
-
-def _lineage(results: Results, chosen: Settings, metrics: dict[str, Any]) -> dict[str, str]:
-    run = results.json("run")
+def _lineage(model: Model, provenance: Provenance, evidence: Evidence) -> dict[str, str]:
     return {
-        "model": chosen.model["name"],
-        "data": run["data"],
-        "data.md5": run["table"]["md5"],
-        "commit": run["commit"] or "none",
-        "co2cast": run["co2cast"],
-        "seed": str(chosen.seed),
-        "tuned_through": str(chosen.tuned_through or "not tuned"),
-        "score_kind": metrics["score_kind"],
-        "headline": run["headline"],
+        "model": model.name,
+        "data": provenance.data,
+        "data.md5": provenance.table["md5"],
+        "commit": provenance.commit or "none",
+        "co2cast": provenance.co2cast,
+        "seed": str(provenance.seed),
+        "tuned_through": str(model.tuned_through or "not tuned"),
+        "score_kind": evidence.metrics["score_kind"],
+        "headline": evidence.headline,
     }

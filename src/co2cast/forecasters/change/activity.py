@@ -1,4 +1,4 @@
-"""How much groups of drivers, summed, have changed since a series was last known."""
+"""What a series would be if it moved exactly as the activity that burns into it."""
 
 from collections.abc import Sequence
 
@@ -6,54 +6,48 @@ import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows
 
-LIMIT = 5.0  # a ratio beyond this, or its inverse, within five years is a break in the data
+
+def membership(view: Dataset, groups: Sequence[Sequence[str]]) -> np.ndarray:
+    """(groups, drivers). A name that is not a driver, as when it is made the target, is left out."""
+    members = [[name in group for name in view.driver_names] for group in groups]
+    return np.array(members, bool).reshape(len(groups), len(view.driver_names))
 
 
-class Groups:
-    """Sums of drivers. A name that is not a driver, as when it is made the target, is left out."""
-
-    def __init__(self, view: Dataset, groups: Sequence[Sequence[str]]) -> None:
-        drivers = view.roles.drivers
-        self.members = np.array([[name in group for group in groups] for name in drivers], float)
-        self.members = self.members.reshape(len(drivers), len(groups))
-        self.history, self.history_terms = self.sums(view.filled_drivers)
-
-    def sums(self, drivers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The sums, and how many terms each has: two sums compare only if they have the same number."""
-        known = np.isfinite(drivers)
-        return np.where(known, drivers, 0.0) @ self.members, known @ self.members
-
-    def stated(self, rows: Rows) -> np.ndarray:
-        """(rows, groups): whether a scenario set any of a group's drivers."""
-        return rows.stated @ self.members > 0
-
-    def then_and_now(self, rows: Rows, at: tuple) -> tuple[np.ndarray, np.ndarray]:
-        """The sums at an index into (regions, years, groups), and in the rows; equal where incomparable."""
-        then = self.history[at]
-        now, terms = (
-            values.reshape(len(rows), *[1] * (then.ndim - 2), values.shape[1]) for values in self.sums(rows.drivers)
-        )
-        return then, np.where(terms == self.history_terms[at], now, then)
+def burners(view: Dataset) -> np.ndarray:
+    """(series, drivers): the drivers of each series' activity."""
+    declared = {activity.part: activity.drivers for activity in view.roles.activities}
+    return membership(view, [declared.get(name, ()) for name in view.series])
 
 
-def activity_groups(view: Dataset) -> Groups:
-    """One group per task: the activity that burns into it, if any."""
-    burns = {activity.part: activity.drivers for activity in view.roles.activities}
-    return Groups(view, [burns.get(task, ()) for task in view.tasks])
+def sums_then_and_now(
+    view: Dataset, rows: Rows, since: np.ndarray, members: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """(rows, series): the sum of some drivers (series, drivers) at the positions `since`, and in the rows.
+
+    Two sums compare only if they have as many known terms. Where they do not, nothing counts as having changed.
+    """
+    then, now, terms_gained = np.zeros((3, *since.shape))
+    for series, driver in np.argwhere(members):
+        before, after = view.filled_drivers[rows.region, since[:, series], driver], rows.drivers[:, driver]
+        then[:, series] += np.nan_to_num(before)
+        now[:, series] += np.nan_to_num(after)
+        terms_gained[:, series] += np.isfinite(after).astype(int) - np.isfinite(before)
+    return then, np.where(terms_gained == 0, now, then)
 
 
-def scaled_by_activity(view: Dataset, activities: Groups, rows: Rows) -> np.ndarray:
-    """Each series' last value times the change in its activity. A total with none follows its parts."""
-    region, anchor, task = view.start(rows)
+def scaled_by_activity(view: Dataset, rows: Rows, limit: np.ndarray | float = np.inf) -> np.ndarray:
+    """Each series' last value times the ratio of its activity, within `limit`. A total with none follows its parts."""
+    region, origin, series = view.start(rows)
+    members, last = burners(view), view.emissions[region, origin, series]
 
     def ratio(since: np.ndarray) -> np.ndarray:
-        then, now = activities.then_and_now(rows, (region, since, task))
-        limit = LIMIT ** np.maximum(1, (rows.year[:, None] - view.years[since]) / 5)
-        limit = np.where(activities.stated(rows), np.inf, limit)
+        then, now = sums_then_and_now(view, rows, since, members)
         return np.divide(now, then, out=np.ones_like(then), where=then > 0).clip(1 / limit, limit)
 
-    last = view.emissions[region, anchor, task]
-    scaled = last * ratio(anchor)
-    if view.parts and not activities.members[:, 0].any():
-        scaled[:, 0] += np.nansum((last * (ratio(anchor[:, :1]) - 1))[:, view.parts], axis=1)
+    own = ratio(origin)
+    scaled = last * own
+    if view.parts and not members[0].any():
+        aligned = (origin == origin[:, :1]).all()
+        since_total = own if aligned else ratio(np.broadcast_to(origin[:, :1], origin.shape))
+        scaled[:, 0] += np.nansum((last * (since_total - 1))[:, view.parts], axis=1)
     return scaled

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from co2cast.data.dataset import Dataset, Rows
+from co2cast.data.dataset import Dataset
+from co2cast.forecasters.change.base import ChangeForecaster
 from co2cast.forecasters.change.pairs import Pairs, past_changes
-from co2cast.forecasters.change.terms import OWN_TERMS, terms_of
+from co2cast.forecasters.change.step import Step
+from co2cast.forecasters.change.terms import Term, basis, intensity_trend
 from co2cast.models.base import State
 from co2cast.models.median import median_regression
 from co2cast.models.settings import require_number
@@ -16,7 +18,7 @@ TREND_PRIOR = 0.3  # with no evidence, this much of a trend in intensity is take
 
 
 @dataclass(frozen=True)
-class Elasticity:
+class Elasticity(ChangeForecaster):
     """`penalty` shrinks it toward the ratio baseline. Influences keep their declared signs."""
 
     penalty: float = 3.0
@@ -27,17 +29,16 @@ class Elasticity:
         states = []
         for view in views:
             pairs = past_changes(view, view.pooled, self.half_life)
-            states.append({"coefficients": self.coefficients(view, pairs, pairs.weights) / pairs.term_sizes})
+            coefficients = self.coefficients(pairs, pairs.weights) / pairs.term_sizes
+            states.append({"terms": pairs.term_names, "coefficients": coefficients})
         return states
 
-    def coefficients(self, view: Dataset, pairs: Pairs, weights: np.ndarray, rounds: int = 6) -> np.ndarray:
-        """(tasks, terms), for the pairs' own scaled basis."""
-        signs = terms_of(view).signs
-        prior = TREND_PRIOR * (np.arange(len(signs)) == OWN_TERMS.index("intensity trend"))
-        weights = weights * pairs.evidence / max(len(weights), 1) / self.penalty
-        tasks = zip(np.ascontiguousarray(pairs.basis.swapaxes(0, 1)), pairs.targets.T, weights.T, strict=True)
-        return np.stack([median_regression(*task, prior, signs, rounds) for task in tasks])
+    def coefficients(self, pairs: Pairs, weights: np.ndarray, rounds: int = 6) -> np.ndarray:
+        """(series, terms), for the pairs' own scaled basis."""
+        prior = np.where(pairs.term_names == intensity_trend.__name__, TREND_PRIOR, 0.0)
+        weights = weights * pairs.evidence / max(len(pairs), 1) / self.penalty
+        by_series = zip(np.ascontiguousarray(pairs.basis.swapaxes(0, 1)), pairs.targets.T, weights.T, strict=True)
+        return np.stack([median_regression(*series, prior, pairs.signs, rounds) for series in by_series])
 
-    def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
-        terms = terms_of(view)
-        return terms.emissions(rows, (terms.basis(rows) * state["coefficients"]).sum(axis=-1))
+    def beyond_activity(self, state: State, step: Step, terms: Sequence[Term]) -> np.ndarray:
+        return (basis(step, terms) * state["coefficients"]).sum(axis=-1)

@@ -1,106 +1,154 @@
-"""What each series' past says at every year of a view. No cell looks at a later year."""
-
-from functools import cached_property, lru_cache
+"""What each series' past says at every year. Arrays are (regions, years, series), and no cell sees a later year."""
 
 import numpy as np
 
-from co2cast.data.dataset import Dataset, Rows
-from co2cast.forecasters.change.activity import activity_groups, scaled_by_activity
-
-TINY = 1e-30  # the softness of a series that has always been zero
-DAMPING = 0.9  # each year keeps this much of the year before's trend
-TYPICAL_CHANGE = 0.04  # a year's relative change, assumed until a series has shown its own
+from co2cast.data.dataset import Dataset, Rows, carried_forward, yearly
+from co2cast.forecasters.change.activity import burners, scaled_by_activity
+from co2cast.forecasters.change.scale import TINY, change, recent_mean, softness
 
 
-def recent_mean(values: np.ndarray, half_life: float, prior: float = 0.0, prior_years: float = 0.0) -> np.ndarray:
-    """Exponentially weighted mean along the years (axis 1) of the known cells, pulled toward a prior."""
-    lag = np.subtract.outer(*[np.arange(values.shape[1])] * 2)
-    weights = np.tril(0.5 ** (np.abs(lag) / half_life))
-    known = np.isfinite(values)
-    total = weights @ np.where(known, values, 0.0) + prior * prior_years
-    return total / np.maximum(weights @ known.astype(float) + prior_years, 1e-300)
+@yearly
+def signed(view: Dataset) -> np.ndarray:
+    """Where a series can be negative: it is now, or lately was more than once. One stray value makes no sink."""
+    negative, window = view.emissions < 0, view.constants.sink_years
+    lately = negative.cumsum(axis=1)
+    lately[:, window:] -= lately[:, :-window].copy()
+    return negative | (lately > 1)
 
 
-def damped(years: np.ndarray) -> np.ndarray:
-    """How many years' worth of a trend have passed after `years`, if it starts at full strength."""
-    return np.sign(years) * (1 - DAMPING ** np.abs(years)) / (1 - DAMPING)
+@yearly
+def soft(view: Dataset) -> np.ndarray:
+    return softness(view.emissions, signed(view), view.constants)
 
 
-def softness(values: np.ndarray, signed: np.ndarray) -> np.ndarray:
-    """The size below which `change` is linear: tiny for a positive series, large for one that crosses zero."""
-    size = recent_mean(np.abs(values), half_life=5)
-    return np.maximum(size * np.where(signed, 2.0, 0.02), TINY)
+@yearly
+def peak(view: Dataset) -> np.ndarray:
+    """The largest size so far."""
+    return np.maximum.accumulate(np.nan_to_num(np.abs(view.emissions)), axis=1)
 
 
-def change(then: np.ndarray, now: np.ndarray, soft: np.ndarray) -> np.ndarray:
-    """The log of now / then, extended smoothly to zero and negative values."""
-    return np.arcsinh(now / soft) - np.arcsinh(then / soft)
+@yearly
+def total(view: Dataset) -> np.ndarray:
+    """(regions, years, 1): the size of the last known total."""
+    return np.abs(carried_forward(view.emissions[..., :1]))
 
 
-def changed(then: np.ndarray, by: np.ndarray, soft: np.ndarray) -> np.ndarray:
-    """The inverse of `change`."""
-    return np.where((then == 0) & (soft == TINY), 0.0, soft * np.sinh(np.arcsinh(then / soft) + by))
+@yearly
+def share(view: Dataset) -> np.ndarray:
+    """A series' size over the total's."""
+    return np.nan_to_num(np.abs(view.emissions) / np.maximum(total(view), TINY)).clip(0, 1)
 
 
-class History:
-    """Arrays are (regions, years, tasks)."""
-
-    def __init__(self, view: Dataset) -> None:
-        self.view = view
-        self.activities = activity_groups(view)
-        self.soft = softness(view.emissions, view.signed)
-        self.peak = np.nan_to_num(np.abs(view.emissions)).max(axis=1)  # (regions, tasks)
-
-    def expected(self, rows: Rows) -> np.ndarray:
-        """(rows, tasks): the change that activity alone implies."""
-        start = self.view.start(rows)
-        return change(
-            self.view.emissions[start], scaled_by_activity(self.view, self.activities, rows), self.soft[start]
-        )
-
-    def realised(self, rows: Rows) -> np.ndarray:
-        """(rows, tasks): the change that happened; NaN unless it is known and started from an earlier year."""
-        view, start = self.view, self.view.start(rows)
-        realised = change(view.emissions[start], view.actual(rows), self.soft[start])
-        return np.where(view.years[start[1]] <= rows.origin[:, None], realised, np.nan)
-
-    @cached_property
-    def _yearly(self) -> tuple[np.ndarray, np.ndarray]:
-        view = self.view
-        region, position = np.nonzero(view.known.any(axis=-1))
-        rows = view.rows(region, view.years[position])
-        years = np.maximum(view.horizons(rows), 1)
-        growth, expected = np.full((2, *view.emissions.shape), np.nan)
-        growth[region, position] = (self.realised(rows) / years).clip(-1, 1)
-        expected[region, position] = (self.expected(rows) / years).clip(-1, 1)
-        return growth, np.where(np.isfinite(growth), expected, np.nan)
-
-    @property
-    def growth(self) -> np.ndarray:
-        """Change per year since the value before."""
-        return self._yearly[0]
-
-    @property
-    def activity(self) -> np.ndarray:
-        """The part of `growth` that activity implied."""
-        return self._yearly[1]
-
-    @cached_property
-    def surprise(self) -> np.ndarray:
-        """The part of `growth` that activity did not explain: the change in emission intensity."""
-        return self.growth - self.activity
-
-    @cached_property
-    def volatility(self) -> np.ndarray:
-        """The recent size of a year's change."""
-        return recent_mean(np.abs(self.growth), 5, TYPICAL_CHANGE, prior_years=1)
-
-    @cached_property
-    def noise(self) -> np.ndarray:
-        """The recent size of a year's surprise."""
-        return recent_mean(np.abs(self.surprise), 5, TYPICAL_CHANGE, prior_years=1)
+@yearly
+def growth(view: Dataset) -> np.ndarray:
+    """Change per year since the value before."""
+    rows = _steps(view)
+    return _per_year(view, rows, view.actual(rows))
 
 
-@lru_cache(maxsize=2)
-def history_of(view: Dataset) -> History:
-    return History(view)
+@yearly
+def activity(view: Dataset) -> np.ndarray:
+    """The part of `growth` that activity implied."""
+    rows = _steps(view)
+    limit = view.constants.activity_break ** np.maximum(1, view.horizons(rows) / 5)
+    return np.where(np.isfinite(growth(view)), _per_year(view, rows, scaled_by_activity(view, rows, limit)), np.nan)
+
+
+@yearly
+def surprise(view: Dataset) -> np.ndarray:
+    """The part of `growth` that activity did not explain: the change in emission intensity."""
+    return growth(view) - activity(view)
+
+
+@yearly
+def volatility(view: Dataset) -> np.ndarray:
+    """The recent size of a year's growth."""
+    return _recent_size(view, growth(view))
+
+
+@yearly
+def noise(view: Dataset) -> np.ndarray:
+    """The recent size of a year's surprise."""
+    return _recent_size(view, surprise(view))
+
+
+@yearly
+def activity_volatility(view: Dataset) -> np.ndarray:
+    return _recent_size(view, activity(view))
+
+
+@yearly
+def trend(view: Dataset) -> np.ndarray:
+    """The recent mean of growth."""
+    ordinary = _without_outliers(view, growth(view), volatility(view))
+    return recent_mean(ordinary, view.constants.trend_half_life, prior_years=1)
+
+
+@yearly
+def intensity_trend(view: Dataset) -> np.ndarray:
+    """The recent mean of the surprises."""
+    return recent_mean(_ordinary_surprise(view), view.constants.intensity_half_life, prior_years=1)
+
+
+@yearly
+def excess_intensity(view: Dataset) -> np.ndarray:
+    """How far the log of intensity stands above its own recent mean."""
+    intensity = np.where(view.known, np.nancumsum(surprise(view), axis=1), np.nan)
+    return np.nan_to_num(intensity - recent_mean(intensity, view.constants.excess_half_life)).clip(-1, 1)
+
+
+@yearly
+def intensity_gap(view: Dataset) -> np.ndarray:
+    """The log of emissions per unit of activity, less that year's median over the regions."""
+    burnt = np.nan_to_num(view.filled_drivers) @ burners(view).T
+    if not burners(view)[0].any():
+        burnt[..., 0] = burnt[..., view.parts].sum(axis=-1)
+    intensity = np.ma.log(np.ma.masked_invalid(view.emissions) / np.ma.masked_equal(burnt, 0))
+    return (intensity - np.ma.median(intensity[view.pooled], axis=0)).filled(0).clip(-1, 1)
+
+
+@yearly
+def own_elasticity(view: Dataset) -> np.ndarray:
+    """The slope of the surprises on activity: the region's own elasticity, less one."""
+    return _slope_of_surprises(view, activity(view), ridge=5e-4)
+
+
+@yearly
+def persistence(view: Dataset) -> np.ndarray:
+    """The slope of the surprises on the year before's: whether they persist or revert."""
+    before = np.pad(_ordinary_surprise(view)[:, :-1], ((0, 0), (1, 0), (0, 0)), constant_values=np.nan)
+    return _slope_of_surprises(view, before, ridge=2e-4)
+
+
+def _steps(view: Dataset) -> Rows:
+    """Every row with an emission, from the value before."""
+    region, position = np.nonzero(view.known.any(axis=-1))
+    return view.rows(region, view.years[position])
+
+
+def _per_year(view: Dataset, rows: Rows, reached: np.ndarray) -> np.ndarray:
+    start, years = view.start(rows), view.horizons(rows)
+    moved = change(view.emissions[start], reached, soft(view)[start]) / np.where(years > 0, years, np.nan)
+    grid = np.full(view.emissions.shape, np.nan)
+    grid[rows.region, view.position(rows.year)] = moved.clip(-1, 1)
+    return grid
+
+
+def _recent_size(view: Dataset, changes: np.ndarray) -> np.ndarray:
+    constants = view.constants
+    return recent_mean(np.abs(changes), constants.volatility_half_life, constants.typical_change, prior_years=1)
+
+
+def _without_outliers(view: Dataset, changes: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Clipped, so that a break in an inventory does not pass for a trend."""
+    return changes.clip(-view.constants.outlier * size, view.constants.outlier * size)
+
+
+def _ordinary_surprise(view: Dataset) -> np.ndarray:
+    return _without_outliers(view, surprise(view), noise(view))
+
+
+def _slope_of_surprises(view: Dataset, on: np.ndarray, ridge: float) -> np.ndarray:
+    half_life = view.constants.slope_half_life
+    slope = recent_mean(_ordinary_surprise(view) * on, half_life) / (recent_mean(on**2, half_life) + ridge)
+    return slope.clip(-1.5, 1.5)

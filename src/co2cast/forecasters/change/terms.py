@@ -1,145 +1,155 @@
-"""The terms that a change in emissions is built from, and the context that sets their coefficients."""
+"""The terms that a change beyond activity is a weighted sum of. docs/methods.md has their equations.
 
-from functools import cached_property, lru_cache
+Each gives (rows, series). Models store them by name, so a term's meaning never changes: a new one gets a new name.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from co2cast.data.dataset import Dataset, Rows
-from co2cast.data.roles import Influence, Roles
-from co2cast.forecasters.change.activity import Groups
-from co2cast.forecasters.change.history import (
-    TINY,
-    TYPICAL_CHANGE,
-    change,
-    changed,
-    damped,
-    history_of,
-    recent_mean,
-    softness,
-)
+from co2cast.data.dataset import Dataset, yearly
+from co2cast.data.roles import Influence
+from co2cast.forecasters.change import history
+from co2cast.forecasters.change.activity import burners, membership, sums_then_and_now
+from co2cast.forecasters.change.scale import TINY, change, softness
+from co2cast.forecasters.change.step import Step
 
-LONGEST_HORIZON = 8  # learned from
-ORDINARY_ACTIVITY = 0.08  # a larger yearly change in activity is often a break in the data
 SIGNS = {"raises": 1, "lowers": -1, "either": 0}
-OWN_TERMS = (
-    "activity", "unusual activity", "activity by intensity gap",
-    "time", "trend", "intensity trend", "convergence",
-    "last surprise", "excess intensity",
-)  # fmt: skip
 
 
-def influences(roles: Roles) -> tuple[Influence, ...]:
+@dataclass(frozen=True)
+class Term:
+    name: str
+    values: Callable[[Step], np.ndarray]
+    sign: int = 0  # that its coefficient must have; 0 for either
+
+
+def doubtful_activity(step: Step) -> np.ndarray:
+    """As much of the change in activity as could be an error of reporting, judged by the series' past surprises."""
+    return _saturated(step.activity, _doubt(step))
+
+
+def unusual_doubtful_activity(step: Step) -> np.ndarray:
+    """The part of that which lies beyond an ordinary year's error."""
+    return doubtful_activity(step) - _saturated(step.activity, _doubt(step) / 3)
+
+
+def doubtful_activity_by_gap(step: Step) -> np.ndarray:
+    """Where intensity is far from other regions', reported activity says less about emissions."""
+    return doubtful_activity(step) * step.past(history.intensity_gap)
+
+
+def time(step: Step) -> np.ndarray:
+    """A drift that all regions share, more slowly each year."""
+    return 0.01 * step.trend_years
+
+
+def trend(step: Step) -> np.ndarray:
+    """Emissions go on changing as they lately have, more slowly each year."""
+    return step.trend_years * step.past(history.trend)
+
+
+def intensity_trend(step: Step) -> np.ndarray:
+    """Emissions per unit of activity go on changing as they lately have, more slowly each year."""
+    return step.trend_years * step.past(history.intensity_trend)
+
+
+def convergence(step: Step) -> np.ndarray:
+    """Intensity moves toward other regions'."""
+    return 0.05 * step.trend_years * step.past(history.intensity_gap)
+
+
+def last_surprise(step: Step) -> np.ndarray:
+    """What activity did not explain in the last known year is partly noise, and reverts."""
+    return np.where(step.horizon > 0, np.nan_to_num(step.past(history.surprise)).clip(-1, 1), 0.0)
+
+
+def excess_intensity(step: Step) -> np.ndarray:
+    """Intensity returns toward its own recent mean."""
+    return np.where(step.horizon > 0, step.past(history.excess_intensity), 0.0)
+
+
+def influence(number: int, bears_on: np.ndarray, step: Step) -> np.ndarray:
+    """The change in an influence's summed drivers, for the series that it bears on."""
+    view, (region, origin, _) = step.view, step.start
+    members = bears_on[:, None] & membership(view, [influences(view)[number].drivers])
+    soft = _influence_softness(view)[region, origin, number]
+    moved = change(*sums_then_and_now(view, step.rows, origin, members), soft).clip(-2, 2)
+    return np.where(soft > TINY, moved, 0.0)
+
+
+def part_activity(part: int, step: Step) -> np.ndarray:
+    """For the total alone: the relative change that one part's activity implies in it."""
+    values = np.zeros(step.horizon.shape)
+    values[:, 0] = (step.past(history.share)[:, part] * np.expm1(step.activity[:, part])).clip(-1, 1)
+    return values
+
+
+ACTIVITY_TERMS = (doubtful_activity, unusual_doubtful_activity, doubtful_activity_by_gap)
+PAST_TERMS = (time, trend, intensity_trend, convergence, last_surprise, excess_intensity)
+
+
+def terms_of(view: Dataset) -> list[Term]:
+    """The terms that a new fit on this table uses."""
+    own = [Term(function.__name__, function) for function in (*ACTIVITY_TERMS, *PAST_TERMS)]
+    return [*own, *influence_terms(view, bearings(view)), *part_terms(view)]
+
+
+def influence_terms(view: Dataset, bears_on: np.ndarray) -> list[Term]:
+    return [
+        Term(_influence_name(link), partial(influence, number, bears_on[:, number]), SIGNS[link.effect])
+        for number, link in enumerate(influences(view))
+    ]
+
+
+def part_terms(view: Dataset) -> list[Term]:
+    burning = [part for part in view.parts if burners(view)[part].any()]
+    return [Term(f"activity of {view.series[part]}", partial(part_activity, part)) for part in burning]
+
+
+def basis(step: Step, terms: Sequence[Term]) -> np.ndarray:
+    """(rows, series, terms)."""
+    return np.stack([term.values(step) for term in terms], axis=-1)
+
+
+def influences(view: Dataset) -> tuple[Influence, ...]:
     """As declared, or else every driver on its own."""
-    return roles.influences or tuple(Influence(drivers=(name,)) for name in roles.drivers)
+    return view.roles.influences or tuple(Influence(drivers=(name,)) for name in view.driver_names)
 
 
-def bears_on(view: Dataset) -> np.ndarray:
-    """(tasks, influences). Every influence bears on the target."""
-    links = influences(view.roles)
-    return np.array(
-        [[task == view.tasks[0] or link.parts is None or task in link.parts for link in links] for task in view.tasks],
-        dtype=bool,
-    )
+def bearings(view: Dataset) -> np.ndarray:
+    """(series, influences). Every influence bears on the total."""
+    bears = [
+        [name == view.total or link.parts is None or name in link.parts for link in influences(view)]
+        for name in view.series
+    ]
+    return np.array(bears, bool)
 
 
-class Terms:
-    """Grids are (regions, years, tasks), read at each series' anchor."""
-
-    def __init__(self, view: Dataset) -> None:
-        self.view = view
-        self.history = history = history_of(view)
-        self.groups = Groups(view, [link.drivers for link in influences(view.roles)])
-        self.group_soft = softness(self.groups.history, np.logical_or.accumulate(self.groups.history < 0, axis=1))
-        self.bears = bears_on(view)
-        self.burning = [task for task in view.parts if history.activities.members[:, task].any()]
-        # Clipped, so that a break in an inventory does not pass for a trend.
-        self.surprise = history.surprise.clip(-2.5 * history.noise, 2.5 * history.noise)
-        growth = history.growth.clip(-2.5 * history.volatility, 2.5 * history.volatility)
-        self.trend = recent_mean(growth, 5, prior_years=1)
-        self.intensity_trend = recent_mean(self.surprise, 6, prior_years=1)
-        intensity = np.where(view.known, np.nancumsum(history.surprise, axis=1), np.nan)
-        self.excess_intensity = np.nan_to_num(intensity - recent_mean(intensity, 2)).clip(-1, 1)
-        self.total = np.abs(np.take_along_axis(view.emissions[..., :1], view.anchors[..., :1], axis=1))
-        self.share = np.nan_to_num(np.abs(view.emissions) / np.maximum(self.total, TINY)).clip(0, 1)
-
-    @property
-    def signs(self) -> np.ndarray:
-        """The sign that each term's coefficient must have; 0 for either."""
-        declared = [SIGNS[link.effect] for link in influences(self.view.roles)]
-        return np.array([0] * len(OWN_TERMS) + declared + [0] * len(self.burning))
-
-    @cached_property
-    def intensity_gap(self) -> np.ndarray:
-        """The log of emissions per unit of activity, less that year's median over the regions."""
-        activity = self.history.activities.history.copy()
-        if not self.history.activities.members[:, 0].any():
-            activity[..., 0] = activity[..., self.burning].sum(axis=-1)
-        intensity = np.ma.log(np.ma.masked_invalid(self.view.emissions) / np.ma.masked_equal(activity, 0))
-        return (intensity - np.ma.median(intensity[self.view.pooled], axis=0)).filled(0).clip(-1, 1)
-
-    @cached_property
-    def context(self) -> np.ndarray:
-        history, surprise = self.history, self.surprise
-        before = np.concatenate([np.full_like(surprise[:, :1], np.nan), surprise[:, :-1]], axis=1)
-
-        def slope(on: np.ndarray, ridge: float) -> np.ndarray:
-            return (recent_mean(surprise * on, 10) / (recent_mean(on**2, 10) + ridge)).clip(-1.5, 1.5)
-
-        features = [
-            np.log(history.noise),
-            np.log(np.abs(np.nan_to_num(history.surprise)) + 0.01),
-            np.log(recent_mean(np.abs(history.activity), 5, TYPICAL_CHANGE, prior_years=1)),
-            np.sqrt(self.share),
-            slope(history.activity, 5e-4),  # the region's own elasticity, less one
-            slope(before, 2e-4),  # whether its surprises persist or revert
-            self.trend,
-            self.intensity_gap,
-        ]
-        return np.stack(features, axis=-1, dtype=np.float32)
-
-    def inputs(self, rows: Rows) -> np.ndarray:
-        """(rows, features) for the net: the horizon, the region's size, and every task's context."""
-        start = self.view.start(rows)
-        horizon = self.view.horizons(rows)[:, :1].clip(1, LONGEST_HORIZON)
-        size = np.nan_to_num(self.total[rows.region, start[1][:, 0]]) + TINY
-        context = self.context[start].reshape(len(rows), self.context[0, 0].size)
-        return np.hstack([np.log(horizon), np.log(size), context])
-
-    def basis(self, rows: Rows) -> np.ndarray:
-        """(rows, tasks, terms): OWN_TERMS, each influence's change, and for the total each part's activity."""
-        start, horizon = self.view.start(rows), self.view.horizons(rows)
-        activity, gap = np.nan_to_num(self.history.expected(rows)), self.intensity_gap[start]
-        ordinary = ORDINARY_ACTIVITY * np.sqrt(np.maximum(horizon, 1))
-        time = damped(horizon)
-        # Far ahead, or in a scenario, a large change is no break.
-        unusual = (activity - ordinary * np.tanh(activity / ordinary)) / np.maximum(horizon / LONGEST_HORIZON, 1) ** 2
-        unusual[self.history.activities.stated(rows)] = 0
-        reverts = horizon > 0
-        own = [
-            activity, unusual, activity * gap,
-            0.01 * time, time * self.trend[start], time * self.intensity_trend[start], 0.05 * time * gap,
-            reverts * np.nan_to_num(self.history.surprise[start]).clip(-1, 1), reverts * self.excess_intensity[start],
-        ]  # fmt: skip
-        soft = self.group_soft[start[:2]]
-        drivers = change(*self.groups.then_and_now(rows, start[:2]), soft).clip(-2, 2) * (self.bears & (soft > TINY))
-        parts = np.zeros((*activity.shape, len(self.burning)))
-        parts[:, 0] = (self.share[start] * np.expm1(activity))[:, self.burning].clip(-1, 1)
-        return np.concatenate([np.stack(own, axis=-1), drivers, parts], axis=-1)
-
-    def emissions(self, rows: Rows, beyond_activity: np.ndarray) -> np.ndarray:
-        """Levels (rows, tasks), given the predicted change beyond what activity implies."""
-        view, history = self.view, self.history
-        start = view.start(rows)
-        last = view.emissions[start]
-        levels = changed(last, history.expected(rows) + beyond_activity, history.soft[start])
-        if view.parts and not history.activities.members[:, 0].any():
-            # A total with no activity of its own meets its parts halfway, if they start from the same year.
-            aligned = ((start[1] == start[1][:, :1]) | np.isnan(last)).all(axis=1)
-            from_parts = last[:, 0] + np.nansum((levels - last)[:, view.parts], axis=1)
-            levels[aligned, 0] = (levels[aligned, 0] + from_parts[aligned]) / 2
-        return levels
+def trend_only(view: Dataset) -> list[str]:
+    """The series that no driver is declared to bear on."""
+    driven = np.hstack([burners(view), bearings(view)]).sum(axis=1) > 0
+    return [view.series[series] for series in view.shown if not driven[series]]
 
 
-@lru_cache(maxsize=2)
-def terms_of(view: Dataset) -> Terms:
-    return Terms(view)
+@yearly
+def _influence_softness(view: Dataset) -> np.ndarray:
+    """(regions, years, influences)."""
+    sums = np.nan_to_num(view.filled_drivers) @ membership(view, [link.drivers for link in influences(view)]).T
+    return softness(sums, np.logical_or.accumulate(sums < 0, axis=1), view.constants)
+
+
+def _influence_name(link: Influence) -> str:
+    where = "" if link.parts is None else f" on {sorted(link.parts)}"
+    return f"influence of {sorted(link.drivers)}{where}"
+
+
+def _doubt(step: Step) -> np.ndarray:
+    constants = step.view.constants
+    return constants.doubt * step.past(history.noise) * np.sqrt(step.horizon.clip(1, constants.longest_horizon))
+
+
+def _saturated(values: np.ndarray, limit: np.ndarray) -> np.ndarray:
+    return limit * np.tanh(values / limit)

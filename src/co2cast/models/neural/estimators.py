@@ -10,7 +10,7 @@ from co2cast.models.neural.member import Examples, Member, Recipe
 from co2cast.models.neural.network import join_nets, predict_mean
 from co2cast.models.neural.tasks import subtasks_to_keep, task_weights
 from co2cast.models.neural.trainer import train, train_ensembles
-from co2cast.models.settings import require_count, require_number
+from co2cast.models.settings import require_count, require_number, seed_from
 
 INPUT_LIMIT = 4.0  # standard deviations; a driver that is zero for years and then jumps lies far outside
 PROBE = Recipe(widths=(32,), activations=("sigmoid",), learning_rate=0.02, batch_size=16, steps_per_epoch=80)
@@ -37,7 +37,7 @@ class BasicRegressor(StagedRegressor):
         validation_fraction: float = 0.2,
         ensemble: int = 1,
         device: str = "cpu",
-        random_state: int = 0,
+        random_state: int | None = 0,
     ) -> None:
         self.widths = widths
         self.activations = activations
@@ -53,26 +53,26 @@ class BasicRegressor(StagedRegressor):
 
     def fit_in_stages(self, tables: Sequence[Table], epochs: Sequence[int]) -> Iterator[list[State]]:
         require_count("ensemble", self.ensemble)
-        require_count("random_state", self.random_state, least=0)
+        seed = seed_from(self.random_state)
         recipe = Recipe(
             tuple(self.widths), tuple(self.activations), self.learning_rate, self.batch_size, self.dropout,
             patience=self.patience, device=self.device,
         )  # fmt: skip
-        scalings = [{"inputs": scaling.standard(X), "outputs": scaling.standard(y)} for X, y in tables]
+        scalings = [input_scales(X) | {"outputs": scaling.standard(y)} for X, y in tables]
         examples = [_examples(table, scales) for table, scales in zip(tables, scalings, strict=True)]
-        shares = self._task_weights(examples)
+        shares = self._task_weights(examples, seed)
         ensembles = [
-            [self._member(rows, share, (self.random_state, number)) for number in range(self.ensemble)]
+            [self._member(rows, share, (seed, number)) for number in range(self.ensemble)]
             for rows, share in zip(examples, shares, strict=True)
         ]
         for trained in train_ensembles(ensembles, recipe, epochs):
             yield [scales | nets for scales, nets in zip(scalings, trained, strict=True)]
 
     def predict_with(self, state: State, X: np.ndarray) -> np.ndarray:
-        predicted = predict_mean(state["nets"], self.activations, scaled_inputs(X, state["inputs"]))
+        predicted = predict_mean(state["nets"], self.activations, scaled_inputs(X, state))
         return scaling.unscale(predicted, state["outputs"])
 
-    def _task_weights(self, examples: Sequence[Examples]) -> list[np.ndarray]:
+    def _task_weights(self, examples: Sequence[Examples], seed: int) -> list[np.ndarray]:
         return [task_weights(np.zeros(rows.targets.shape[1] - 1, bool), 1.0) for rows in examples]
 
     def _member(self, rows: Examples, share: np.ndarray, seed: tuple[int, int]) -> Member:
@@ -103,7 +103,7 @@ class MTLRegressor(BasicRegressor):
         validation_fraction: float = 0.2,
         ensemble: int = 1,
         device: str = "cpu",
-        random_state: int = 0,
+        random_state: int | None = 0,
         prune_below: float | None = 0.65,
     ) -> None:
         super().__init__(
@@ -112,10 +112,10 @@ class MTLRegressor(BasicRegressor):
         )  # fmt: skip
         self.prune_below = prune_below
 
-    def _task_weights(self, examples: Sequence[Examples]) -> list[np.ndarray]:
-        return [task_weights(kept, None) for kept in self._kept(examples)]
+    def _task_weights(self, examples: Sequence[Examples], seed: int) -> list[np.ndarray]:
+        return [task_weights(kept, None) for kept in self._kept(examples, seed)]
 
-    def _kept(self, examples: Sequence[Examples]) -> list[np.ndarray]:
+    def _kept(self, examples: Sequence[Examples], seed: int) -> list[np.ndarray]:
         kept = [np.count_nonzero(rows.targets[:, 1:], axis=0) > 0 for rows in examples]
         probed = [i for i, rows in enumerate(examples) if kept[i].any() and len(rows) >= PROBE_FOLDS]
         if self.prune_below is None or not probed:
@@ -123,7 +123,7 @@ class MTLRegressor(BasicRegressor):
         # Every fourth row, so that each fold spans the table.
         folds = {i: np.arange(len(examples[i])) % PROBE_FOLDS for i in probed}
         members = [
-            Member(examples[i][folds[i] != fold], task_weights(kept[i], None), (self.random_state, fold))
+            Member(examples[i][folds[i] != fold], task_weights(kept[i], None), (seed, fold))
             for i in probed
             for fold in range(PROBE_FOLDS)
         ]
@@ -152,7 +152,7 @@ class WMTLRegressor(MTLRegressor):
         validation_fraction: float = 0.2,
         ensemble: int = 1,
         device: str = "cpu",
-        random_state: int = 0,
+        random_state: int | None = 0,
         prune_below: float | None = 0.65,
         main_weight: float = 0.51,
     ) -> None:
@@ -162,15 +162,19 @@ class WMTLRegressor(MTLRegressor):
         )  # fmt: skip
         self.main_weight = main_weight
 
-    def _task_weights(self, examples: Sequence[Examples]) -> list[np.ndarray]:
-        return [task_weights(kept, self.main_weight) for kept in self._kept(examples)]
+    def _task_weights(self, examples: Sequence[Examples], seed: int) -> list[np.ndarray]:
+        return [task_weights(kept, self.main_weight) for kept in self._kept(examples, seed)]
 
 
-def scaled_inputs(X: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    return scaling.scale(X, scales).clip(-INPUT_LIMIT, INPUT_LIMIT)
+def input_scales(X: np.ndarray) -> State:
+    return {"inputs": scaling.standard(X), "input_limit": np.array(INPUT_LIMIT)}
+
+
+def scaled_inputs(X: np.ndarray, scales: State) -> np.ndarray:
+    return scaling.scale(X, scales["inputs"]).clip(-scales["input_limit"], scales["input_limit"])
 
 
 def _examples(table: Table, scales: State) -> Examples:
     X, y = table
-    columns = (scaled_inputs(X, scales["inputs"]), np.nan_to_num(scaling.scale(y, scales["outputs"])), np.isfinite(y))
+    columns = (scaled_inputs(X, scales), np.nan_to_num(scaling.scale(y, scales["outputs"])), np.isfinite(y))
     return Examples(*(values.astype(np.float32) for values in columns))

@@ -73,10 +73,8 @@ def join_nets(nets: Sequence[State]) -> State:
     return {key: np.stack([net[key] for net in nets]) for key in nets[0]}
 
 
-def predict_mean(
-    ensemble: State, activations: Sequence[str], inputs: np.ndarray, basis: np.ndarray | None = None
-) -> np.ndarray:
-    """The members' mean (rows, tasks), in double precision so that a row's neighbours cannot round it."""
+def predict_mean(ensemble: State, activations: Sequence[str], inputs: np.ndarray) -> np.ndarray:
+    """The members' mean (rows, outputs), in double precision so that a row's neighbours cannot round it."""
 
     def double(values: np.ndarray) -> Tensor:
         return torch.from_numpy(np.array(values, dtype=np.float64))
@@ -86,4 +84,4 @@ def predict_mean(
         for depth in range(len(activations) + 1)
     ]
     output, _, _ = forward(layers, activations, double(inputs).expand(len(layers[0].bias), -1, -1))
-    return combine(output.mean(0), None if basis is None else double(basis)).numpy()
+    return output.mean(0).numpy()

@@ -28,7 +28,7 @@ def train(members: Sequence[Member], recipe: Recipe, epochs: Sequence[int]) -> I
     if total > MAX_WEIGHTS:
         raise TrainingFailed(
             f"{len(members)} nets of widths {list(recipe.widths)} have {total:,} weights; the limit is "
-            f"{MAX_WEIGHTS:,}. Choose narrower layers, one data.region, or model=wmtl_growth."
+            f"{MAX_WEIGHTS:,}. Choose narrower layers, one region=, or the model wmtl_growth."
         )
     if len(epochs) > 1 and total > MAX_PAUSED_WEIGHTS:  # too many to keep their optimisers: start over each time
         for epoch in epochs:
@@ -94,7 +94,7 @@ class _Run:
             curve = np.full(epoch, np.nan)
             curve[: int(trained)] = losses[: int(trained) * length, index].reshape(-1, length).mean(axis=1)
             if not np.isfinite(curve[int(trained) - 1]):
-                raise TrainingFailed("Training diverged. Lower model.learning_rate.")
+                raise TrainingFailed("Training diverged. Lower learning_rate.")
             nets.append((copies.get(index) or self.best[index][2]) | {"loss_curve": curve})
         return nets
 

@@ -1,5 +1,6 @@
 """What commands print. Results go to standard output, progress and notes to standard error."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -11,13 +12,21 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
+from co2cast.reporting.tables import is_numeric
+
 DISPENSABLE = ("MSE (std)", "Interval score", "Best baseline", "Started")  # in a narrow terminal, in this order
 SECONDS_BETWEEN_LINES = 5  # of progress, when it goes to a file
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader that has had enough, as in `co2cast compare | head`, does not stop the work."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 def _console(stderr: bool = False) -> Console:
     """Users' names are never markup."""
-    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    console = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 140
     return console
@@ -50,10 +59,6 @@ def table(title: str, frame: pd.DataFrame, most: int = 40, rest: str = "") -> No
     _console().print(shown)
     if len(frame) > most:
         say(f"... and {len(frame) - most:,} more{f' in {rest}' if rest else ''}.")
-
-
-def is_numeric(column: pd.Series) -> bool:
-    return bool(column.str.fullmatch(r"([-+]?[\d.,]+(e[-+]\d+)?( %)?)?").all())
 
 
 def next_steps(steps: Iterable[tuple[str, str]]) -> None:

@@ -1,0 +1,38 @@
+"""The numbers that predictions depend on beside a model's weights."""
+
+from co2cast.data.strict import Strict
+
+
+class Constants(Strict):
+    """A Dataset carries them and a stored model keeps its own, so a new default moves no stored prediction.
+
+    Half-lives are in years. A constant that is added needs a migration that gives older models their value.
+    """
+
+    lapse_years: int = 3  # a part this far behind the others is late; any further, discontinued
+    sink_years: int = 10  # how long negative values mark a series as one that can be negative
+
+    damping: float = 0.9  # each year keeps this much of the year before's trend
+    trend_years: int = 10  # a driver's trend is its mean growth over these
+    fastest_growth: float = 0.15  # a year, of a driver's trend; a new fuel's first years do not last
+    furthest_driver: float = 30.0  # standard deviations, for level models
+
+    softness: float = 0.02  # of a series' size: below this, change is linear instead of relative
+    signed_softness: float = 2.0  # the same for a series that can be negative
+    size_half_life: float = 5.0
+    typical_change: float = 0.04  # a year's relative change, assumed until a series has shown its own
+    volatility_half_life: float = 5.0
+    activity_break: float = 5.0  # a past year's activity ratio beyond this teaches no more than this
+    outlier: float = 2.5  # volatilities; a past change beyond this counts as this much in a trend
+    trend_half_life: float = 5.0
+    intensity_half_life: float = 6.0
+    excess_half_life: float = 2.0
+    slope_half_life: float = 10.0
+    longest_horizon: int = 8  # that the change models learn from
+    doubt: float = 4.0  # in yearly surprises: how much of a change in activity can be an error of reporting
+
+    volatility_persistence: float = 0.7  # how much of a series' unusual calm or volatility lasts
+    known_widening: float = 0.5  # where errors are too few, a band grows as the horizon to this power
+    projected_widening: float = 0.7
+
+    joined_requests: bool = True  # whether `predict` starts a level model from the last known year, as forecasts do

@@ -1,0 +1,79 @@
+"""DataFrames as tables, read by the same rules as files."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from co2cast.data.dataset import Dataset
+from co2cast.data.loading import build_dataset, options_for, respelt
+from co2cast.data.reading import ReadOptions, Table
+from co2cast.data.reading.grid import Grid
+from co2cast.data.reading.joining import join
+from co2cast.data.reading.layout import find_layout
+from co2cast.data.reading.limits import check_size
+from co2cast.data.reading.shapes import observe
+from co2cast.data.roles import Roles
+from co2cast.errors import UserError, unknown
+from co2cast.packaged import STARTER
+
+NAME = "The frame"
+
+
+def starter() -> pd.DataFrame:
+    """The packaged table: CO2 by fuel, population, GDP and energy of 77 countries, 1965-2016.
+
+    It is Our World in Data's (CC BY 4.0), from the Global Carbon Project, BP and the Maddison Project.
+    """
+    return pd.read_csv(STARTER, float_precision="round_trip")
+
+
+def dataset_from(frame: pd.DataFrame, parts: Sequence[str], given: Mapping[str, Any]) -> Dataset:
+    values = {"name": "table", "path": ""} | {key: _listed(key, value) for key, value in given.items()}
+    if parts := _listed("parts", parts):
+        values["target"] = values["target"] or "total"
+        values["sums"] = [*values.get("sums", ()), {"total": values["target"], "of": parts}]
+    roles = Roles.parse(values, "The arguments")
+    frame = with_index_as_columns(frame)
+    for key in ("region_column", "year_column"):
+        if given.get(key) is not None and given[key] not in frame:
+            raise unknown(key, given[key], frame.columns)
+    place = roles.place or (None if roles.region == "all" else roles.region)
+    return build_dataset(respelt(read_frame(frame, options_for(roles, place)), roles), roles)
+
+
+def read_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
+    frame = with_index_as_columns(frame)
+    check_size(NAME, frame.size, "cells")
+    layout = find_layout(_grid(frame), options.year_column) if frame.size else None
+    if layout is None:
+        raise UserError(f"{NAME} has no rows of yearly data. Name its column of years with year_column=.")
+    return join([observe(layout, options)], options)
+
+
+def with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """A named index holds regions or years. One without a name only numbers the rows."""
+    if not isinstance(frame, pd.DataFrame):
+        raise UserError(f"frame must be a pandas DataFrame, not {type(frame).__name__}.")
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    return frame.reset_index(named) if named else frame
+
+
+def _grid(frame: pd.DataFrame) -> Grid:
+    numeric = [pd.api.types.is_float_dtype(kind) or pd.api.types.is_integer_dtype(kind) for kind in frame.dtypes]
+    by_column = []
+    for (title, column), is_number in zip(frame.items(), numeric, strict=True):
+        cells = pa.chunked_array(pa.array(column if is_number else column.astype("str"))).cast(pa.large_string())
+        by_column += [pa.array([str(title)], pa.large_string()), *cells.chunks]
+    by_row = np.arange((len(frame) + 1) * len(numeric)).reshape(len(numeric), -1).T.ravel()
+    cells = pa.concat_arrays(by_column).take(by_row).fill_null("")
+    return Grid(NAME, cells, len(numeric), stored=np.tile(numeric, len(frame) + 1), separator=",")
+
+
+def _listed(key: str, value: Any) -> Any:
+    """A lone name, or pandas' own kinds of list, where a role takes a list of names."""
+    if isinstance(value, str) and key in ("parts", "subtasks", "drivers", "aggregates", "empty_is_zero"):
+        return [value]
+    return list(value) if isinstance(value, pd.Index | pd.Series | np.ndarray) else value

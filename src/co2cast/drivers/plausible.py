@@ -1,0 +1,47 @@
+"""Values that no driver can have, whoever states them: a request, a file or a scenario."""
+
+import numpy as np
+
+from co2cast.data.dataset import Dataset, Rows
+from co2cast.errors import UserError
+
+ABSURD = 200.0  # times a region's record: a slip of units is 1,000
+NEGLIGIBLE = 0.05  # of what is usual for a region of its size; such a record sets no scale
+
+
+def require_plausible(view: Dataset, rows: Rows, given: np.ndarray) -> None:
+    """`given` (rows, drivers) marks the values to check. Any that the table itself holds will do."""
+    given = given & (rows.drivers != view.rows(rows.region, rows.year).drivers)
+    if not given.any():
+        return
+    kaya, sizes = view.roles.kaya, np.abs(view.drivers)
+    never_small = np.isin(view.driver_names, [kaya.population, kaya.gdp] if kaya else [])
+    record, least = _records(view)[rows.region], np.fmin.reduce(sizes, axis=1)[rows.region]
+    slips = {
+        "is negative, and it never has been": (rows.drivers < 0) & ~(view.drivers < 0).any(axis=(0, 1)),
+        f"is over {ABSURD:g} times anything on record. Check its unit": np.abs(rows.drivers) > ABSURD * record,
+        f"is under 1/{ABSURD:g} of anything on record. Check its unit": never_small & (rows.drivers < least / ABSURD),
+    }
+    for problem, wrong in slips.items():
+        for row, driver in np.argwhere(wrong & given)[:1]:
+            raise UserError(
+                f"{view.driver_names[driver]!r} of {view.regions[rows.region[row]]} in {rows.year[row]}: "
+                f"{rows.drivers[row, driver]:g} {problem}."
+            )
+
+
+def far_outside(view: Dataset, rows: Rows) -> list[str]:
+    """The drivers with a value beyond twice, or below half, anything that its region has shown."""
+    low, high = (bound[rows.region] for bound in view.driver_range)
+    far = (rows.drivers < np.minimum(low / 2, low * 2)) | (rows.drivers > np.maximum(high * 2, high / 2))
+    return [name for name, column in zip(view.driver_names, far.T, strict=True) if column.any()]
+
+
+def _records(view: Dataset) -> np.ndarray:
+    """(regions, drivers): the largest size so far. A fuel that a region has hardly used may yet reach what is
+    usual elsewhere. Where nothing sets a scale it is infinite."""
+    own = np.nan_to_num(np.abs(view.drivers)).max(axis=1)
+    size = np.nan_to_num(np.abs(view.emissions[..., :1])).max(axis=1)
+    per_size = np.ma.masked_equal(own, 0) / np.ma.masked_equal(size, 0)
+    usual = np.ma.median(per_size, axis=0).filled(np.inf) * np.where(size > 0, size, np.inf)
+    return np.where(own >= NEGLIGIBLE * usual, own, usual)

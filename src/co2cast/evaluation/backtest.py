@@ -1,0 +1,124 @@
+"""Models scored beside the baselines."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from co2cast.data.dataset import Dataset
+from co2cast.errors import UserError
+from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.leaderboard import leaderboard
+from co2cast.evaluation.metrics import ERRORS, over_folds, scores
+from co2cast.evaluation.splits import Backtest
+from co2cast.prediction.model import Model, as_model, require_dataset
+
+BASELINES = ("last", "drift", "ratio")
+MEASURES = [*ERRORS, "coverage", "interval_score"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tested:
+    """What `backtest` returns.
+
+    Attributes:
+        predictions: model, region, target, year, horizon, fold (the origin), actual, predicted, lower, upper.
+        leaderboard: Errors, coverage, skill and a verdict by target, horizon and model, baselines included.
+    """
+
+    exam: Exam
+    predictions: pd.DataFrame
+    leaderboard: pd.DataFrame
+    baselines: tuple[str, ...]
+
+    @classmethod
+    def of(cls, exam: Exam, predictions: pd.DataFrame, baselines: Sequence[Model]) -> "Tested":
+        present, names = set(predictions["model"]), tuple(each.name for each in baselines)
+        beside = [exam.sit(each, bands=False) for each in baselines if each.name not in present]
+        board = leaderboard(pd.concat([predictions, *beside], ignore_index=True), exam.dataset, names)
+        return cls(exam, predictions, board, names)
+
+    def __repr__(self) -> str:
+        total = self.leaderboard[self.leaderboard["target"] == self.exam.dataset.total]
+        return total[["target", "horizon", "model", "mape", "coverage", "verdict"]].round(2).to_string(index=False)
+
+    @property
+    def held_out(self) -> bool:
+        """False if a search has seen the test years, so that the scores flatter."""
+        return self.exam.held_out
+
+    @cached_property
+    def fold_scores(self) -> pd.DataFrame:
+        return scores(self.predictions, self.exam.dataset, ["fold"])
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        """The contents of metrics.json."""
+        board, by_fold = self.leaderboard, self.fold_scores
+        models: dict[str, Any] = {}
+        for row in scores(self.predictions, self.exam.dataset, []).to_dict("records"):
+            model, target = row["model"], row["target"]
+            in_folds = by_fold[(by_fold["model"] == model) & (by_fold["target"] == target)]
+            horizons = board[(board["model"] == model) & (board["target"] == target) & (board["horizon"] > 0)]
+            models.setdefault(model, {})[target] = {key: row[key] for key in MEASURES} | {
+                "folds": {metric: over_folds(in_folds[metric], metric) for metric in ERRORS},
+                "horizons": horizons.set_index("horizon")[[*MEASURES, "skill"]].to_dict("index"),
+            }
+        total = board[board["target"] == self.exam.dataset.total]
+        baselines = {
+            name: rows.set_index("horizon")[list(ERRORS)].to_dict("index")
+            for name, rows in total[total["model"].isin(self.baselines)].groupby("model")
+        }
+        return {"score_kind": "held-out" if self.held_out else "tuning", "models": models, "baselines": baselines}
+
+
+def backtest(
+    data: Dataset,
+    models: Any = "auto",
+    *,
+    horizons: int | Sequence[int] = (1, 5),
+    first_year: int | None = None,
+    drivers: Literal["known", "projected"] = "known",
+    baselines: Sequence[Any] = BASELINES,
+    seed: int = 0,
+) -> Tested:
+    """Predict each test year from some years before, refitting every model on what was known then.
+
+    Args:
+        data: The table. Its reported regions are scored.
+        models: One model or a list, each a `Model` or anything that `Model` takes. A mapping gives them names;
+            otherwise an object is named by its class.
+        horizons: Years from origin to test year.
+        first_year: The first test year. By default the last ten are tested, or a third of a shorter table.
+        drivers: "known" gives the models each test year's drivers. "projected" tests a true forecast.
+        baselines: The rules of thumb that skill is measured against.
+        seed: For the models that are given by name.
+    """
+    split = backtest_of(horizons=horizons, first_year=first_year, drivers=drivers)
+    entrants = _named(models, seed, "models")
+    exam = Exam.of(entrants, require_dataset(data), split, seed)
+    predictions = pd.concat([exam.sit(each) for each in entrants], ignore_index=True)
+    return Tested.of(exam, predictions, _named(baselines, seed, "baselines"))
+
+
+def backtest_of(horizons: int | Sequence[int], **arguments: Any) -> Backtest:
+    return Backtest.parse({"horizons": np.atleast_1d(horizons).tolist(), **arguments}, "The arguments")
+
+
+def _named(given: Any, seed: int, argument: str) -> list[Model]:
+    """Each with a name of its own."""
+    if isinstance(given, Mapping) and "_target_" not in given:
+        pairs = [(str(name), as_model(each, seed)) for name, each in given.items()]
+    else:
+        models = [as_model(each, seed) for each in (given if isinstance(given, list | tuple) else [given])]
+        pairs = [(model.name, model) for model in models]
+    if not pairs:
+        raise UserError(f"{argument} is empty. Name at least one, such as 'last'.")
+    names, named = [name for name, _ in pairs], []
+    for number, (name, model) in enumerate(pairs):
+        repeats = names[:number].count(name)
+        named.append(model.renamed(f"{name} {repeats + 1}" if repeats else name))
+    return named

@@ -1,0 +1,30 @@
+"""What the change forecasters share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from co2cast.data.dataset import Dataset, Rows
+from co2cast.forecasters.change.step import Step
+from co2cast.forecasters.change.terms import Term, terms_of
+from co2cast.models.base import State
+
+
+class ChangeForecaster(ABC):
+    """Starts from what activity implies, and learns the change beyond that from the terms."""
+
+    @abstractmethod
+    def fit(self, views: Sequence[Dataset]) -> list[State]:
+        """Each state names its terms under "terms"."""
+
+    @abstractmethod
+    def beyond_activity(self, state: State, step: Step, terms: Sequence[Term]) -> np.ndarray:
+        """(rows, series)."""
+
+    def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
+        step, by_name = Step(view, rows), {term.name: term for term in self.known_terms(view)}
+        return step.levels(self.beyond_activity(state, step, [by_name[name] for name in state["terms"]]))
+
+    def known_terms(self, view: Dataset) -> list[Term]:
+        return terms_of(view)

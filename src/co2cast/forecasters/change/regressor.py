@@ -1,0 +1,79 @@
+"""Any scikit-learn regressor as a change forecaster."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from co2cast.data.dataset import Dataset
+from co2cast.errors import TrainingFailed, UserError
+from co2cast.forecasters.change.base import ChangeForecaster
+from co2cast.forecasters.change.context import FEATURES, context
+from co2cast.forecasters.change.pairs import past_changes
+from co2cast.forecasters.change.step import Step
+from co2cast.forecasters.change.terms import Term, basis
+from co2cast.models import scaling
+from co2cast.models.base import State
+
+HALF_LIFE = 10.0
+FEWEST_PAIRS = 20  # with fewer, a series keeps to what activity implies
+TAILS = 0.01  # of the changes at each end, cut back: most regressors square their errors, and breaks would rule them
+FURTHEST = 6.0  # standard deviations of an input
+
+
+@dataclass(frozen=True)
+class ChangeRegressor(ChangeForecaster):
+    """A copy of `regressor` for each series learns its change beyond activity from its terms and context, pooled
+    over regions. Inputs and targets reach it standardised."""
+
+    regressor: Any
+    calibration_origins = 10  # each costs a fit per series, which cannot be stacked as the nets' are
+
+    def fit(self, views: Sequence[Dataset]) -> list[State]:
+        return [self._fit_view(view) for view in views]
+
+    def beyond_activity(self, state: State, step: Step, terms: Sequence[Term]) -> np.ndarray:
+        inputs, beyond = _inputs(step, basis(step, terms), state["features"]), np.zeros(step.horizon.shape)
+        for number, name in enumerate(step.view.series):
+            if fitted := state["series"].get(str(number)):
+                X = _standardised(inputs[:, number], fitted["inputs"])
+                beyond[:, number] = fitted["spread"] * np.ravel(fitted["regressor"].predict(X))
+                if not np.isfinite(beyond[:, number]).all():
+                    raise TrainingFailed(f"{type(self.regressor).__name__} predicts no finite value for {name!r}.")
+        return np.where(step.horizon == 0, 0.0, beyond)
+
+    def _fit_view(self, view: Dataset) -> State:
+        pairs = past_changes(view, view.pooled, HALF_LIFE)
+        inputs, fits = _inputs(pairs.step, pairs.basis * pairs.term_sizes, FEATURES), {}
+        for number in range(len(view.series)):
+            known = pairs.weights[:, number] > 0
+            targets = pairs.targets[known, number]
+            if len(targets) >= FEWEST_PAIRS and targets.any():
+                fits[str(number)] = self._fit_series(inputs[known, number], targets, pairs.weights[known, number])
+        return {"terms": pairs.term_names, "features": np.array(FEATURES), "series": fits}
+
+    def _fit_series(self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> State:
+        targets = targets.clip(*np.quantile(targets, [TAILS, 1 - TAILS]))
+        scales, spread = scaling.standard(inputs), np.sqrt(np.mean(targets**2)) or 1.0
+        regressor = clone(self.regressor)
+        weighted = {"sample_weight": weights / weights.mean()} if has_fit_parameter(regressor, "sample_weight") else {}
+        try:
+            regressor.fit(_standardised(inputs, scales), targets / spread, **weighted)
+        except (ValueError, TypeError) as error:
+            # scikit-learn's error for a bad setting is both; any other is about these rows.
+            kind = UserError if isinstance(error, TypeError) else TrainingFailed
+            raise kind(f"{type(regressor).__name__} cannot be fitted: {' '.join(str(error).split())}") from error
+        return {"inputs": scales, "spread": np.array(spread), "regressor": regressor}
+
+
+def _inputs(step: Step, terms: np.ndarray, features: Sequence[str]) -> np.ndarray:
+    """(rows, series, inputs)."""
+    of_row, of_series = context(step, features)
+    return np.concatenate([terms, of_series, of_row[:, None].repeat(terms.shape[1], axis=1)], axis=-1)
+
+
+def _standardised(inputs: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    return scaling.scale(inputs, scales).clip(-FURTHEST, FURTHEST)

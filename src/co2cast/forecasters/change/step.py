@@ -1,0 +1,62 @@
+"""A step from each series' origin to a row's year: all that terms and context are computed from."""
+
+from functools import cached_property
+
+import numpy as np
+
+from co2cast.data.dataset import Dataset, Rows, Statistic
+from co2cast.drivers.trends import damped
+from co2cast.forecasters.change import history
+from co2cast.forecasters.change.activity import burners, scaled_by_activity
+from co2cast.forecasters.change.scale import change, changed
+
+
+class Step:
+    """Arrays are (rows, series)."""
+
+    def __init__(self, view: Dataset, rows: Rows) -> None:
+        self.view, self.rows = view, rows
+        self.start = view.start(rows)
+        self.last = view.emissions[self.start]
+        self.horizon = view.horizons(rows)
+        self._read: dict[Statistic, np.ndarray] = {}
+
+    def past(self, statistic: Statistic) -> np.ndarray:
+        """A statistic of `history` at each series' origin."""
+        if statistic not in self._read:
+            self._read[statistic] = statistic(self.view)[self.start]
+        return self._read[statistic]
+
+    @cached_property
+    def trend_years(self) -> np.ndarray:
+        """How many years' worth of a fading trend the step holds."""
+        return damped(self.horizon, self.view.constants.damping)
+
+    @cached_property
+    def implied(self) -> np.ndarray:
+        """The level that activity alone implies."""
+        return scaled_by_activity(self.view, self.rows)
+
+    @cached_property
+    def activity(self) -> np.ndarray:
+        """The change that activity alone implies; 0 where there is nothing to start from."""
+        return np.nan_to_num(change(self.last, self.implied, self.past(history.soft)))
+
+    @property
+    def beyond_activity(self) -> np.ndarray:
+        """The change that happened, less `activity`; NaN unless it is known and started from an earlier year."""
+        beyond = change(self.implied, self.view.actual(self.rows), self.past(history.soft))
+        return np.where(self.view.years[self.start[1]] <= self.rows.origin[:, None], beyond, np.nan)
+
+    def levels(self, beyond_activity: np.ndarray) -> np.ndarray:
+        """Emissions, given the predicted change beyond what activity implies."""
+        view, last = self.view, self.last
+        levels = changed(self.implied, beyond_activity, self.past(history.soft))
+        levels[(self.implied == 0) & burners(view).any(axis=1) & (last != 0)] = 0.0  # its fuel has ended
+        if view.parts and not burners(view)[0].any():
+            # A total with no activity of its own meets its parts halfway, if they start from the same year.
+            origin = self.start[1]
+            aligned = ((origin == origin[:, :1]) | np.isnan(last)).all(axis=1)
+            from_parts = last[:, 0] + np.nansum((levels - last)[:, view.parts], axis=1)
+            levels[aligned, 0] = (levels[aligned, 0] + from_parts[aligned]) / 2
+        return levels

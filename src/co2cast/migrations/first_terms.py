@@ -1,0 +1,55 @@
+"""The terms that the change models of format 1 were fitted with. Their weights mean nothing with any others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from co2cast.data.dataset import Dataset
+from co2cast.forecasters.change import history, terms
+from co2cast.forecasters.change.activity import burners
+from co2cast.forecasters.change.elasticity import Elasticity
+from co2cast.forecasters.change.step import Step
+from co2cast.forecasters.change.terms import Term
+
+
+def activity(step: Step) -> np.ndarray:
+    return step.activity
+
+
+def unusual_activity(step: Step) -> np.ndarray:
+    """A large change in activity was taken for a break in the data. One that a scenario states is not, and nor is
+    one that no trend could have made."""
+    horizon, constants = np.maximum(step.horizon, 1), step.view.constants
+    ordinary = 0.08 * np.sqrt(horizon)
+    unusual = step.activity - ordinary * np.tanh(step.activity / ordinary)
+    stated = step.rows.stated @ burners(step.view).T
+    deliberate = np.abs(step.activity) > np.maximum(np.log(2), constants.fastest_growth * horizon)
+    return np.where(stated | deliberate, 0.0, unusual / np.maximum(horizon / constants.longest_horizon, 1) ** 2)
+
+
+def activity_by_gap(step: Step) -> np.ndarray:
+    return step.activity * step.past(history.intensity_gap)
+
+
+def first_terms(view: Dataset) -> list[Term]:
+    """In the order of format 1."""
+    own = (
+        activity, unusual_activity, activity_by_gap, terms.time, terms.trend, terms.intensity_trend,
+        terms.convergence, terms.last_surprise, terms.excess_intensity,
+    )  # fmt: skip
+    links = terms.influences(view)
+    bears_on = [
+        [name == view.total or link.parts is None or name in link.parts for link in links] for name in view.series
+    ]
+    by_part = {term.name: term for term in terms.part_terms(view)}
+    return [
+        *(Term(function.__name__, function) for function in own),
+        *terms.influence_terms(view, np.array(bears_on, bool)),
+        *(by_part[name] for part in view.roles.parts if (name := f"activity of {part}") in by_part),
+    ]
+
+
+@dataclass(frozen=True)
+class FirstElasticity(Elasticity):
+    def known_terms(self, view: Dataset) -> list[Term]:
+        return [*super().known_terms(view), *first_terms(view)]

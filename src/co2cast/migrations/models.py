@@ -1,0 +1,83 @@
+"""Stored models. Each function takes one format to the next, and leaves the weights as they are."""
+
+from typing import Any
+
+import numpy as np
+
+from co2cast.data.checks import summed_regions
+from co2cast.data.constants import Constants
+from co2cast.data.dataset import Dataset
+from co2cast.data.roles import Roles
+from co2cast.migrations.first_terms import first_terms
+from co2cast.migrations.settings import with_todays_paths
+from co2cast.models.base import State
+
+Header = dict[str, Any]
+
+FIRST_CONSTANTS = {
+    "lapse_years": 3, "sink_years": 10, "damping": 0.9, "trend_years": 10, "fastest_growth": 0.15,
+    "furthest_driver": 30.0, "softness": 0.02, "signed_softness": 2.0, "size_half_life": 5.0, "typical_change": 0.04,
+    "volatility_half_life": 5.0, "activity_break": 5.0, "outlier": 2.5, "trend_half_life": 5.0,
+    "intensity_half_life": 6.0, "excess_half_life": 2.0, "slope_half_life": 10.0, "longest_horizon": 8, "doubt": 4.0,
+    "volatility_persistence": 0.7, "known_widening": 0.5, "projected_widening": 0.7, "joined_requests": False,
+}  # fmt: skip
+FIRST_INPUT_LIMIT = 4.0
+FIRST_FEATURES = (
+    "horizon", "size", "noise", "last_surprise_size", "activity_volatility", "share", "own_elasticity", "persistence",
+    "trend", "intensity_gap",
+)  # fmt: skip
+FIRST_GROWTH, FIRST_ELASTICITY = "co2cast.forecasting.growth.GrowthWMTL", "co2cast.forecasting.elasticity.Elasticity"
+
+
+def upgraded(header: Header, grids: State, state: State) -> tuple[Header, State]:
+    for step in (_from_format_1,)[header["format"] - 1 :]:
+        header, state = step(header, grids, state)
+    return header, state
+
+
+def needs_retraining(dataset: Dataset) -> list[str]:
+    """What a model with this table cannot do, because it is of an earlier format."""
+    if dataset.constants.joined_requests:
+        return []
+    return ["This model was made by co2cast 0.1 and keeps its numbers, so it lacks what has been learned since."]
+
+
+def _from_format_1(header: Header, grids: State, state: State) -> tuple[Header, State]:
+    """Format 1 kept columns in the order of the roles, terms by position, and its constants in the code."""
+    roles = Roles.parse(header["data"], "The model")
+    regions, series = tuple(header["regions"]), (*roles.series, *([roles.residual] if roles.parts else []))
+    if roles.region == "all":
+        grids["reported"] = grids["reported"] & ~summed_regions(regions, grids["emissions"], ~grids["pooled"])
+    dataset = Dataset(
+        roles, regions, series, roles.drivers, **grids, constants=Constants.model_validate(FIRST_CONSTANTS)
+    )
+    settings, learned = _named(header["model"], state["model"], dataset)
+    no_errors = {"errors": np.empty((0, len(series)), np.float32)} | dict.fromkeys(
+        ("region", "origin", "year"), np.empty(0, int)
+    )
+    bands = {
+        mode: {"quantiles": state[mode]["quantiles"], "counts": state[mode]["errors"]} | no_errors
+        for mode in ("known", "projected")
+    }
+    added = {"series": series, "drivers": roles.drivers, "constants": FIRST_CONSTANTS, "tuned_through": None}
+    return header | added | {"format": 2, "model": with_todays_paths(settings)}, {"forecaster": learned, "bands": bands}
+
+
+def _named(settings: dict[str, Any], learned: State, dataset: Dataset) -> tuple[dict[str, Any], State]:
+    """A forecaster's settings and state, with its terms and features named."""
+    if "members" in settings and "members" in learned:
+        members = {name: _named(each, learned["members"][name], dataset) for name, each in settings["members"].items()}
+        return (
+            settings | {"members": {name: each for name, (each, _) in members.items()}},
+            learned | {"members": {name: state for name, (_, state) in members.items()}},
+        )
+    terms = np.array([term.name for term in first_terms(dataset)])
+    if settings["_target_"] == FIRST_ELASTICITY:
+        return settings | {"_target_": "co2cast.migrations.first_terms.FirstElasticity"}, learned | {"terms": terms}
+    for fit in learned.values():
+        if isinstance(fit, dict) and "nets" in fit:
+            fit["input_limit"] = np.array(FIRST_INPUT_LIMIT)
+    if settings["_target_"] == FIRST_GROWTH:
+        state = {"terms": terms, "features": np.array(FIRST_FEATURES), "pools": learned}
+        return settings | {"_target_": "co2cast.migrations.first_growth.FirstGrowthWMTL"}, state
+    return settings, learned

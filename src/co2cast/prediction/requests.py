@@ -1,0 +1,99 @@
+"""From a frame of regions, years and drivers to rows to predict. Each value is used as given, or refused."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from co2cast.data.dataset import Dataset, Rows
+from co2cast.data.frames import with_index_as_columns
+from co2cast.data.loading import find_region, with_headers_as_in, with_sums
+from co2cast.data.reading.regions import RegionIndex, mostly_countries
+from co2cast.data.reading.vocabulary import Header, named
+from co2cast.drivers.plausible import require_plausible
+from co2cast.errors import UserError, about, listing
+
+FURTHEST_YEARS = 100
+MAX_ROWS = 2_000_000  # in one request
+MOST_NAMES = 5_000  # a column with more different texts than this names no regions
+
+
+def rows_of(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> Rows:
+    """`regions` are those that may be asked for. An empty driver takes its last known value."""
+    roles = dataset.roles
+    frame = with_headers_as_in(with_index_as_columns(frame).rename(columns=str), roles)
+    if not 0 < len(frame) <= MAX_ROWS:
+        raise UserError(f"Give between 1 and {MAX_ROWS:,} rows to predict, not {len(frame):,}.")
+    if frame.columns.has_duplicates:
+        raise UserError(f"There are two columns named {frame.columns[frame.columns.duplicated()][0]!r}.")
+    region, year_column = _regions(frame, dataset, regions), _year_column(frame, dataset)
+    terms = {name for rule in roles.sums if rule.total in roles.drivers and rule.total not in frame for name in rule.of}
+    numbers = {name: _numbers(frame[name]) for name in frame if name in (*roles.drivers, *terms, year_column)}
+    given = with_sums(pd.DataFrame(numbers), roles)
+    if missing := [name for name in (year_column, *roles.drivers) if name not in given]:
+        raise UserError(f"The rows to predict are missing inputs {missing}.")
+    year, first, last = numbers[year_column], dataset.years[0], dataset.last_year + FURTHEST_YEARS
+    if (wrong := ~((year >= first) & (year <= last) & (year % 1 == 0))).any():
+        raise UserError(f"Column {year_column!r}: {year[wrong][0]:g} is not a year from {first} to {last}.")
+    rows = dataset.rows(region, year.astype(int))
+    drivers = given[list(dataset.driver_names)].fillna(dict.fromkeys(roles.empty_is_zero, 0.0)).to_numpy(np.float64)
+    np.copyto(rows.drivers, drivers, where=np.isfinite(drivers))
+    require_plausible(dataset, rows, np.isfinite(drivers))
+    return rows
+
+
+def _regions(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> np.ndarray:
+    """Every column that names regions must agree, whatever its header. With none, the reported region is meant."""
+    roles, index = dataset.roles, RegionIndex(dataset.regions)
+    others = [name for name in frame if name not in (*roles.drivers, *dataset.series)]
+    own = [others[at] for at in named(others, roles.region_column)]
+    headed = [name for name in others if Header.REGION.fits(name) or Header.REGION_CODE.fits(name)]
+    texts = [name for name in others if not pd.api.types.is_numeric_dtype(frame[name])]
+    naming = [name for name in dict.fromkeys([*headed, *texts]) if _names_regions(frame[name], index)]
+    columns = (
+        list(dict.fromkeys([*own, *naming])) or headed or [name for name in texts if _names_countries(frame[name])]
+    )
+    if not columns:
+        if dataset.only_region is None:
+            header = roles.region_column or "region"
+            raise UserError(f"The rows have no {header!r} column, and this model covers several regions. Add one.")
+        return np.full(len(frame), dataset.regions.index(dataset.only_region))
+    first, *rest = (_region_numbers(frame[name], dataset, regions) for name in columns)
+    if any((other != first).any() for other in rest):
+        raise UserError(f"The columns {listing(map(repr, columns))} name different regions. Keep one.")
+    return first
+
+
+def _names_regions(column: pd.Series, index: RegionIndex) -> bool:
+    names = column.dropna().astype(str).unique()
+    return 0 < len(names) <= MOST_NAMES and 2 * sum(index.find(name) is not None for name in names) >= len(names)
+
+
+def _names_countries(column: pd.Series) -> bool:
+    return mostly_countries(list(column.dropna().astype(str).unique()))
+
+
+def _region_numbers(column: pd.Series, dataset: Dataset, regions: Sequence[str]) -> np.ndarray:
+    if column.isna().any():
+        raise UserError(f"Column {column.name!r} names no region in row {column.isna().to_numpy().argmax() + 1}.")
+    codes, names = pd.factorize(column)
+    index, numbers = RegionIndex(regions), {name: number for number, name in enumerate(dataset.regions)}
+    with about(f"Column {column.name!r}"):
+        return np.array([numbers[index.find(str(name)) or find_region(str(name), regions)] for name in names])[codes]
+
+
+def _year_column(frame: pd.DataFrame, dataset: Dataset) -> str:
+    headers = [name for name in frame if name not in dataset.driver_names]
+    found = [headers[at] for at in named(headers, dataset.roles.year_column) or named(headers, "year")]
+    return next(iter(found or filter(Header.YEAR.fits, headers)), dataset.roles.year_column)
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    wrong = column.notna().to_numpy() & ~np.isfinite(numbers)
+    if column.dtype.kind not in "fiu":  # pandas would take true for 1, and a date for its nanoseconds
+        wrong |= [not isinstance(cell, str | int | float | np.number) or isinstance(cell, bool) for cell in column]
+        wrong &= column.notna().to_numpy()
+    if wrong.any():
+        raise UserError(f"Column {column.name!r}: {column[wrong].tolist()[0]!r} is not a finite number.")
+    return numbers

@@ -1,0 +1,150 @@
+"""A fitted model as files: JSON, plain arrays and, for scikit-learn's estimators, skops. None is a pickle."""
+
+import json
+import sys
+import zipfile
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from co2cast.data.constants import Constants
+from co2cast.data.dataset import Dataset
+from co2cast.data.roles import Roles
+from co2cast.errors import UserError, require_format
+from co2cast.forecasters.building import ALWAYS_TRUSTED, ModelSettings, foreign_modules, require_trusted
+from co2cast.migrations import models as migrations
+from co2cast.models.base import State
+
+FORMAT = 2
+HEADER, ARRAYS, OBJECTS = "model.json", "arrays.npz", "objects.skops"
+GRIDS = ("years", "drivers", "emissions", "reported", "pooled")
+# What scikit-learn's estimators hold beside their own classes and the types that skops trusts by itself.
+HARMLESS = ("numpy.dtype", "numpy.random._generator.Generator", "functools.partial", "scipy.sparse.")
+
+
+@dataclass(frozen=True)
+class Stored:
+    settings: ModelSettings
+    dataset: Dataset
+    state: State
+    tuned_through: int | None
+
+
+def write(folder: Path, stored: Stored) -> None:
+    dataset = stored.dataset
+    flat = _flat({"table": {name: getattr(dataset, name) for name in GRIDS}, "state": stored.state})
+    objects = {path: value for path, value in flat.items() if not _is_plain(value)}
+
+    def set_aside(value: Any) -> dict[str, str]:
+        if isinstance(value, type):
+            raise UserError(f"{value.__name__} cannot be imported again. Define it at the top level of a module.")
+        objects[key := f"settings/{len(objects)}"] = value
+        return {"_object_": key}
+
+    header = {
+        "format": FORMAT,
+        "model": stored.settings,
+        "tuned_through": stored.tuned_through,
+        "data": dataset.roles.model_dump(),
+        "regions": dataset.regions,
+        "series": dataset.series,
+        "drivers": dataset.driver_names,
+        "constants": dataset.constants.model_dump(),
+    }
+    text, packed = json.dumps(header, indent=1, default=set_aside), _packed(objects)
+    _make_room(folder)
+    np.savez(folder / ARRAYS, allow_pickle=False, **{path: flat[path] for path in flat if path not in objects})
+    if packed:
+        (folder / OBJECTS).write_bytes(packed)
+    (folder / HEADER).write_text(text)
+
+
+def read(folder: Path, trusted: Collection[str] | None) -> Stored:
+    if not (folder / HEADER).is_file():
+        raise UserError(f"There is no model in {folder}: it lacks {HEADER}.")
+    try:
+        require_format("The model", json.loads((folder / HEADER).read_bytes())["format"], FORMAT)
+        objects = _unpacked(folder / OBJECTS, trusted) if (folder / OBJECTS).exists() else {}
+        header = json.loads(
+            (folder / HEADER).read_bytes(),
+            object_hook=lambda node: objects.pop(node["_object_"]) if "_object_" in node else node,
+        )
+        require_trusted(foreign_modules(header["model"]), sys.modules if trusted is None else trusted)
+        with (folder / ARRAYS).open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            arrays = _nested(dict(stored) | objects)
+        header, state = migrations.upgraded(header, arrays["table"], arrays["state"])
+        return Stored(header["model"], _dataset(header, arrays["table"]), state, header["tuned_through"])
+    except UserError:
+        raise
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+        raise UserError(f"The stored model is damaged ({error}). Train it again.") from None
+
+
+def _dataset(header: dict[str, Any], grids: State) -> Dataset:
+    regions, series, drivers = (tuple(header[key]) for key in ("regions", "series", "drivers"))
+    roles, constants = Roles.parse(header["data"], "The model"), Constants.parse(header["constants"], "The model")
+    return Dataset(roles, regions, series, drivers, **grids, constants=constants)
+
+
+def _make_room(folder: Path) -> None:
+    """Only an earlier model is replaced. Its header goes first, so that half of two is never taken for one."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if present := [folder / name for name in (HEADER, ARRAYS, OBJECTS) if (folder / name).exists()]:
+        if not (folder / HEADER).exists() or b'"regions": [' not in (folder / HEADER).read_bytes():
+            raise UserError(
+                f"{present[0]} is not part of a co2cast model, and would be replaced. Choose another folder."
+            )
+        for path in present:
+            path.unlink()
+
+
+def _packed(objects: dict[str, Any]) -> bytes:
+    if not objects:
+        return b""
+    import skops.io
+
+    return skops.io.dumps(objects, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def _unpacked(path: Path, trusted: Collection[str] | None) -> dict[str, Any]:
+    import skops.io
+
+    kinds = skops.io.get_untrusted_types(file=path)
+    foreign = [kind for kind in kinds if kind.partition(".")[0] not in ALWAYS_TRUSTED and not kind.startswith(HARMLESS)]
+    if trusted is None:
+        foreign, trusted = [kind for kind in foreign if not _is_imported_model(kind)], ()
+    require_trusted([kind.partition(".")[0] for kind in foreign], trusted)
+    return skops.io.load(path, trusted=kinds)
+
+
+def _is_imported_model(path: str) -> bool:
+    module, _, name = path.rpartition(".")
+    return hasattr(getattr(sys.modules.get(module), name, None), "fit")
+
+
+def _is_plain(value: Any) -> bool:
+    return isinstance(value, np.ndarray | np.generic) and value.dtype != object
+
+
+def _flat(state: State, prefix: str = "") -> dict[str, Any]:
+    """Values by path. The key "." keeps the place of an empty dict."""
+    flat: dict[str, Any] = {}
+    for key, value in (state or {".": np.empty(0)}).items():
+        path = prefix + str(key).replace("%", "%25").replace("/", "%2F")
+        flat |= _flat(value, f"{path}/") if isinstance(value, dict) else {path: value}
+    return flat
+
+
+def _nested(flat: dict[str, Any]) -> State:
+    state: State = {}
+    for path, value in flat.items():
+        *parents, key = (step.replace("%2F", "/").replace("%25", "%") for step in path.split("/"))
+        node = state
+        for parent in parents:
+            node = node.setdefault(parent, {})
+        if key != ".":
+            node[key] = value
+    return state

@@ -1,0 +1,83 @@
+"""A workspace's conf/ laid over the package's. An edited file wins; any other yields to today's default."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, cast
+
+import yaml
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from ruamel.yaml import YAML, YAMLError
+
+from co2cast.errors import UserError
+from co2cast.forecasters.catalog import merged
+from co2cast.migrations.configs import is_as_released
+from co2cast.packaged import TEMPLATE
+from co2cast.project.workspace import Workspace
+
+DEFAULTS = TEMPLATE / "conf"
+
+
+def options(workspace: Workspace | None, group: str) -> list[str]:
+    return sorted({path.stem for folder in _folders(workspace) for path in (folder / group).glob("*.yaml")})
+
+
+def file_in_force(workspace: Workspace | None, name: str) -> Path:
+    """`name` is a path inside conf/."""
+    if workspace is None or not (own := workspace.conf / name).is_file():
+        return DEFAULTS / name
+    return DEFAULTS / name if is_as_released(name, own.read_bytes()) and (DEFAULTS / name).exists() else own
+
+
+def parsed(path: Path) -> Any:
+    """As YAML 1.2, in which NO is Norway and a key may not be given twice."""
+    try:
+        return YAML(typ="safe", pure=True).load(path)
+    except YAMLError as error:
+        words = " ".join(str(error).partition("To suppress this check")[0].split())
+        raise UserError(f"{path.name} is not valid YAML: {words}") from None
+
+
+@contextmanager
+def laid_out(workspace: Workspace | None) -> Iterator[Path]:
+    """A folder with every file in force, for Hydra to compose."""
+    names = {path.relative_to(folder).as_posix() for folder in _folders(workspace) for path in folder.rglob("*.yaml")}
+    with TemporaryDirectory(prefix="co2cast-conf-") as scratch:
+        for name in names:
+            source, target = file_in_force(workspace, name), Path(scratch, name)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            content = source.read_bytes()
+            if source != DEFAULTS / name:
+                # A file that does not parse stays as it is, and is reported if a command uses it.
+                with suppress(UserError, UnicodeError, yaml.YAMLError, OmegaConfBaseException):
+                    content = _completed(workspace, name, source) or content
+            target.write_bytes(content)
+        yield Path(scratch)
+
+
+def _completed(workspace: Workspace | None, name: str, source: Path) -> bytes | None:
+    """An edited file as Hydra should see it, if that differs from how it is."""
+    if name.startswith("data/"):
+        values = parsed(source)
+        others = set(options(workspace, "data")) - {source.stem}
+        if isinstance(values, dict) and values.get("name", source.stem) in tuple(others):
+            values["name"] = source.stem  # a copy of another dataset's file is a dataset of its own
+    elif (name == "config.yaml" or name.startswith("eval/")) and (DEFAULTS / name).exists():
+        values, default = (OmegaConf.to_container(OmegaConf.load(path)) for path in (source, DEFAULTS / name))
+        assert isinstance(default, dict)
+        if isinstance(values, dict) and default.get("name") == values.get("name"):
+            values = merged(cast(dict, default), values)
+    else:
+        return None
+    if not isinstance(values, dict):
+        return None
+    directives = re.findall(r"(?m)^#\s*@package .*\n", source.read_text("utf-8-sig"))
+    return ("".join(directives) + json.dumps(values, ensure_ascii=False, default=str, indent=1)).encode()
+
+
+def _folders(workspace: Workspace | None) -> list[Path]:
+    return [DEFAULTS, workspace.conf] if workspace else [DEFAULTS]

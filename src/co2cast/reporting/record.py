@@ -1,0 +1,106 @@
+"""What a run says of itself, as typed objects that are written to its files and read back from them."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pandas as pd
+
+from co2cast.errors import listing
+from co2cast.evaluation.backtest import Tested
+from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.metrics import LABELS
+from co2cast.evaluation.splits import Forward
+from co2cast.reporting.results import Results
+from co2cast.reporting.tables import number
+
+
+@dataclass(frozen=True)
+class Provenance:
+    id: str
+    name: str
+    command: str
+    seed: int
+    commit: str
+    co2cast: str  # its version
+    data: str  # the table and its version, in words
+    table: dict[str, Any]  # the same, as the fields of a Version
+    notes: list[str]  # about the data
+
+    def write(self, results: Results) -> None:
+        results.write_json("run", results.json("run") | asdict(self))
+
+    @classmethod
+    def read(cls, results: Results) -> "Provenance | None":
+        stored = results.json("run")
+        return cls(**{key: stored[key] for key in cls.__annotations__}) if stored else None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A test's results, with its method and its outcome in words."""
+
+    predictions: pd.DataFrame
+    leaderboard: pd.DataFrame
+    metrics: dict[str, Any]
+    test: str
+    headline: str
+
+    @classmethod
+    def of(cls, tested: Tested, metrics: dict[str, Any] | None = None) -> "Evidence":
+        test = " ".join([_method(tested.exam), *tested.exam.untested()])
+        return cls(tested.predictions, tested.leaderboard, (metrics or {}) | tested.metrics, test, _headline(tested))
+
+    def write(self, results: Results) -> None:
+        results.write_table("predictions", self.predictions)
+        results.write_table("leaderboard", self.leaderboard)
+        results.write_json("metrics", self.metrics)
+        results.write_json("run", results.json("run") | {"test": self.test, "headline": self.headline})
+
+    @classmethod
+    def read(cls, results: Results) -> "Evidence | None":
+        predictions, board, run = results.table("predictions"), results.table("leaderboard"), results.json("run")
+        if predictions is None or board is None:
+            return None
+        return cls(predictions, board, results.json("metrics"), run["test"], run["headline"])
+
+    @property
+    def total(self) -> str:
+        return self.leaderboard["target"].iloc[0]
+
+    @property
+    def regions(self) -> list[str]:
+        return sorted(self.predictions["region"].unique())
+
+    @property
+    def scope(self) -> str:
+        """Whose errors these are."""
+        return self.regions[0] if len(self.regions) == 1 else f"all {len(self.regions)} regions together"
+
+
+def _headline(tested: Tested) -> str:
+    """The best model's error of the total, at the shortest horizon, beside the baseline's."""
+    board = tested.leaderboard
+    total = board[(board["target"] == board["target"].iloc[0]) & (board["horizon"] == board["horizon"].iloc[0])]
+    row = total[total["model"].isin(tested.predictions["model"].unique())].iloc[0]
+    metric = "mape" if pd.notna(row["mape"]) else "mae"
+    ahead = f", {int(row['horizon'])} year(s) ahead" if row["horizon"] else ""
+    kind = "Held-out error" if tested.held_out else "Tuning score, not a test"
+    rivals = total[total["model"].isin(["last", row["baseline"]]) & (total["model"] != row["model"])]
+    beside = listing(f"{rival['model']} {number(rival[metric])}" for _, rival in rivals.iterrows())
+    return (
+        f"{kind}{ahead}: {row['model']} has {LABELS[metric]} {number(row[metric])}"
+        + (f", beside {beside}" if beside else "")
+        + f". Against the best baseline: {row['verdict']}."
+    )
+
+
+def _method(exam: Exam) -> str:
+    if isinstance(exam.split, Forward):
+        first, last = min(fold.rows.year.min() for fold in exam.folds), max(fold.rows.year.max() for fold in exam.folds)
+        drivers = "the table's drivers for that year" if exam.split.drivers == "known" else "drivers projected too"
+        how = f"Each of {first}-{last} was predicted from earlier emissions alone, with {drivers}."
+    else:
+        how = f"Years were held out in {len(exam.folds)} shuffled folds, which tests interpolation, not forecasting."
+    if exam.held_out:
+        return how + " None of our searches saw them."
+    return how + " A search chose the model's settings on these same years, so its scores flatter it."

@@ -1,0 +1,87 @@
+"""A search from Python: the same trials as the `sweep` command's, with nothing recorded."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+
+from co2cast.data.dataset import Dataset
+from co2cast.errors import UserError
+from co2cast.evaluation.backtest import BASELINES, Tested, backtest_of
+from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.splits import Metric
+from co2cast.forecasters import catalog
+from co2cast.models.settings import require_count
+from co2cast.prediction.model import Model, as_model, require_dataset
+from co2cast.search.executors import open_executor
+from co2cast.search.loop import best_model, search, trials_table
+from co2cast.search.settings import SearchSettings
+from co2cast.search.trial import Objective
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuned:
+    """What `tune` returns.
+
+    Attributes:
+        model: The best settings, fitted on all rows.
+        trials: number, state, value (the tuning score), then the parameters.
+        tested: The best settings' backtest on the years that the search did not see. Quote this error.
+    """
+
+    model: Model
+    trials: pd.DataFrame
+    tested: Tested
+
+    def __repr__(self) -> str:
+        return f"Tuned({self.model.name!r}, {len(self.trials)} trials). On held-out years:\n{self.tested!r}"
+
+
+def tune(
+    data: Dataset,
+    model: Any = "wmtl_growth",
+    *,
+    trials: int = 40,
+    space: Mapping[str, Mapping[str, Any]] | None = None,
+    horizons: int | Sequence[int] = (1, 5),
+    first_year: int | None = None,
+    drivers: Literal["known", "projected"] = "known",
+    metric: Metric = "mape",
+    sampler: Literal["gp", "tpe", "random"] = "gp",
+    workers: int = 1,
+    seed: int = 0,
+) -> Tuned:
+    """Search for a model's best settings on a backtest of the years before the test years.
+
+    Args:
+        data: The table.
+        model: A `Model`, or anything that `Model` takes. Its own settings are the first trial.
+        trials: How many settings to try.
+        space: For each setting to search, `{"choices": [...]}` or `{"low": ..., "high": ..., "log": True}`.
+            A named model has its own; a regressor needs one.
+        horizons: As in `backtest`.
+        first_year: The first of the test years, which the search never sees.
+        drivers: As in `backtest`.
+        metric: What to optimise: "mape", "mae", "rmse", "mse" or "r2".
+        sampler: Optuna's Gaussian-process, TPE or random sampler.
+        workers: Processes to run trials in. The results do not depend on it.
+        seed: The same seed gives the same trials.
+    """
+    require_count("workers", workers)
+    start = as_model(model, seed)
+    if space is None and start.name not in catalog.names("space"):
+        raise UserError(
+            f"{start.name} has no search space of its own. Give one: space={{'NAME': {{'choices': [...]}}}}."
+        )
+    settings = SearchSettings.parse({"trials": trials, "sampler": sampler}, "The arguments")
+    split = backtest_of(horizons, first_year=first_year, drivers=drivers, metric=metric)
+    dimensions = catalog.entry("space", start.name) if space is None else space
+    objective = Objective.before_test(start, dimensions, require_dataset(data), split, seed)
+    with open_executor(workers, settings.round_size) as executor:
+        outcomes = list(search(objective, settings, executor))
+    best = best_model(objective, outcomes)
+    exam = Exam.of([best], data, split, seed)
+    fits, final = exam.fit_and_refit(best)
+    tested = Tested.of(exam, exam.predictions(fits), [Model(name) for name in BASELINES])
+    return Tuned(final, trials_table(objective, outcomes).infer_objects(), tested)

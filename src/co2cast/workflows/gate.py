@@ -1,0 +1,124 @@
+"""Whether a version deserves to be champion.
+
+Its settings are backtested on today's table. That judges the model itself only if it was trained on that table,
+so any other is objected to.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from co2cast.data.breaks import forecastable
+from co2cast.data.dataset import Dataset
+from co2cast.data.loading import build_dataset, read_with_roles
+from co2cast.data.revisions import discrepancy, rescaling
+from co2cast.errors import UserError
+from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.leaderboard import ROW
+from co2cast.evaluation.metrics import errors
+from co2cast.prediction.model import Model
+from co2cast.reporting import tables
+from co2cast.tracking.records import VersionRecord
+from co2cast.tracking.registry import CHALLENGER, CHAMPION
+from co2cast.workflows.earlier import open_earlier, stored_settings
+from co2cast.workflows.job import Job, model_of
+
+OTHER_UNIT = 2.0  # totals this many times another table's, in the same years, are in another unit
+
+
+@dataclass(frozen=True)
+class Entrant:
+    number: int
+    model: Model  # its settings, unfitted, under the name of its alias
+    dataset: Dataset  # today's table, with the entrant's own drivers and sectors
+
+    def predictions(self, exam: Exam) -> pd.DataFrame:
+        predictions = replace(exam, dataset=self.dataset).sit(self.model, bands=False)
+        return predictions[predictions["target"].isin([exam.dataset.series[k] for k in exam.dataset.shown])]
+
+
+@dataclass(frozen=True)
+class Contest:
+    ground: Job  # the challenger's roles on today's table, under this command's split
+    entrants: list[Entrant]  # the challenger first
+    champion: VersionRecord | None
+    objection: str  # to the challenger, whatever its scores
+
+    @classmethod
+    def of(cls, job: Job, candidate: VersionRecord, champion: VersionRecord | None) -> "Contest":
+        with open_earlier(job, candidate.number) as earlier:
+            fitted, settings = earlier.model(job.settings.trusted), stored_settings(job, earlier)
+        # The dataset's own table or the one that is typed; if there is neither, the one that it was trained on.
+        configured = job.settings.given("data.path") or job.workspace.locate(job.settings.data.path).exists()
+        path = job.settings.data.path if configured else settings.data.path
+        roles = settings.data.model_copy(update={"path": path, "breaks": job.settings.data.breaks})
+        ground = Job(job.command, job.settings.model_copy(update={"data": roles}))
+        entrants = [Entrant(candidate.number, model_of(settings).renamed(CHALLENGER), ground.dataset)]
+        objection = _objection(job, fitted, ground.dataset, candidate)
+        if champion:
+            try:
+                defender, unit_objection = _defender(job, ground, champion, fitted.data)
+                entrants, objection = [*entrants, defender], objection or unit_objection
+            except UserError as error:
+                objection = objection or f"The champion cannot be tested. {error}"
+        return cls(ground, entrants, champion, objection)
+
+    def verdict(self, predictions: pd.DataFrame) -> tuple[bool, str]:
+        """Whether the challenger's total is worse than the champion's, over all horizons, and why."""
+        if self.champion is None:
+            return False, "There was no champion to beat."
+        if CHAMPION not in set(predictions["model"]):
+            return True, f"The champion, version {self.champion.number}, could not be tested."
+        total = predictions[predictions["target"] == self.ground.dataset.total].fillna({"horizon": 0})
+        both = total.pivot(index=[*ROW, "actual"], columns="model", values="predicted").dropna()
+        actual = both.index.get_level_values("actual").to_numpy()
+        metric = "mape" if actual.any() else "mae"
+        challenger, champion = (
+            errors(actual, both[name].to_numpy(), np.nan)[metric] for name in (CHALLENGER, CHAMPION)
+        )
+        return challenger > champion * (1 + 1e-9), (
+            f"Over all horizons, its total has {metric.upper()} {tables.number(challenger, 4)} against "
+            f"{tables.number(champion, 4)} for the champion, version {self.champion.number}."
+        )
+
+
+def _objection(job: Job, fitted: Model, today: Dataset, candidate: VersionRecord) -> str:
+    data = fitted.data
+    if difference := discrepancy(data, today):
+        return (
+            f"It was trained on another table than {today.roles.path}: {difference}. Retrain it with "
+            f"`co2cast train from={candidate.run_id[:8]} data.path={today.roles.path}`."
+        )
+    own = job.workspace.locate(job.defaults.path)
+    if job.settings.given("data.path") and own.is_file():
+        usual = build_dataset(read_with_roles(own, data.roles), data.roles)
+        if found := _other_unit(usual, data, f"those of {job.defaults.path}"):
+            return found
+    try:
+        confirmed = fitted.restored(replace(data, roles=today.roles), fitted.state)
+        forecastable(confirmed.data, confirmed.breaks)
+    except UserError as error:
+        return f"{error}."
+    return ""
+
+
+def _defender(job: Job, ground: Job, champion: VersionRecord, challengers: Dataset) -> tuple[Entrant, str]:
+    """The champion on the challenger's ground, and any objection to what the name's numbers would come to mean."""
+    with open_earlier(job, champion.number) as earlier:
+        settings = stored_settings(job, earlier)
+        shared = ground.dataset.roles.model_dump(include={"region", "target", "path"})
+        dataset = build_dataset(ground.table, settings.data.model_copy(update=shared))
+        entrant = Entrant(champion.number, model_of(settings).renamed(CHAMPION), dataset)
+        try:
+            champions = earlier.model(job.settings.trusted).data
+        except UserError:  # a damaged champion is there to be replaced
+            return entrant, ""
+    relabelled = champions.roles.unit(champions.total) != challengers.roles.unit(challengers.total)
+    return entrant, "" if relabelled else _other_unit(champions, challengers, "the champion's")
+
+
+def _other_unit(usual: Dataset, challengers: Dataset, whose: str) -> str:
+    if 1 / OTHER_UNIT <= (factor := rescaling(usual, challengers)) <= OTHER_UNIT:
+        return ""
+    return f"Its totals are {factor:.4g} times {whose}, though no other unit is declared. Set units in the data config."

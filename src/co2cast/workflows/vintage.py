@@ -1,0 +1,100 @@
+"""A stored model in today's workspace: what it takes from there, and where it is out of date."""
+
+from dataclasses import replace
+
+from co2cast.data.dataset import Dataset
+from co2cast.data.loading import build_dataset, find_region, read_with_roles
+from co2cast.data.revisions import discrepancy, with_later_drivers
+from co2cast.data.roles import Roles, Unit
+from co2cast.errors import UserError, listing
+from co2cast.migrations.models import needs_retraining
+from co2cast.prediction.model import Model
+from co2cast.project.options import DESCRIPTIVE
+from co2cast.project.versioning import version_of
+from co2cast.tracking.registry import CHALLENGER, CHAMPION
+from co2cast.workflows import terminal
+from co2cast.workflows.earlier import Earlier
+from co2cast.workflows.job import Job
+
+STRUCTURAL = ("subtasks", "drivers", "sums", "activities", "influences", "empty_is_zero")
+
+
+def model_today(job: Job, earlier: Earlier, later_drivers: bool) -> Model:
+    """With today's policy targets and confirmed breaks, for the region that is asked for. It keeps its own units.
+
+    With `later_drivers` it also takes those published since it was trained.
+    """
+    model = earlier.model(job.settings.trusted)
+    terminal.note(f"Model: {earlier.label}.")
+    data, retrain = model.data, f"`co2cast train from={earlier.provenance.id[:8]}`"
+    today = _roles_today(job, earlier)
+    roles = data.roles.model_copy(update={key: getattr(today, key) for key in DESCRIPTIVE})
+    job.caution(*(f"{limit} To have that, retrain it: {retrain}." for limit in needs_retraining(data)))
+    if today.target == roles.target and (edited := [key for key in STRUCTURAL if _differs(today, roles, key)]):
+        job.caution(f"The dataset's {listing(edited)} now differ from this model's. It keeps its own.")
+    current, unchanged = _table_today(job, earlier, data), True
+    if current:
+        unchanged = not (difference := discrepancy(data, current))
+        job.caution(
+            f"The table has changed since this model was trained{f': {difference}' if difference else ''}. "
+            f"The model predicts from the table that it was trained on; {retrain} learns from today's."
+        )
+    if current and later_drivers:
+        data, left_out = with_later_drivers(data, current)
+        if left_out:
+            job.caution(f"The new years of {listing(left_out)} are not used, as the earlier years were restated too.")
+    roles = roles.model_copy(update={"units": _units(job, roles, today, unchanged)})
+    return _for_region(job, model.restored(replace(data, roles=roles), model.state))
+
+
+def _roles_today(job: Job, earlier: Earlier) -> Roles:
+    settings, stored = job.settings, earlier.roles
+    for key, role in (("data", "name"), ("data.name", "name"), ("data.target", "target")):
+        if settings.given(key) and getattr(settings.data, role) != getattr(stored, role):
+            raise UserError(f"{earlier.label} is of {getattr(stored, role)}, not {getattr(settings.data, role)}.")
+    if settings.data.name == stored.name:
+        return settings.data
+    typed = {key: getattr(settings.data, key) for key in ("units", *DESCRIPTIVE) if settings.given(f"data.{key}")}
+    return (job.configured(stored.name) or stored).model_copy(update=typed)
+
+
+def _differs(today: Roles, stored: Roles, key: str) -> bool:
+    return set(getattr(today, key)) - {stored.target} != set(getattr(stored, key))
+
+
+def _table_today(job: Job, earlier: Earlier, data: Dataset) -> Dataset | None:
+    """None if it is the same, gone, or no longer fits the model's roles."""
+    path = job.path if job.settings.given("data.path") else job.workspace.root / data.roles.path
+    if not path.is_file() or version_of(job.workspace, path).md5 == earlier.provenance.table["md5"]:
+        return None
+    try:
+        return build_dataset(read_with_roles(path, data.roles), data.roles)
+    except UserError as error:
+        if job.settings.given("data.path"):
+            raise
+        job.caution(f"The model predicts from the table that it was trained on. Today's no longer fits it: {error}")
+        return None
+
+
+def _units(job: Job, stored: Roles, today: Roles, same_table: bool) -> tuple[Unit, ...]:
+    """Today's units are taken only for columns that had none, and only while the table agrees with the model's."""
+    columns = (*stored.series, *stored.drivers)
+    if relabelled := [
+        name for name in columns if stored.unit(name) and today.unit(name) not in ("", stored.unit(name))
+    ]:
+        job.caution(
+            f"The model keeps the units that it was trained in: {relabelled[0]} is in {stored.unit(relabelled[0])}."
+        )
+    return (*stored.units, *today.units) if same_table else stored.units
+
+
+def _for_region(job: Job, model: Model) -> Model:
+    """A run that is named by from= is about its own region, unless another is typed beside it."""
+    settings, data = job.settings, model.data
+    if settings.source not in (None, CHAMPION, CHALLENGER) and not settings.given("data.region"):
+        return model
+    if settings.data.region.casefold() == "all":
+        regions = [name for name in data.names(data.pooled & data.has_total) if name in model.regions]
+    else:
+        regions = [find_region(settings.data.region, model.regions)]
+    return model.restored(data.reporting(regions or list(model.regions)), model.state)
