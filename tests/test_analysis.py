@@ -6,10 +6,10 @@ from tables import dataset_of, panel, series
 from co2cast import Model, OLSRegressor, RidgeRegressor
 from co2cast.analysis import kaya, policy
 from co2cast.data.quality import coverage, disguised, jumps
+from co2cast.drivers.reach import trend_only
 from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.importance import explain
 from co2cast.evaluation.splits import Shuffled
-from co2cast.forecasters.change.terms import trend_only
 
 NORWAY = dataset_of(panel(), region="Norway")
 LAST = panel().query("region == 'Norway'").iloc[-1]
@@ -48,7 +48,9 @@ def test_rules_set_the_drivers_paths_and_sums_follow():
     table = pd.DataFrame({"region": "Here", "year": [2005], "tabled": [30.0]})
     paths = fitted("last", dataset).forecast(2006, scenarios={"rules": rules, "table": table}).drivers
     expected = [[11, 15, 7.5, 10, 20, 19.5], [12.1, 20, 5, 10, 30, 18.1], [13.31, 20, 2.5, 10, 30, 16.81]]
-    np.testing.assert_allclose(paths.pivot(index="year", columns="driver", values="value")[list(drivers)], expected)
+    np.testing.assert_allclose(
+        paths.query("year > 2003").pivot(index="year", columns="driver", values="value")[list(drivers)], expected
+    )
 
 
 @pytest.mark.parametrize("name", ["ratio", "ridge"])

@@ -13,6 +13,8 @@ target: co2_mt
 drivers: [gdp_100m_cny, energy_per_capita_kgce, population_10k, secondary_industry_pct, average_wage_cny]
 activities:
   - {part: co2_mt, drivers: [energy_per_capita_kgce]}
+balances:
+  - {supplies: [energy_per_capita_kgce], follows: [gdp_100m_cny]}
 units:
   - {unit: Mt CO2, columns: [co2_mt]}
   - {unit: 100 million CNY, columns: [gdp_100m_cny]}

@@ -20,6 +20,8 @@ activities:  # what burns into each series
   - {part: coal_co2_mt, drivers: [energy_twh]}
   - {part: oil_co2_mt, drivers: [energy_twh]}
   - {part: gas_co2_mt, drivers: [energy_twh]}
+balances:  # supplies that meet one demand, and what that demand follows
+  - {supplies: [energy_twh], follows: [gdp_usd2011, population]}
 influences:  # what else bears on them
   - {drivers: [gdp_usd2011], effect: raises}
   - {drivers: [population], effect: raises}

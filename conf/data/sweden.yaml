@@ -47,6 +47,15 @@ activities:
        CF_oven_gas, CF_furnace_gas, CF_LPG,
        CFH_o1, CFH_o2, CFH_o23, CFH_o35, CFH_o4, CFH_o5h, CFH_coal, CFH_peat, CFH_kerosene, CFH_diesel_oil,
        CFH_NG, CFH_oven_gas, CFH_furnace_gas, CFH_LPG]
+balances:  # the fuels for power, and those for heat: biofuel and waste displace the fossil ones
+  - supplies: [CF_o1, CF_o2, CF_o23, CF_o35, CF_o4, CF_o5h, CF_coal, CF_peat, CF_wood1, CF_wood2, CF_kerosene,
+               CF_diesel_oil, CF_NG, CF_biogas, CF_oven_gas, CF_furnace_gas, CF_liquor, CF_LPG, CF_solid_waste,
+               CF_other]
+    follows: [C_El]
+  - supplies: [CFH_o1, CFH_o2, CFH_o23, CFH_o35, CFH_o4, CFH_o5h, CFH_coal, CFH_peat, CFH_wood1, CFH_wood2,
+               CFH_kerosene, CFH_diesel_oil, CFH_NG, CFH_biogas, CFH_oven_gas, CFH_furnace_gas, CFH_liquor, CFH_LPG,
+               CFH_solid_waste, CFH_other]
+    follows: [Temperature]
 influences:
   - {drivers: *fossil, effect: raises, parts: [Em_Industry, Em_HeatHouse]}
   - {drivers: [GDPc], effect: raises, parts: [Em_Industry, Em_Offroad, Em_InternationalTransport]}

@@ -17,11 +17,11 @@ activities:
   - {part: coal_co2_mt, drivers: [coal_quad]}
   - {part: oil_co2_mt, drivers: [oil_quad]}
   - {part: gas_co2_mt, drivers: [gas_quad]}
+balances:
+  - {supplies: [coal_quad, oil_quad, gas_quad, nonfossil_quad], follows: [gdp_usd2015, population]}
 influences:
   - {drivers: [gdp_usd2015], effect: raises}
   - {drivers: [population], effect: raises}
-  - {drivers: [coal_quad, oil_quad, gas_quad], effect: raises}
-  - {drivers: [nonfossil_quad]}
 units:
   - {unit: Mt CO2, columns: [co2_mt, coal_co2_mt, oil_co2_mt, gas_co2_mt, cement_co2_mt]}
   - {unit: people, columns: [population]}

@@ -2,5 +2,5 @@
 name: backtest
 first_year: null  # by default the last ten years are tested, or the last third of a short table
 horizons: [1, 5]
-drivers: known    # or projected: on their trends from the origin, as in a forecast
+drivers: known    # or projected, as in a forecast; or [a, b], the only ones known
 metric: mape      # what a search optimises: mape, mae, rmse, mse or r2

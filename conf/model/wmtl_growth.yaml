@@ -15,3 +15,9 @@ pooled: true      # false learns from each reported region alone
 ensemble: 3
 device: ${device}
 random_state: ${seed}
+trend:  # where emissions head when nothing is stated
+  _target_: co2cast.forecasters.trend.model.Trend
+  half_life: 20.0
+  penalty: 1.0
+  main_weight: 0.8  # 1 leaves the sectors out
+  borrow: true      # whether a short table also learns from the packaged one

@@ -1,1 +1,1 @@
-title: Every driver follows its damped trend
+title: Recent trends go on, and fade as such trends have

@@ -129,7 +129,7 @@ def test_a_token_is_in_no_message_and_no_record(workspace, co2cast, monkeypatch)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/rows.csv?token=S3CRET"
         messages = [
-            co2cast(line, 2).err.splitlines()[-1] for line in (f"predict {url} from=out", f"validate data.path={url}")
+            co2cast(line, 2).err.splitlines()[-1] for line in (f"predict {url} data=toy", f"validate data.path={url}")
         ]
         server.shutdown()
     assert all("rows.csv?token=***" in message and "S3CRET" not in message for message in messages)

@@ -63,7 +63,7 @@ def test_change_is_the_log_ratio_for_ordinary_values():
 def test_any_predictions_are_made_coherent(raw):
     made = coherent(raw, TOY, TOY.rows(np.array([0, 1, 2, 0]), np.full(4, 2016)))
     np.testing.assert_allclose(made[:, 1:].sum(axis=1), made[:, 0], atol=1e-6)
-    assert (np.delete(made, TOY.series.index("land"), axis=1) >= -1e-9).all()  # land alone has been negative
+    assert (np.delete(made, [0, TOY.series.index("land")], axis=1) >= -1e-9).all()  # land is a sink
 
 
 def test_coherence_keeps_the_total_and_what_is_coherent_already():
@@ -101,8 +101,7 @@ def test_a_blend_moves_its_weight_to_the_member_that_was_right():
 def test_change_models_learn_an_elasticity_that_the_ratio_misses(model):
     frame = panel([f"r{n}" for n in range(30)])
     frame["total"] = 10 * frame["oil_use"] ** 0.5
-    activities = [{"part": "total", "drivers": ["oil_use"]}]
-    dataset = dataset_of(frame, subtasks=[], sums=[], activities=activities)
+    dataset = dataset_of(frame, subtasks=[], sums=[], activities=[])
     view, rows = dataset.as_of(2012), dataset.rows(np.arange(30), np.full(30, 2015))
     learned, ratio = (
         np.abs(each.predict(each.fit([view])[0], view, rows) / dataset.actual(rows) - 1).mean()

@@ -31,6 +31,7 @@ def checked_roles(roles: Roles, columns: list[str]) -> Roles:
         "column": [*roles.series, *drivers],
         "column in activities:": [name for link in roles.activities for name in (link.part, *link.drivers)],
         "column in influences:": [name for link in roles.influences for name in (*link.drivers, *(link.parts or ()))],
+        "column in balances:": [name for link in roles.balances for name in (*link.supplies, *link.follows)],
         "column in kaya:": [roles.kaya.population, roles.kaya.gdp, *roles.kaya.energy] if roles.kaya else [],
         "column in empty_is_zero:": roles.empty_is_zero,
         "column in policy:": [target.series for target in roles.policy],
@@ -40,6 +41,13 @@ def checked_roles(roles: Roles, columns: list[str]) -> Roles:
         for name in names:
             if name not in columns:
                 raise unknown(kind, name, columns)
+    for balance in roles.balances:
+        units = {roles.unit(name): name for name in balance.supplies if roles.unit(name)}
+        if len(units) > 1:
+            examples = " and ".join(f"{name!r} in {unit}" for unit, name in units.items())
+            raise UserError(f"The supplies of a balance must have one unit, but there are {examples}. Convert them.")
+        if sums := [rule.total for rule in roles.sums if rule.total in balance.supplies]:
+            raise UserError(f"The supply {sums[0]!r} is a sum. Name its terms in the balance instead.")
     if leaks := [name for name in drivers if name in roles.series]:
         raise UserError(f"{listing(leaks)} cannot be both a driver and a series to predict.")
     for name in roles.series:

@@ -13,6 +13,7 @@ class Constants(Strict):
     sink_years: int = 10  # how long negative values mark a series as one that can be negative
 
     damping: float = 0.9  # each year keeps this much of the year before's trend
+    lasting: float = 0.98  # the same for the lasting growth of what demand follows
     trend_years: int = 10  # a driver's trend is its mean growth over these
     fastest_growth: float = 0.15  # a year, of a driver's trend; a new fuel's first years do not last
     furthest_driver: float = 30.0  # standard deviations, for level models
@@ -30,9 +31,14 @@ class Constants(Strict):
     slope_half_life: float = 10.0
     longest_horizon: int = 8  # that the change models learn from
     doubt: float = 4.0  # in yearly surprises: how much of a change in activity can be an error of reporting
+    well_measured: float = 0.02  # so much of a yearly surprise casts no doubt on the activity
+    doubt_years: int = 5  # beyond which that doubt fades
+    own_intensity_reach: float = 3.0  # times its last amount, a fuel emits as it has in the region; beyond, as pooled
+    handover_years: float = 1.0  # the horizon at which the trend counts as much as the forecaster's own path
 
     volatility_persistence: float = 0.7  # how much of a series' unusual calm or volatility lasts
     known_widening: float = 0.5  # where errors are too few, a band grows as the horizon to this power
     projected_widening: float = 0.7
 
+    bookkeeping: bool = True  # whether fuels have factors, and a total moves by the sum of its parts
     joined_requests: bool = True  # whether `predict` starts a level model from the last known year, as forecasts do

@@ -1,7 +1,7 @@
 """A validated table as dense arrays, and the views of it that forecasters are allowed to see."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any
@@ -58,7 +58,7 @@ class Dataset:
     pooled: np.ndarray  # (regions,): who may teach a pooled model; aggregates would count twice
     constants: Constants = field(default_factory=Constants)
     _whole: "Dataset | None" = field(default=None, init=False)  # that `as_of` cut this view from
-    _statistics: dict[Statistic, np.ndarray] = field(default_factory=dict, init=False)
+    _worked_out: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @staticmethod
     def from_frame(
@@ -138,6 +138,13 @@ class Dataset:
         roles = self.roles.model_copy(update={"region": regions[0] if len(regions) == 1 else "all"})
         return replace(self, roles=roles, reported=reported)
 
+    def once(self, key: Hashable, learn: Callable[["Dataset"], Any]) -> Any:
+        """What `learn` makes of this view. It is kept with the table, for whoever asks again from the same origin."""
+        kept = (self._whole or self)._worked_out
+        if (key, self.last_year) not in kept:
+            kept[key, self.last_year] = learn(self)
+        return kept[key, self.last_year]
+
     def names(self, region: np.ndarray) -> np.ndarray:
         """The names of some regions, given by their numbers or a mask."""
         return np.array(self.regions, object)[region]
@@ -185,6 +192,11 @@ class Dataset:
     def filled_drivers(self) -> np.ndarray:
         """A gap takes the region's last earlier value. Before the first value there is none to take."""
         return self._whole.filled_drivers if self._whole else carried_forward(self.drivers)
+
+    @cached_property
+    def driver_origins(self) -> np.ndarray:
+        """For each cell of the drivers, the position of the latest value up to it, or -1."""
+        return self._whole.driver_origins if self._whole else last_known(np.isfinite(self.drivers))
 
     @cached_property
     def driver_range(self) -> tuple[np.ndarray, np.ndarray]:
@@ -244,9 +256,17 @@ def yearly(compute: Statistic) -> Statistic:
     def shared(view: Dataset) -> np.ndarray:
         if view._whole:
             return shared(view._whole)[:, : view.position(view.last_year) + 1]
-        if compute not in view._statistics:
-            view._statistics[compute] = compute(view)
-        return view._statistics[compute]
+        return view.once(compute, compute)
+
+    return shared
+
+
+def per_table(compute: Statistic) -> Statistic:
+    """Marks what follows from a table's roles, not its values. It is worked out once, and must not be changed."""
+
+    @wraps(compute)
+    def shared(view: Dataset) -> np.ndarray:
+        return (view._whole or view).once(compute, compute)
 
     return shared
 

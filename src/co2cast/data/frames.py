@@ -27,7 +27,7 @@ def starter() -> pd.DataFrame:
 
     It is Our World in Data's (CC BY 4.0), from the Global Carbon Project, BP and the Maddison Project.
     """
-    return pd.read_csv(STARTER, float_precision="round_trip")
+    return pd.read_csv(STARTER)
 
 
 def dataset_from(frame: pd.DataFrame, parts: Sequence[str], given: Mapping[str, Any]) -> Dataset:

@@ -3,20 +3,39 @@
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeFloat, model_validator
 
 from co2cast.data.strict import Strict
 from co2cast.errors import listing, require_format
 
 FORMAT = 1
 RESIDUAL = "residual"
+SIGNS = {"raises": 1, "lowers": -1, "either": 0}
 
 
 class Activity(Strict):
-    """The drivers whose sum burns into a part, or into the target."""
+    """The drivers whose weighted sum burns into a part, or into the target."""
 
     part: str
     drivers: tuple[str, ...]
+    weights: tuple[NonNegativeFloat, ...] | None = None  # emission factors; estimated if left out
+
+    @model_validator(mode="after")
+    def _a_weight_each(self) -> Self:
+        if self.weights is not None and (len(self.weights) != len(self.drivers) or not any(self.weights)):
+            raise ValueError(f"give a weight for each of the {len(self.drivers)} driver(s), not all zero")
+        return self
+
+
+class Balance(Strict):
+    """Supplies, in one unit, that meet one demand, and the drivers which that demand follows."""
+
+    supplies: tuple[str, ...] = Field(min_length=1)
+    follows: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return " + ".join(self.supplies[:2]) + (" + ..." if len(self.supplies) > 2 else "")
 
 
 class Influence(Strict):
@@ -78,6 +97,7 @@ class Roles(Strict):
     drivers: tuple[str, ...] = ()
     sums: tuple[Sum, ...] = ()
     activities: tuple[Activity, ...] = ()
+    balances: tuple[Balance, ...] = ()
     influences: tuple[Influence, ...] = ()
     empty_is_zero: tuple[str, ...] = ()
     breaks: tuple[Confirmed, ...] = ()
@@ -97,10 +117,15 @@ class Roles(Strict):
         for what, names in (
             ("sums name the total", [rule.total for rule in self.sums]),
             ("activities name the part", [activity.part for activity in self.activities]),
+            ("balances name the supply", [name for balance in self.balances for name in balance.supplies]),
             *((f"the sum {rule.total!r} names", list(rule.of)) for rule in self.sums),
         ):
             if repeated := [name for name in names if names.count(name) > 1]:
                 raise ValueError(f"{what} {repeated[0]!r} twice")
+        for number, balance in enumerate(self.balances):
+            later = {name for each in self.balances[number:] for name in each.supplies}
+            if circular := sorted(later & set(balance.follows)):
+                raise ValueError(f"a balance can follow {circular[0]!r} only if that is a supply of an earlier one")
         self.ordered_sums()
         return self
 

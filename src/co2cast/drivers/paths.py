@@ -6,45 +6,71 @@ import numpy as np
 import pandas as pd
 
 from co2cast.data.dataset import Dataset, Rows
+from co2cast.drivers.links import Balanced, Links
 from co2cast.drivers.plausible import require_plausible
 from co2cast.drivers.scenarios import Scenario
-from co2cast.drivers.trends import damped_trend, latest, with_sums
+from co2cast.drivers.trends import with_sums
 from co2cast.errors import about
 
 
 @dataclass(frozen=True)
 class Path:
+    """Masks and `since`, each driver's last known year, are (rows, drivers)."""
+
     rows: Rows
-    observed: np.ndarray  # (rows, drivers): in the table already, or never known at all
-    stated: np.ndarray  # (rows, drivers): set or held by the scenario
+    observed: np.ndarray  # in the table already, or never known at all
+    stated: np.ndarray  # set or held by the scenario
+    since: np.ndarray
+    otherwise: str
+    demand: np.ndarray  # (rows, balances); none while every driver is held
+    surplus: np.ndarray
 
     @property
     def projected(self) -> np.ndarray:
         """(rows,): whether any driver is an estimate. A scenario's own values are assumptions, and add no error."""
-        return ~(self.observed | self.stated).all(axis=1)
+        return ~(self.observed | self.stated).all(axis=1) & (self.otherwise == "trend")
+
+    def with_driver(self, dataset: Dataset, links: Links, column: int, values: np.ndarray) -> tuple[Rows, Rows]:
+        """The rows with other values of one driver: with the rest held, and with them following."""
+        drivers, fixed = self.rows.drivers.copy(), self.observed | self.rows.stated
+        drivers[:, column], fixed[:, column] = values, True
+        held = following = replace(self.rows, drivers=drivers)
+        if self.otherwise != "hold":
+            met = links.balanced(held, self.since, fixed, self.otherwise == "hold_demand")
+            following = replace(held, drivers=met.drivers)
+        held, following = (
+            replace(each, drivers=with_sums(dataset, each.drivers, self.rows.drivers)) for each in (held, following)
+        )
+        return held, following
 
 
-def path_of(scenario: Scenario, dataset: Dataset, region: np.ndarray, year: np.ndarray) -> Path:
-    """Known values stand. After them a driver follows its rule, or the table, or else its trend."""
+def path_of(scenario: Scenario, dataset: Dataset, links: Links, region: np.ndarray, year: np.ndarray) -> Path:
+    """Known values stand. After them a driver takes its rule's or the table's path, or else follows: on its trend,
+    and in a balance as the other supplies leave room for it."""
     rows = dataset.rows(region, year)
-    since = dataset.years[latest(dataset)[region, -1].clip(0)]
+    since = dataset.years[dataset.driver_origins[region, -1].clip(0)]
     # A driver that ended before the emissions did has stood still since, as far as the model knows.
     since = np.maximum(since, dataset.last_total_years[region, None])
     ahead, last = year[:, None] > since, dataset.filled_drivers[region, -1]
     inside = (year <= dataset.years[-1])[:, None]
     observed = inside & np.isfinite(dataset.drivers[region, dataset.position(year)]) | np.isnan(last)
-    holding = scenario.says.otherwise == "hold"
-    drivers = rows.drivers if holding else np.where(ahead, damped_trend(dataset, region, since, year), rows.drivers)
+    trend = np.where(ahead, links.trend(region, since, year), rows.drivers)
     with about(f"Scenario {scenario.name!r}"):
         given = _tabled(scenario, dataset, rows, ahead)
-        for rule in scenario.says.rules:
-            column = dataset.driver_names.index(rule.driver)
+        for rule in (rule for rule in scenario.rules if rule.driver):
+            column = dataset.driver_names.index(rule.column)
             at = ahead[:, column] & np.isfinite(last[:, column])
-            given[at, column] = rule.path(last[at, column], since[at, column], year[at])
-        own = np.isfinite(given)
-        rows = replace(rows, drivers=with_sums(dataset, np.where(own, given, drivers), rows.drivers), stated=own)
-        require_plausible(dataset, rows, own)
-    return Path(rows, observed & ~own, own | (ahead & holding))
+            given[at, column] = rule.path(last[at, column], since[at, column], year[at], trend[at, column])
+        own, unstated = np.isfinite(given), trend if scenario.otherwise == "trend" else rows.drivers
+        stated = replace(rows, drivers=np.where(own, given, unstated), stated=own)
+        require_plausible(dataset, stated, own)
+    if scenario.otherwise == "hold":
+        met, held = Balanced(stated.drivers, *np.empty((2, len(rows), 0))), ahead
+    else:
+        met = links.balanced(stated, since, own | ~ahead, scenario.otherwise == "hold_demand")
+        held = ahead & (scenario.otherwise == "hold_demand") & (met.drivers == stated.drivers)
+    rows = replace(stated, drivers=with_sums(dataset, met.drivers, rows.drivers))
+    return Path(rows, observed & ~own, own | held, since, scenario.otherwise, met.demand, met.surplus)
 
 
 def _tabled(scenario: Scenario, dataset: Dataset, rows: Rows, ahead: np.ndarray) -> np.ndarray:

@@ -3,6 +3,8 @@
 import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows
+from co2cast.drivers.factors import burnt, pooled_intensity
+from co2cast.drivers.reach import declared_burners
 from co2cast.errors import UserError
 
 ABSURD = 200.0  # times a region's record: a slip of units is 1,000
@@ -21,6 +23,8 @@ def require_plausible(view: Dataset, rows: Rows, given: np.ndarray) -> None:
         "is negative, and it never has been": (rows.drivers < 0) & ~(view.drivers < 0).any(axis=(0, 1)),
         f"is over {ABSURD:g} times anything on record. Check its unit": np.abs(rows.drivers) > ABSURD * record,
         f"is under 1/{ABSURD:g} of anything on record. Check its unit": never_small & (rows.drivers < least / ABSURD),
+        "has no emission factor, as no region has burnt any. Give its activity weights": (rows.drivers > 0)
+        & _unrated(view),
     }
     for problem, wrong in slips.items():
         for row, driver in np.argwhere(wrong & given)[:1]:
@@ -45,3 +49,9 @@ def _records(view: Dataset) -> np.ndarray:
     per_size = np.ma.masked_equal(own, 0) / np.ma.masked_equal(size, 0)
     usual = np.ma.median(per_size, axis=0).filled(np.inf) * np.where(size > 0, size, np.inf)
     return np.where(own >= NEGLIGIBLE * usual, own, usual)
+
+
+def _unrated(view: Dataset) -> np.ndarray:
+    """(drivers,): the fuels of activities in which nothing has ever been burnt."""
+    unseen = np.isnan(pooled_intensity(view)[0, -1]) & ~burnt(view).any(axis=(0, 1))
+    return declared_burners(view)[unseen].sum(axis=0) > 0

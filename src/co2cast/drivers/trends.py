@@ -1,11 +1,17 @@
-"""Drivers beyond the years in which they are known."""
+"""Drivers beyond the years in which they are known, each on its own."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from co2cast.data.dataset import Dataset, Rows, last_known
+from co2cast.data.dataset import Dataset, Rows
 from co2cast.data.roles import Sum
+from co2cast.models.median import median_regression
+
+HORIZONS = (1, 2, 3, 5, 7, 10, 15, 20)  # of the past changes that are learned from
+MOST_CASES = 4_000  # evenly spaced; more change nothing but the wait
+HALF_LIFE = 20.0
+PENALTY = 3.0
 
 
 def damped(years: np.ndarray, damping: float) -> np.ndarray:
@@ -13,28 +19,29 @@ def damped(years: np.ndarray, damping: float) -> np.ndarray:
     return np.sign(years) * (1 - damping ** np.abs(years)) / (1 - damping)
 
 
-def latest(view: Dataset) -> np.ndarray:
-    """(regions, years, drivers): the position of each driver's latest value, or -1."""
-    return last_known(np.isfinite(view.drivers))
-
-
 def damped_trend(view: Dataset, region: np.ndarray, since: np.ndarray, year: np.ndarray) -> np.ndarray:
     """(rows, drivers) in `year`. Each driver holds its last value until `since` (rows, drivers or 1), as it does
-    in a gap, and from there follows the trend of its last ten years."""
-    constants, known = view.constants, np.isfinite(view.drivers)
-    positions, at, driver = latest(view), region[:, None], np.arange(len(view.driver_names))
-    end = positions[at, view.position(since), driver].clip(0)
-    begin = positions[at, (end - constants.trend_years).clip(0), driver]
-    begin = np.minimum(np.maximum(begin, known.argmax(axis=1)[region]), end)
-    first, last = view.drivers[at, begin, driver], view.drivers[at, end, driver]
-    years = constants.damping * damped(np.maximum(year[:, None] - since, 0), constants.damping)
-    span = np.maximum(end - begin, 1)
-    positive = (first > 0) & (last > 0)
-    rate = np.log(np.divide(last, first, out=np.ones_like(last), where=positive)) / span
-    rate = rate.clip(-constants.fastest_growth, constants.fastest_growth)
-    line = last + (last - first) / span * years
+    in a gap, and from there follows the fading trend of its last ten years.
+
+    What demand follows, such as population and GDP, does not level off: it grows as such drivers have in the table.
+    """
+    first, last, span = _last_years(view, region, since)
+    ahead = np.maximum(year[:, None] - since, 0) + np.zeros_like(span)
+    terms = _growth_terms(view, first, last, span, ahead)
+    growth = (terms * view.once(_growth_weights, _growth_weights)).sum(axis=-1)
+    line = last + (last - first) / span * view.constants.damping * damped(ahead, view.constants.damping)
     line = np.where((first >= 0) & (last >= 0), line.clip(0), line)
-    return np.where(positive, last * np.exp(rate * years), line)
+    return np.where((first > 0) & (last > 0), last * np.exp(growth), line)
+
+
+def past_cases(view: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Region, origin, year and weight of past changes in the pooled regions, up to the view's last year."""
+    region, year = (each.repeat(len(HORIZONS)) for each in view.observed(view.pooled))
+    origin = year - np.tile(HORIZONS, len(year) // len(HORIZONS))
+    chosen = np.flatnonzero(origin > view.years[0])
+    kept = np.random.default_rng(0).permutation(chosen)[:MOST_CASES]
+    weight = 0.5 ** ((view.last_year - year) / HALF_LIFE) / (year - origin) * len(chosen) / max(len(kept), 1) / PENALTY
+    return region[kept], origin[kept], year[kept], weight[kept]
 
 
 def driver_sums(view: Dataset) -> list[Sum]:
@@ -51,8 +58,48 @@ def with_sums(view: Dataset, drivers: np.ndarray, start: np.ndarray) -> np.ndarr
     return drivers
 
 
-def projected(view: Dataset, rows: Rows) -> Rows:
-    """The rows as they would have looked at the view's last year, with every driver on its trend."""
-    since = np.full(len(rows), view.last_year)
+def on_trend(view: Dataset, rows: Rows) -> Rows:
+    """The rows with every driver on its trend from the year that their total starts from."""
+    since = view.years[view.start(rows)[1][:, 0]]
     trend = damped_trend(view, rows.region, since[:, None], rows.year)
     return replace(rows, drivers=with_sums(view, trend, view.rows(rows.region, since).drivers))
+
+
+def _last_years(view: Dataset, region: np.ndarray, since: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(rows, drivers): each driver's value some ten years before its last, its last, and the years between."""
+    positions, at, driver = view.driver_origins, region[:, None], np.arange(len(view.driver_names))
+    end = positions[at, view.position(since), driver].clip(0)
+    begin = positions[at, (end - view.constants.trend_years).clip(0), driver]
+    begin = np.minimum(np.maximum(begin, (positions < 0).sum(axis=1)[region]), end)
+    return view.drivers[at, begin, driver], view.drivers[at, end, driver], np.maximum(end - begin, 1)
+
+
+def _growth_terms(
+    view: Dataset, first: np.ndarray, last: np.ndarray, span: np.ndarray, ahead: np.ndarray
+) -> np.ndarray:
+    """(rows, drivers, 3): a driver's own rate fading, the same rate lasting, and one per cent a year."""
+    constants, positive = view.constants, (first > 0) & (last > 0)
+    rate = np.log(np.divide(last, first, out=np.ones_like(last), where=positive)) / span
+    rate = rate.clip(-constants.fastest_growth, constants.fastest_growth)
+    fading = constants.damping * damped(ahead, constants.damping)
+    return np.stack(
+        [rate * fading, rate * damped(ahead, constants.lasting), 0.01 * damped(ahead, constants.lasting)], axis=-1
+    )
+
+
+def _growth_weights(view: Dataset) -> np.ndarray:
+    """(drivers, 3), for `_growth_terms`. The fading rate alone counts, except in what demand follows."""
+    weights = np.tile([1.0, 0, 0], (len(view.driver_names), 1))
+    followed = [name for balance in view.roles.balances for name in balance.follows]
+    if (learned := np.flatnonzero(np.isin(view.driver_names, followed))).size:
+        region, origin, year, weight = past_cases(view)
+        first, last, span = _last_years(view, region, origin[:, None])
+        terms = _growth_terms(view, first, last, span, (year - origin)[:, None] + np.zeros_like(span))
+        actual = view.drivers[region, view.position(year)]
+        for driver in learned:
+            usable = (first[:, driver] > 0) & (last[:, driver] > 0) & (actual[:, driver] > 0)
+            grown = np.log(actual[usable, driver] / last[usable, driver])
+            weights[driver] = median_regression(
+                terms[usable, driver], grown, weight[usable], weights[driver], np.array([1, 1, 0]), 4
+            )
+    return weights

@@ -81,7 +81,7 @@ def backtest(
     *,
     horizons: int | Sequence[int] = (1, 5),
     first_year: int | None = None,
-    drivers: Literal["known", "projected"] = "known",
+    drivers: Literal["known", "projected"] | Sequence[str] = "known",
     baselines: Sequence[Any] = BASELINES,
     seed: int = 0,
 ) -> Tested:
@@ -93,7 +93,8 @@ def backtest(
             otherwise an object is named by its class.
         horizons: Years from origin to test year.
         first_year: The first test year. By default the last ten are tested, or a third of a shorter table.
-        drivers: "known" gives the models each test year's drivers. "projected" tests a true forecast.
+        drivers: "known" gives the models each test year's drivers. "projected" tests a true forecast. A list
+            names the only ones that are known after the origin; the others follow from them.
         baselines: The rules of thumb that skill is measured against.
         seed: For the models that are given by name.
     """

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from co2cast.data.dataset import Dataset
+from co2cast.data.dataset import Dataset, Rows
 from co2cast.errors import listing
 from co2cast.evaluation.splits import Backtest, Fold, Forward, Split
 from co2cast.prediction.calibration import Mode
@@ -48,14 +48,18 @@ class Exam:
 
     def fit(self, model: Model, bands: bool = True, folds: Sequence[Fold] | None = None) -> list[Model]:
         """The model as each fold sees it."""
-        return model.fit_views([fold.view for fold in folds or self.folds], self._modes if bands else ())
+        return model.fit_views([fold.view for fold in folds or self.folds], self._modes if bands else (), self._given)
 
     def fit_and_refit(self, model: Model) -> tuple[list[Model], Model]:
         """Also on all rows. A backtest's fits are the very ones that calibrate that fit, so they are shared."""
-        if not self.forward:
+        if not self.forward or self._given:
             return self.fit(model), model.fit_views([self.dataset])[0]
         *fits, final = model.fit_views([*(fold.view for fold in self.folds), self.dataset])
         return fits, final
+
+    def rows(self, fold: Fold, fit: Model) -> Rows:
+        """The fold's rows, with the drivers that the model may know."""
+        return fit.links.projected(fold.rows, self._given) if "projected" in self._modes else fold.rows
 
     def sit(self, model: Model, bands: bool = True) -> pd.DataFrame:
         return self.predictions(self.fit(model, bands))
@@ -64,7 +68,7 @@ class Exam:
         """With the columns of predictions.csv."""
         dataset, shown, frames = self.dataset, self.dataset.shown, []
         for fold, fit in zip(folds or self.folds, fits, strict=True):
-            rows = fold.rows
+            rows = self.rows(fold, fit)
             spread = fit.spread(rows, np.full(len(rows), "projected" in self._modes), self.joined)
             values = {"actual": dataset.actual(rows), "predicted": spread.central}
             values["lower"], values["upper"] = spread.band()
@@ -106,4 +110,10 @@ class Exam:
 
     @property
     def _modes(self) -> tuple[Mode, ...]:
-        return (self.split.drivers,) if isinstance(self.split, Forward) else ()
+        if not isinstance(self.split, Forward):
+            return ()
+        return ("known",) if self.split.drivers == "known" else ("projected",)
+
+    @property
+    def _given(self) -> tuple[str, ...]:
+        return self.split.given if isinstance(self.split, Forward) else ()

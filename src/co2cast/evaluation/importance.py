@@ -10,14 +10,17 @@ from scipy.spatial.distance import squareform
 
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.data.quality import within_regions
+from co2cast.drivers.reach import imposed_signs
 from co2cast.errors import UserError
 from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.splits import Fold
+from co2cast.forecasters.protocol import follows_roles
 from co2cast.prediction.model import Model
 
 CAVEAT = "This shows what the model leans on. It is association, not cause."
 QUANTILES = np.linspace(0, 1, 5)  # of each region's held-out values, for partial dependence
 MOST_REGIONS = 100  # evenly spaced; more change nothing but the wait
+NEGLIGIBLE = 1e-3  # of a region's variance
 BATCH_ROWS = 5_000
 
 
@@ -39,7 +42,9 @@ def explain(
     dataset, folds, names = exam.dataset, exam.folds, exam.dataset.driver_names
     if not names:
         raise UserError("There are no drivers to explain. Name some in the dataset's roles.")
-    held = _held_out(dataset, folds, series)
+    held = _held_out(
+        dataset, [replace(fold, rows=exam.rows(fold, fit)) for fold, fit in zip(folds, fits[0], strict=True)], series
+    )
     rows = Rows.join(held)
     spread = np.ma.masked_invalid(dataset.emissions[..., series]).std(axis=1).filled(0)
     groups = correlated_groups(dataset, correlation)
@@ -76,11 +81,20 @@ def explain(
         }
     )
     group_names = [" + ".join(names[number] for number in group) for group in groups]
+    imposed = imposed_signs(dataset)[series] * follows_roles(fits[0][0].forecaster)
+    drivers = _summary(names, rise[:, : len(names)], slope, len(rise) // len(fits))
     return Explanation(
-        _summary(names, rise[:, : len(names)], slope),
-        _summary(group_names, rise[:, len(names) :], group_slope),
+        drivers.assign(imposed=drivers["driver"].map(dict(zip(names, imposed != 0, strict=True)))),
+        _summary(group_names, rise[:, len(names) :], group_slope, len(rise) // len(fits)),
         dependence,
     )
+
+
+def unclear(drivers: pd.DataFrame) -> str:
+    """A sentence if no driver's importance stands clear of its own scatter; else empty."""
+    if "clear" not in drivers or drivers["clear"].any():
+        return ""
+    return "No driver is clearly important here: for each, the effect of shuffling it is within its own scatter."
 
 
 def correlated_groups(dataset: Dataset, correlation: float) -> list[list[int]]:
@@ -126,7 +140,7 @@ def _predict(model: Model, rows: Rows, variants: list[tuple[list[int], np.ndarra
     return np.concatenate(batches).reshape(len(variants), len(rows), -1)
 
 
-def _summary(names: Sequence[str], rise: np.ndarray, slope: np.ndarray) -> pd.DataFrame:
+def _summary(names: Sequence[str], rise: np.ndarray, slope: np.ndarray, folds: int) -> pd.DataFrame:
     """Over the fits: the mean and standard deviation, the middle 80 % of ranks, and the share with the mean's sign."""
     ranks = pd.DataFrame(rise).rank(axis=1, ascending=False, method="min")
     direction = np.sign(slope.mean(axis=0))
@@ -139,6 +153,7 @@ def _summary(names: Sequence[str], rise: np.ndarray, slope: np.ndarray) -> pd.Da
             "rank_low": ranks.quantile(0.1, interpolation="lower").astype(int),
             "rank_high": ranks.quantile(0.9, interpolation="higher").astype(int),
             "sign_agreement": (np.sign(slope) == direction).mean(axis=0),
+            "clear": rise.mean(axis=0) > np.maximum(2 * rise.std(axis=0) / np.sqrt(folds), NEGLIGIBLE),
         }
     )
     return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)

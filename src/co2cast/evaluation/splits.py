@@ -9,8 +9,7 @@ from pydantic import Field, PositiveInt
 
 from co2cast.data.dataset import FEWEST_YEARS, Dataset, Rows
 from co2cast.data.strict import Strict
-from co2cast.drivers.trends import projected
-from co2cast.errors import UserError
+from co2cast.errors import UserError, unknown
 
 Metric = Literal["mse", "rmse", "mae", "mape", "r2"]
 TEST_YEARS = 10  # by default, or a third of a shorter table
@@ -20,7 +19,7 @@ TEST_YEARS = 10  # by default, or a third of a shorter table
 class Fold:
     label: int  # the origin, or the fold's number
     view: Dataset  # all that the model may see
-    rows: Rows
+    rows: Rows  # with the table's own drivers
     horizon: np.ndarray  # NaN where the rows are not ahead of an origin
 
 
@@ -29,7 +28,12 @@ class Forward(Strict):
 
     metric: Metric = "mape"
     first_year: int | None = None
-    drivers: Literal["known", "projected"] = "known"
+    drivers: Literal["known", "projected"] | tuple[str, ...] = "known"  # or the only ones known after the origin
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        """The drivers that are known while the others are projected."""
+        return () if isinstance(self.drivers, str) else self.drivers
 
     def test_start(self, dataset: Dataset) -> int:
         years = dataset.reported_years
@@ -56,6 +60,8 @@ class Forward(Strict):
 
     def folds(self, dataset: Dataset, seed: int, earliest_origin: int | None = None) -> list[Fold]:
         """`earliest_origin` is the last year that the model's settings were tuned on."""
+        for name in (name for name in self.given if name not in dataset.driver_names):
+            raise unknown("driver to know:", name, dataset.roles.drivers)
         first = self.test_start(dataset)
         region, year = dataset.observed(dataset.reported)
         region, year = region[year >= first], year[year >= first]
@@ -68,7 +74,6 @@ class Forward(Strict):
                 chosen &= view.has_total[region]
                 rows = dataset.rows(region[chosen], year[chosen], origin)
                 if len(rows):
-                    rows = projected(view, rows) if self.drivers == "projected" else rows
                     folds.append(Fold(origin, view, rows, (rows.year - origin).astype(float)))
         if not folds:
             raise UserError(

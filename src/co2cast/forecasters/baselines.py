@@ -6,13 +6,17 @@ import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.drivers.trends import damped
+from co2cast.forecasters.change import history
 from co2cast.forecasters.change.activity import scaled_by_activity
+from co2cast.forecasters.change.step import Step
 from co2cast.models.base import State
 from co2cast.models.settings import require_count
 
 
 class Last:
     """Repeats the last known value."""
+
+    follows_roles = True
 
     def fit(self, views: Sequence[Dataset]) -> list[State]:
         return [{} for _ in views]
@@ -36,12 +40,16 @@ class Drift(Last):
         region, origin, series = view.start(rows)
         earlier = view.origins[region, np.maximum(origin - self.years, 0), series]
         last, first = view.emissions[region, origin, series], view.emissions[region, earlier, series]
-        ahead = view.horizons(rows)
-        beyond = np.maximum(ahead - self.fade_after, 0) if self.fade_after else np.zeros_like(ahead)
-        spans = (ahead - beyond + damped(beyond, view.constants.damping)) / np.maximum(origin - earlier, 1)
+        spans = self._spans(view, rows, origin - earlier)
         positive = (last > 0) & (first > 0)
         growth = np.divide(last, first, out=np.ones_like(last), where=positive)
         return np.where(positive, last * growth**spans, last + (last - first) * spans)
+
+    def _spans(self, view: Dataset, rows: Rows, span: np.ndarray) -> np.ndarray:
+        """How many times over the change of the last `span` years is repeated."""
+        ahead = view.horizons(rows)
+        beyond = np.maximum(ahead - self.fade_after, 0) if self.fade_after else np.zeros_like(ahead)
+        return (ahead - beyond + damped(beyond, view.constants.damping)) / np.maximum(span, 1)
 
 
 class Ratio(Last):
@@ -49,3 +57,17 @@ class Ratio(Last):
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
         return scaled_by_activity(view, rows)
+
+
+class IntensityDrift(Drift):
+    """`Ratio`, with emissions per unit of activity drifting on as `Drift` has emissions do."""
+
+    def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
+        region, origin, series = view.start(rows)
+        earlier = view.origins[region, np.maximum(origin - self.years, 0), series]
+        surprises = np.nancumsum(history.surprise(view), axis=1)
+        drifted = (surprises[region, origin, series] - surprises[region, earlier, series]) * self._spans(
+            view, rows, origin - earlier
+        )
+        step = Step(view, rows)
+        return step.levels(drifted)

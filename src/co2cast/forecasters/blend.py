@@ -11,8 +11,9 @@ from co2cast.data.dataset import Dataset, Rows
 from co2cast.errors import UserError, unknown
 from co2cast.forecasters.building import as_forecaster
 from co2cast.forecasters.change import history
-from co2cast.forecasters.protocol import Forecaster, is_pooled
+from co2cast.forecasters.protocol import Forecaster, follows_roles, is_pooled
 from co2cast.forecasters.replay import Hindcast, Replay
+from co2cast.forecasters.trend.model import Trend
 from co2cast.models.base import State
 from co2cast.models.settings import require_count, require_number
 
@@ -24,13 +25,15 @@ ROUNDS = 40
 class Blend:
     """Weights, per series, minimise the absolute error from the last `origins`.
 
-    `caution` holds them near `prior`, in which a member that is not named counts as 1.
+    `caution` holds them near `prior`, in which a member that is not named counts as 1. Its own `trend` stands in
+    for those of its members.
     """
 
     members: Mapping[str, Any]
     prior: Mapping[str, float] = field(default_factory=dict)
     origins: int = 8
     caution: float = 4.0
+    trend: Trend | None = field(default_factory=Trend)
 
     @cached_property
     def forecasters(self) -> dict[str, Forecaster]:
@@ -39,6 +42,10 @@ class Blend:
     @property
     def pooled(self) -> bool:
         return all(map(is_pooled, self.forecasters.values()))
+
+    @property
+    def follows_roles(self) -> bool:
+        return all(map(follows_roles, self.forecasters.values()))
 
     def fit(self, views: Sequence[Dataset]) -> list[State]:
         self._check()

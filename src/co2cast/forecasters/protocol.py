@@ -25,6 +25,12 @@ def is_pooled(forecaster: Forecaster) -> bool:
     return getattr(forecaster, "pooled", True)
 
 
+def follows_roles(forecaster: Forecaster) -> bool:
+    """Whether each series starts from its last value, and responds only to the drivers that the roles bring to bear
+    on it. One that does sets `follows_roles = True`, and its total then moves by the sum of its parts."""
+    return getattr(forecaster, "follows_roles", False)
+
+
 @runtime_checkable
 class Staged(Forecaster, Protocol):
     """A forecaster whose one training run also gives its fit at each smaller epoch count."""

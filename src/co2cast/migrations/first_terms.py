@@ -1,12 +1,12 @@
 """The terms that the change models of format 1 were fitted with. Their weights mean nothing with any others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from co2cast.data.dataset import Dataset
+from co2cast.drivers.reach import burners, influences
 from co2cast.forecasters.change import history, terms
-from co2cast.forecasters.change.activity import burners
 from co2cast.forecasters.change.elasticity import Elasticity
 from co2cast.forecasters.change.step import Step
 from co2cast.forecasters.change.terms import Term
@@ -37,14 +37,15 @@ def first_terms(view: Dataset) -> list[Term]:
         activity, unusual_activity, activity_by_gap, terms.time, terms.trend, terms.intensity_trend,
         terms.convergence, terms.last_surprise, terms.excess_intensity,
     )  # fmt: skip
-    links = terms.influences(view)
+    links = influences(view)
     bears_on = [
         [name == view.total or link.parts is None or name in link.parts for link in links] for name in view.series
     ]
     by_part = {term.name: term for term in terms.part_terms(view)}
     return [
         *(Term(function.__name__, function) for function in own),
-        *terms.influence_terms(view, np.array(bears_on, bool)),
+        # Signs were imposed in training only.
+        *(replace(term, sign=0) for term in terms.influence_terms(view, np.array(bears_on, bool))),
         *(by_part[name] for part in view.roles.parts if (name := f"activity of {part}") in by_part),
     ]
 

@@ -20,6 +20,8 @@ FIRST_CONSTANTS = {
     "volatility_half_life": 5.0, "activity_break": 5.0, "outlier": 2.5, "trend_half_life": 5.0,
     "intensity_half_life": 6.0, "excess_half_life": 2.0, "slope_half_life": 10.0, "longest_horizon": 8, "doubt": 4.0,
     "volatility_persistence": 0.7, "known_widening": 0.5, "projected_widening": 0.7, "joined_requests": False,
+    "well_measured": 0.02,
+    "doubt_years": 5, "lasting": 0.98, "handover_years": 1.0, "own_intensity_reach": 3.0, "bookkeeping": False,
 }  # fmt: skip
 FIRST_INPUT_LIMIT = 4.0
 FIRST_FEATURES = (
@@ -37,9 +39,12 @@ def upgraded(header: Header, grids: State, state: State) -> tuple[Header, State]
 
 def needs_retraining(dataset: Dataset) -> list[str]:
     """What a model with this table cannot do, because it is of an earlier format."""
-    if dataset.constants.joined_requests:
+    if dataset.constants.bookkeeping:
         return []
-    return ["This model was made by co2cast 0.1 and keeps its numbers, so it lacks what has been learned since."]
+    return [
+        "This model was made by co2cast 0.1 and keeps its numbers: its drivers do not follow each other, its fuels "
+        "have no emission factors, and a change in one sector can move the others."
+    ]
 
 
 def _from_format_1(header: Header, grids: State, state: State) -> tuple[Header, State]:
@@ -60,7 +65,11 @@ def _from_format_1(header: Header, grids: State, state: State) -> tuple[Header, 
         for mode in ("known", "projected")
     }
     added = {"series": series, "drivers": roles.drivers, "constants": FIRST_CONSTANTS, "tuned_through": None}
-    return header | added | {"format": 2, "model": with_todays_paths(settings)}, {"forecaster": learned, "bands": bands}
+    return header | added | {"format": 2, "model": with_todays_paths(settings)}, {
+        "forecaster": learned,
+        "bands": bands,
+        "links": {},
+    }
 
 
 def _named(settings: dict[str, Any], learned: State, dataset: Dataset) -> tuple[dict[str, Any], State]:

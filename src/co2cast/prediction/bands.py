@@ -1,7 +1,7 @@
 """The spread around a central prediction: a band at any level, and sample paths."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from co2cast.forecasters.change import history
 from co2cast.forecasters.change.scale import changed
 from co2cast.models.base import State
 from co2cast.prediction.calibration import ENOUGH_ERRORS, LEVEL, Mode, error_scale, widening
-from co2cast.prediction.coherence import coherent, floor, led_by_parts, published
+from co2cast.prediction.coherence import coherent, floor, led_by_parts, published, with_stated
 
 LEVELS = np.linspace(0, 1, 1001)[:-1]
 CELLS_AT_ONCE = 500_000
@@ -27,6 +27,10 @@ class Spread:
     central: np.ndarray
     projected: np.ndarray
     calibration: State
+    stated: np.ndarray  # (rows, series): the parts that a scenario gives a path of their own; else NaN
+
+    def stating(self, stated: np.ndarray) -> "Spread":
+        return replace(self, central=with_stated(self.central, stated, self.view), stated=stated)
 
     def band(self, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
         lower, upper = (self._off_by(way * self._multiples(np.full(self.central.shape, level))) for way in (-1, 1))
@@ -57,7 +61,8 @@ class Spread:
             normal = (np.sqrt(1 - common) * own + np.sqrt(common) * shared) @ over_series.T
             values = self._off_by(np.sign(normal) * self._multiples(np.abs(2 * ndtr(normal) - 1)))
             repeated = rows[np.tile(np.arange(len(rows)), batch)]
-            yield coherent(values.reshape(len(repeated), -1), view, repeated).reshape(values.shape)
+            made = coherent(values.reshape(len(repeated), -1), view, repeated).reshape(values.shape)
+            yield with_stated(made, self.stated, view)
 
     def _off_by(self, multiples: np.ndarray) -> np.ndarray:
         """The values that lie so many times the 90 % error from the central ones."""
@@ -67,7 +72,7 @@ class Spread:
         size = np.maximum(history.peak(view)[rows.region, -1], np.abs(central))
         reach = size * np.maximum(np.sqrt(self._horizon) / 2, 1) * np.maximum(np.abs(multiples), 1)
         values = np.maximum(values.clip(central - reach, central + reach), floor(view, rows))
-        return np.where(np.isfinite(published(view, rows)), central, values)
+        return np.where(np.isfinite(published(view, rows)) | np.isfinite(self.stated), central, values)
 
     @cached_property
     def _horizon(self) -> np.ndarray:

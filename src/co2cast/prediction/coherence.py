@@ -8,7 +8,10 @@ from co2cast.forecasters.change import history
 
 def floor(view: Dataset, rows: Rows) -> np.ndarray:
     """(rows, series): the least a series can be."""
-    return np.where(history.signed(view)[view.start(rows)], -np.inf, 0.0)
+    signed = history.signed(view)[view.start(rows)]
+    if view.constants.bookkeeping:  # a sink takes a net total through zero
+        signed[:, 0] |= signed[:, view.parts[:-1]].any(axis=1)
+    return np.where(signed, -np.inf, 0.0)
 
 
 def published(view: Dataset, rows: Rows) -> np.ndarray:
@@ -28,19 +31,37 @@ def coherent(predicted: np.ndarray, view: Dataset, rows: Rows) -> np.ndarray:
 
     That is a part's size times its noise. A part that has always been zero stays so.
     """
-    least, known = floor(view, rows), published(view, rows)
-    predicted = np.where(view.predictable(rows), np.maximum(predicted, least), np.nan)
-    predicted = np.where(np.isfinite(known), known, predicted)
+    predicted, least = possible(predicted, view, rows), floor(view, rows)
     if not view.parts:
         return predicted
     parts = predicted[:, view.parts] * (history.peak(view)[rows.region, -1][:, view.parts] > 0)
     total = np.where(led_by_parts(view, rows), np.nan, predicted[:, 0])
     noise = history.noise(view)[view.start(rows)][:, view.parts]
-    predicted[:, view.parts] = parts = _summing_to(total, parts, noise, least[:, view.parts])
     # Parts that cannot reach the total, being all zero, say, have the last word.
-    settled = np.isfinite(predicted[:, 0]) & np.isfinite(parts).any(axis=1)
-    predicted[settled, 0] = np.nansum(parts[settled], axis=1)
-    return predicted
+    return summed(predicted, _summing_to(total, parts, noise, least[:, view.parts]), view)
+
+
+def with_stated(predicted: np.ndarray, stated: np.ndarray, view: Dataset) -> np.ndarray:
+    """With the parts that have a path of their own, where `stated` is not NaN. The total moves by as much."""
+    if np.isnan(stated).all():
+        return predicted
+    return summed(predicted, np.where(np.isnan(stated), predicted, stated)[..., view.parts], view)
+
+
+def summed(predicted: np.ndarray, parts: np.ndarray, view: Dataset) -> np.ndarray:
+    """With these parts (..., parts) in place, and the total their sum."""
+    result = predicted.copy()
+    result[..., view.parts] = parts
+    settled = np.isfinite(predicted[..., 0]) & np.isfinite(parts).any(axis=-1)
+    result[..., 0] = np.where(settled, np.nansum(parts, axis=-1), predicted[..., 0])
+    return result
+
+
+def possible(predicted: np.ndarray, view: Dataset, rows: Rows) -> np.ndarray:
+    """Known values stand, nothing is below its floor, and what has nothing to start from is NaN."""
+    known = published(view, rows)
+    predicted = np.where(view.predictable(rows), np.maximum(predicted, floor(view, rows)), np.nan)
+    return np.where(np.isfinite(known), known, predicted)
 
 
 def _summing_to(total: np.ndarray, parts: np.ndarray, noise: np.ndarray, least: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -13,15 +13,18 @@ import pandas as pd
 from co2cast.data.breaks import Break, find_breaks, require_unbroken
 from co2cast.data.checks import BOUNDS
 from co2cast.data.dataset import Dataset, Rows
-from co2cast.drivers.trends import projected
+from co2cast.drivers.links import Links, learn_elasticities
+from co2cast.drivers.trends import damped_trend
 from co2cast.errors import UserError
 from co2cast.forecasters import catalog
 from co2cast.forecasters.building import ModelSettings, build, described
+from co2cast.forecasters.protocol import follows_roles
 from co2cast.forecasters.replay import Replay
 from co2cast.models.base import State
 from co2cast.models.settings import require_count
 from co2cast.prediction import storage
 from co2cast.prediction.bands import Spread
+from co2cast.prediction.base_path import BasePath
 from co2cast.prediction.calibration import HORIZONS, LEVEL, MODES, ORIGINS, Mode, calibrate
 from co2cast.prediction.coherence import coherent
 from co2cast.prediction.outlook import Outlook, Scenarios
@@ -77,7 +80,7 @@ class Model:
     def fit(self, data: Dataset) -> Self:
         """Learn from every row, and calibrate the bands by refitting at earlier origins. Returns the model."""
         [fitted] = self.fit_views([require_dataset(data)])
-        self.__dict__ = fitted.__dict__
+        self.__dict__ = fitted.restored(fitted.data, fitted.state).__dict__
         return self
 
     def forecast(
@@ -121,7 +124,10 @@ class Model:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model and its table into a folder, as JSON and plain arrays. `co2cast.load` opens it."""
-        storage.write(Path(folder), storage.Stored(self.settings, self.data, self.state, self.tuned_through))
+        storage.write(
+            Path(folder),
+            storage.Stored(self.settings, self.data, self.state | {"links": self._elasticities()}, self.tuned_through),
+        )
 
     @property
     def output_columns(self) -> list[str]:
@@ -144,15 +150,22 @@ class Model:
         """How many years ahead its bands rest on observed errors."""
         return int(np.count_nonzero(self.state["bands"]["projected"]["counts"][:, 0]))
 
-    def fit_views(self, views: Sequence[Dataset], modes: Collection[Mode] = MODES) -> list[Self]:
-        """A fitted copy for each view, with bands for drivers in these modes. Fits in common are made once."""
+    def fit_views(
+        self, views: Sequence[Dataset], modes: Collection[Mode] = MODES, given: Collection[str] = ()
+    ) -> list[Self]:
+        """A fitted copy for each view, with bands for drivers in these modes. Fits in common are made once.
+
+        The `given` drivers stay known while the others are projected.
+        """
         origins = getattr(self.forecaster, "calibration_origins", ORIGINS) if modes else 0
         replay = Replay(views, origins, HORIZONS)
         fits = [self.fitted_to(*fit) for fit in zip(replay.views, self.forecaster.fit(replay.views), strict=True)]
 
         def predict(number: int, rows: Rows) -> np.ndarray:
             fit = fits[number]
-            return np.stack([fit.central(rows if mode == "known" else projected(fit.data, rows)) for mode in modes], -1)
+            return np.stack(
+                [fit.central(rows if mode == "known" else fit.links.projected(rows, given)) for mode in modes], -1
+            )
 
         fitted = []
         for view, number, hindcast in zip(views, replay.given, replay.hindcasts(predict, len(modes)), strict=True):
@@ -168,22 +181,56 @@ class Model:
 
     def fitted_to(self, view: Dataset, learned: State) -> Self:
         """A copy, without bands, that predicts from what its forecaster learned from this view."""
-        return self.restored(view, {"forecaster": learned, "bands": {}})
+        trend = view.once(self._trend, self._trend.fit) if self._trend else {}
+        return self.restored(view, {"forecaster": learned, "trend": trend, "bands": {}})
 
     def restored(self, data: Dataset, state: State) -> Self:
         """A copy with this state and table, which must hold the rows that the state was learned from."""
         other = copy.copy(self)
-        for worked_out in ("regions", "breaks"):
+        for worked_out in ("regions", "breaks", "links", "_base_path"):
             other.__dict__.pop(worked_out, None)
         other._data, other.state = data, state
         return other
 
-    def central(self, rows: Rows, joined: bool = True) -> np.ndarray:
-        """(rows, series). In the years after a series' last known one, it is shifted by what the forecaster
-        misses in that year, so that it starts there. Without `joined`, a method is as it was published."""
+    @cached_property
+    def links(self) -> Links:
+        """How its drivers move when they are not known."""
         data = self.data
-        if not joined:
-            return coherent(self._raw(rows), data, rows)
+        return Links(
+            data, self._base_path.drivers if self._base_path else partial(damped_trend, data), self._elasticities
+        )
+
+    def central(self, rows: Rows, joined: bool = True) -> np.ndarray:
+        """(rows, series). A forecaster that does not start from the last known value is shifted, in later years,
+        by what it misses there. Without `joined`, such a method is as it was published."""
+        if self._base_path:
+            return self._base_path.settle(self._raw(rows), rows)
+        return coherent(self._joined(rows) if joined else self._raw(rows), self.data, rows)
+
+    def spread(self, rows: Rows, projected: np.ndarray, joined: bool = True) -> Spread:
+        """The central prediction with its bands and paths. `projected` (rows,) marks drivers that are estimates."""
+        central = self.central(rows, joined)
+        return Spread(self.data, rows, central, projected, self.state["bands"], np.full(central.shape, np.nan))
+
+    @cached_property
+    def _base_path(self) -> BasePath | None:
+        data, trend = self.data, self.state.get("trend")
+        if not (follows_roles(self.forecaster) and data.constants.bookkeeping):
+            return None
+        return BasePath(data, self._raw, partial(self._trend.predict, trend, data) if trend else None)
+
+    @property
+    def _trend(self) -> Any:
+        return getattr(self.forecaster, "trend", None) if follows_roles(self.forecaster) else None
+
+    def _elasticities(self) -> State:
+        """They are learned when first needed, which most backtests never do, and stored with the model."""
+        if "links" not in self.state:
+            self.state["links"] = learn_elasticities(self.data)
+        return self.state["links"]
+
+    def _joined(self, rows: Rows) -> np.ndarray:
+        data = self.data
         # Each region's last known year of each series, once.
         regions, of_row = np.unique(rows.region, return_inverse=True)
         ends = data.origins[regions, -1]
@@ -193,11 +240,7 @@ class Model:
         raw, in_last = np.split(self._raw(Rows.join([rows, last])), [len(rows)])
         missed = np.nan_to_num(data.actual(last) - in_last)[at.reshape(ends.shape), np.arange(len(data.series))]
         later = rows.year[:, None] > data.years[ends][of_row]
-        return coherent(raw + np.where(later, missed[of_row], 0.0), data, rows)
-
-    def spread(self, rows: Rows, projected: np.ndarray, joined: bool = True) -> Spread:
-        """The central prediction with its bands and paths. `projected` (rows,) marks drivers that are estimates."""
-        return Spread(self.data, rows, self.central(rows, joined), projected, self.state["bands"])
+        return raw + np.where(later, missed[of_row], 0.0)
 
     def _raw(self, rows: Rows) -> np.ndarray:
         chunks = (rows[start : start + CHUNK_ROWS] for start in range(0, max(len(rows), 1), CHUNK_ROWS))

@@ -13,10 +13,12 @@ from co2cast.analysis import kaya, policy
 from co2cast.data.breaks import Break, forecastable, require_unbroken
 from co2cast.data.dataset import Dataset
 from co2cast.data.loading import find_region
+from co2cast.drivers.factors import factors_table
 from co2cast.drivers.scenarios import TREND, Scenario
 from co2cast.errors import UserError
 from co2cast.forecasters import catalog
 from co2cast.forecasters.baselines import Drift
+from co2cast.forecasters.protocol import follows_roles
 from co2cast.models.settings import require_count
 from co2cast.prediction.coherence import coherent
 from co2cast.prediction.projection import Projection
@@ -58,6 +60,8 @@ class Outlook:
         until = checked_end(dataset, until)
         policy.require_base_years(dataset)
         outlook = cls(model, dataset, until, _scenarios(scenarios, dataset), _levels(levels), set_aside)
+        for scenario in outlook.scenarios if follows_roles(model.forecaster) and dataset.constants.bookkeeping else ():
+            scenario.require_paths(dataset)
         _ = outlook.projections  # so that an impossible scenario is refused here
         return outlook
 
@@ -72,8 +76,23 @@ class Outlook:
 
     @cached_property
     def drivers(self) -> pd.DataFrame:
-        """scenario, region, driver, year, value, source: what the forecast assumes."""
+        """scenario, region, driver, year, value, source: the past, and what the forecast assumes."""
         return pd.concat([each.drivers() for each in self.projections], ignore_index=True)
+
+    @cached_property
+    def balances(self) -> pd.DataFrame:
+        """scenario, region, balance, year, demand, and the surplus of supply over it where they cannot meet."""
+        return pd.concat([each.balances() for each in self.projections], ignore_index=True)
+
+    @property
+    def factors(self) -> pd.DataFrame:
+        """series, driver, factor, source: the emission factors, given or estimated from the pooled table."""
+        return factors_table(self.model.data)
+
+    @property
+    def elasticities(self) -> pd.DataFrame:
+        """balance, driver, elasticity: how demand follows its drivers."""
+        return self.model.links.table()
 
     @cached_property
     def targets(self) -> pd.DataFrame:
@@ -99,7 +118,8 @@ class Outlook:
 
     @cached_property
     def sensitivity(self) -> pd.DataFrame:
-        """How the total in the last year moves if one driver is a tenth higher then."""
+        """How the total in the last year moves if one driver is a tenth higher then: with the others held
+        (`change`, `per_cent`), and with them following (`following`)."""
         return pd.concat([each.sensitivity() for each in self.projections], ignore_index=True)
 
     @cached_property
@@ -193,20 +213,28 @@ def _regions(model: "Model", regions: str | Sequence[str] | None) -> list[str]:
 
 def _scenarios(given: Scenarios, dataset: Dataset) -> list[Scenario]:
     if isinstance(given, Mapping) and given and all(isinstance(each, Mapping) for each in given.values()):
-        return [Scenario.parse(name, content, dataset) for name, content in given.items()]
+        named = dict(given)
+        return [
+            Scenario.parse(name, named[name], dataset, lambda base: named[base] if base in named else _packaged(base))
+            for name in named
+        ]
     scenarios = []
     for number, each in enumerate([given] if isinstance(given, str | Mapping) else given, start=1):
         if isinstance(each, str):
-            each = Scenario.parse(each, catalog.entry("scenario", each), dataset)
+            each = Scenario.parse(each, _packaged(each), dataset, _packaged)
         elif isinstance(each, Mapping):
             content = dict(each)
-            each = Scenario.parse(content.pop("name", f"scenario {number}"), content, dataset)
+            each = Scenario.parse(content.pop("name", f"scenario {number}"), content, dataset, _packaged)
         elif not isinstance(each, Scenario):
             raise UserError(f"Each of scenarios must be a name or a mapping, not {type(each).__name__}.")
         scenarios.append(each)
     if len({each.name for each in scenarios}) != max(len(scenarios), 1):
         raise UserError("scenarios must name at least one scenario, and each only once.")
     return scenarios
+
+
+def _packaged(name: str) -> dict[str, Any]:
+    return catalog.entry("scenario", name)
 
 
 def _levels(given: float | Sequence[float]) -> list[float]:

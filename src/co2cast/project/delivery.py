@@ -17,9 +17,19 @@ _SCORES = {"cautions.txt", "metrics.json", "predictions.csv", "leaderboard.csv",
 _PAGE = {"report.html", "backtest.png", "error_by_horizon.png"}
 _IMPORTANCE = {"importance.csv", "importance.png"}
 _OUTLOOK = {"forecast.csv", "forecast_marks.csv", "differences.csv", "sensitivity.csv", "targets.csv", "kaya.csv"}
-_OUTLOOK |= {"cautions.txt", "drivers.csv", "forecast.png", "sectors.png"}
+_OUTLOOK |= {
+    "cautions.txt",
+    "drivers.csv",
+    "drivers.png",
+    "balances.csv",
+    "factors.csv",
+    "elasticities.csv",
+    "forecast.png",
+    "sectors.png",
+}
 _TRAINED = _RECORD | _SCORES | _PAGE | _IMPORTANCE | _OUTLOOK | {"kaya.png", "model", "model_card.md"}
 _EXPLAINED = {
+    "effects.csv",
     "cautions.txt",
     "group_importance.csv",
     "group_importance.png",

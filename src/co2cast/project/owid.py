@@ -21,6 +21,7 @@ ROLES = {
     "drivers": ["population", "gdp", *ENERGY],
     "sums": [{"total": "co2", "of": PARTS}],
     "activities": [{"part": f"{fuel}_co2", "drivers": [f"{fuel}_consumption"]} for fuel in FUELS],
+    "balances": [{"supplies": ENERGY[1:], "follows": ["gdp", "population"]}],
     "influences": [{"drivers": [name], "effect": "raises"} for name in ("population", "gdp", ENERGY[0])],
     "units": [
         {"unit": "Mt CO2", "columns": ["co2", *PARTS]},

@@ -29,8 +29,11 @@ drivers: []   # what is known of a year before its emissions are
 #   [{{total: co2, of: [coal_co2, oil_co2]}}]
 sums: []
 # What burns into each part, or into the target. This helps accuracy more than anything else here.
-#   [{{part: coal_co2, drivers: [coal_use]}}]
+#   [{{part: coal_co2, drivers: [coal_use]}}]. With several drivers, weights: are their emission factors.
 activities: []
+# Supplies, in one unit, that meet one demand: more of a clean one displaces those in an activity.
+#   [{{supplies: [coal_use, oil_use, wind], follows: [gdp, population]}}]
+balances: []
 # Drivers, summed, that raise or lower the target and some parts. With none, each driver counts alone.
 #   [{{drivers: [gdp], effect: raises, parts: [oil_co2]}}]
 influences: []

@@ -1,5 +1,6 @@
 """The scenarios of a workspace."""
 
+from functools import partial
 from typing import Any
 
 from co2cast.data.dataset import Dataset
@@ -10,7 +11,7 @@ from co2cast.project.workspace import Workspace
 
 
 def load_scenario(workspace: Workspace, name: str, dataset: Dataset) -> Scenario:
-    return Scenario.parse(name, _content(workspace, name), dataset)
+    return Scenario.parse(name, _content(workspace, name), dataset, partial(_content, workspace))
 
 
 def _content(workspace: Workspace, name: str) -> Any:

@@ -119,10 +119,8 @@ class Study:
                     return
                 self.rescored = self.rescored or earlier
         if self.rescored and plan.given_name:
-            raise UserError(
-                f"The scoring has changed since study {name!r} was made, so new trials cannot be set beside its "
-                "own. Those can still be retrained with co2cast train from=RUN. Choose another search.name."
-            )
+            raise _rescored(name, "The scoring has changed")
+        self.rescored = self.rescored or next((each for each in existing if self._is_outdated(each)), None)
         self._open(f"{name}-{plan.code[:6]}" if name in existing else name)
 
     def _open(self, name: str) -> None:
@@ -136,11 +134,20 @@ class Study:
         stored = study.user_attrs.get(ABOUT, {"format": FORMAT, "identity": {}})
         require_format(f"Study {name!r}", stored["format"], FORMAT)
         wanted = self.plan.identities[stored["format"]]
+        if stored["format"] < FORMAT and stored["identity"] != wanted:
+            raise _rescored(name, "The scoring has changed, or the data or settings have,")
         if changed := [key for key in wanted if stored["identity"].get(key) != wanted[key]]:
             raise UserError(
                 f"Study {name!r} was made with other settings of: {listing(changed)}. Its trials can still be "
                 "retrained with co2cast train from=RUN. Choose another search.name, or leave it out."
             )
+
+    def _is_outdated(self, name: str) -> bool:
+        """Whether it is a study of the same dataset, model and split, in an earlier format."""
+        if self.plan.given_name or not name.startswith(f"{self.plan.stem}-"):
+            return False
+        about = optuna.load_study(study_name=name, storage=self._storage).user_attrs.get(ABOUT, {})
+        return about.get("format", FORMAT) < FORMAT
 
     def _scores_alike(self) -> bool:
         """If other code made the study, its first and its best trial are run again to see."""
@@ -157,6 +164,13 @@ class Study:
         self.study.set_user_attr(CODE, self.plan.code)
         self.rescored = None
         return True
+
+
+def _rescored(name: str, what: str) -> UserError:
+    return UserError(
+        f"{what} since study {name!r} was made, so new trials cannot be set beside its own. Those can still be "
+        "retrained with co2cast train from=RUN. Choose another search.name."
+    )
 
 
 def _unordered(node: Any) -> Any:

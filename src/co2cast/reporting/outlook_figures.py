@@ -1,15 +1,22 @@
 """Figures about a forecast, for the region in focus."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import EngFormatter
 
-from co2cast.forecasters.change.terms import trend_only
+from co2cast.drivers.reach import trend_only
 from co2cast.prediction.outlook import Outlook
 from co2cast.reporting.model_figures import bars
 from co2cast.reporting.style import BLUE, GREY, INK, ORANGE, RED, by_year, canvas, line, short, unit_label
 
 MOST_SECTORS = 12
+MOST_DRIVERS = 60
+SOURCES: dict[str, Any] = {"observed": "-", "stated": "--", "following": ":"}
 
 
 def fan_chart(outlook: Outlook) -> Figure:
@@ -34,6 +41,37 @@ def sectors(outlook: Outlook) -> Figure:
         _paths(axes, outlook, name)
         axes.set_title(short(name + " (trend only)" * (name in on_trend), 28), fontsize=10)
         axes.set_xlabel("Year" if axes in panels[-2:] else "")
+    return figure
+
+
+def drivers(outlook: Outlook) -> Figure:
+    """Each driver's past and paths. Stated ones come first, since a table may have more than fit."""
+    roles, rows = outlook.dataset.roles, outlook.of_focus(outlook.drivers)
+    stated, present = {name for each in outlook.scenarios for name in each.drivers}, set(rows["driver"])
+    names = sorted((name for name in roles.drivers if name in present), key=lambda name: name not in stated)[
+        :MOST_DRIVERS
+    ]
+    figure, panels = canvas(1.9, max(len(names), 1), columns=2 if len(names) < 9 else 3)
+    for axes, name in zip(panels, names, strict=False):
+        for number, (_, path) in enumerate(rows[rows["driver"] == name].groupby("scenario", sort=False)):
+            # Each run of years of one source is drawn from the year before it, so that the line is unbroken.
+            for _, run in path.groupby((path["source"] != path["source"].shift()).cumsum()):
+                source, drawn = run["source"].iloc[0], path.loc[: run.index[-1]].tail(len(run) + 1)
+                colour = INK if source == "observed" else line(number)["color"]
+                axes.plot(drawn["year"], drawn["value"], color=colour, linestyle=SOURCES[source])
+        by_year(axes, roles.unit(name))
+        axes.yaxis.set_major_formatter(
+            EngFormatter(sep="") if axes.get_ylim()[1] > 1e5 else axes.yaxis.get_major_formatter()
+        )
+        axes.set(xlabel="", ylabel=short(roles.unit(name), 22))
+        axes.set_title(short(name, 28), fontsize=10)
+    kinds = [
+        Line2D([], [], color=INK if source == "observed" else GREY, linestyle=dash, label=source)
+        for source, dash in SOURCES.items()
+    ]
+    scenarios = [Patch(color=line(number)["color"], label=each.name) for number, each in enumerate(outlook.scenarios)]
+    figure.legend(handles=[*kinds, *scenarios], frameon=False, loc="outside lower center", ncols=3)
+    figure.set_figheight(figure.get_figheight() + 0.6)
     return figure
 
 

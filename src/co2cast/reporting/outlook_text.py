@@ -5,8 +5,8 @@ import pandas as pd
 
 from co2cast.data.quality import stale_drivers
 from co2cast.data.reading import match_region
+from co2cast.drivers.reach import trend_only
 from co2cast.errors import listing
-from co2cast.forecasters.change.terms import trend_only
 from co2cast.prediction.outlook import Outlook
 from co2cast.reporting.tables import number, per_cent, span, worded
 
@@ -83,14 +83,60 @@ def target_notes(outlook: Outlook) -> list[str]:
 
 def sensitivity(outlook: Outlook, most: int = 8) -> pd.DataFrame:
     rows = outlook.of_focus(outlook.sensitivity)
-    rows = rows[(rows["scenario"] == outlook.scenarios[0].name) & (rows["change"].abs() > 1e-9)]
-    rows = rows.sort_values("change", key=abs, ascending=False).head(most)
+    rows = rows[
+        (rows["scenario"] == outlook.scenarios[0].name) & (rows[["change", "following"]].abs().max(axis=1) > 1e-9)
+    ]
+    rows = rows.sort_values("following", key=abs, ascending=False).head(most)
     columns = {
         "If this were 10 % higher": rows["driver"],
-        f"The {outlook.until} total moves by": [number(value, sign="+") for value in rows["change"]],
-        "In per cent": [number(value, 2, "+") for value in rows["per_cent"]],
+        f"The {outlook.until} total moves by": [_signed(value) for value in rows["following"]],
+        "With the others held": [_signed(value) for value in rows["change"]],
     }
     return worded(pd.DataFrame(columns))
+
+
+def factors(outlook: Outlook) -> pd.DataFrame:
+    rows, unit = outlook.factors, outlook.dataset.roles.unit
+    units = [
+        f"{unit(row.series)} per {unit(row.driver)}" if unit(row.series) and unit(row.driver) else ""
+        for row in rows.itertuples()
+    ]
+    columns = {
+        "Fuel": rows["driver"],
+        "Burns into": rows["series"],
+        "Factor": rows["factor"],
+        "Unit": units,
+        "Source": rows["source"],
+    }
+    return worded(pd.DataFrame(columns))
+
+
+def imbalances(outlook: Outlook) -> list[str]:
+    """Where supply and demand cannot meet, for the region in focus or else the first that it happens to."""
+    notes, rows = [], outlook.balances[outlook.balances["surplus"] != 0]
+    for (scenario, balance), gaps in rows.groupby(["scenario", "balance"], sort=False):
+        region = outlook.focus if outlook.focus in set(gaps["region"]) else gaps["region"].iloc[0]
+        own, others = gaps[gaps["region"] == region], gaps["region"].nunique() - 1
+        last = own.iloc[-1]
+        kind = (
+            "surplus, which no fuel is left to give way to"
+            if last["surplus"] > 0
+            else "shortfall, which no supply is free to fill"
+        )
+        notes.append(
+            f"In scenario {scenario}, {balance} in {region} misses demand from {own['year'].min()}: "
+            f"in {last['year']} by {number(abs(last['surplus']))} of {number(last['demand'])}. That is a {kind}."
+            + (f" {others} other region(s) have a gap too; see balances.csv." if others else "")
+        )
+    return notes
+
+
+def shut_paths(outlook: Outlook) -> list[str]:
+    return [
+        f"In scenario {each.name}, {listing(shut)} cannot act on fuel use, which otherwise: {each.otherwise} holds."
+        for each in outlook.scenarios
+        if (shut := each.shut(outlook.dataset))
+    ]
 
 
 def set_aside(outlook: Outlook) -> list[str]:
@@ -99,7 +145,7 @@ def set_aside(outlook: Outlook) -> list[str]:
 
 def cautions(outlook: Outlook) -> list[str]:
     """Where the forecast of the region in focus starts, and where it leaves the evidence."""
-    notes = set_aside(outlook)
+    notes = [*set_aside(outlook), *imbalances(outlook)]
     marks = outlook.of_focus(outlook.marks)
     first = marks[marks["scenario"] == outlook.scenarios[0].name]
     notes.append(f"The forecast for {outlook.focus} starts in {first['year'].min()}.")
@@ -150,4 +196,8 @@ def finding(outlook: Outlook) -> str:
         elsewhen = "" if target.year == outlook.until else f", with {number(target.predicted)} in {target.year}"
         doubt = ", though the interval includes the target" if target.band == "inside" else ""
         sentence += f". The path {outcome} {target.name} of {f'{number(target.goal)} {unit}'.strip()}{elsewhen}{doubt}"
-    return sentence + "."
+    return " ".join([f"{sentence}.", *shut_paths(outlook)])
+
+
+def _signed(value: float) -> str:
+    return number(value, sign="+") if abs(value) > 1e-9 else "0"

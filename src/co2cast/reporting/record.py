@@ -98,6 +98,8 @@ def _method(exam: Exam) -> str:
     if isinstance(exam.split, Forward):
         first, last = min(fold.rows.year.min() for fold in exam.folds), max(fold.rows.year.max() for fold in exam.folds)
         drivers = "the table's drivers for that year" if exam.split.drivers == "known" else "drivers projected too"
+        if exam.split.given:
+            drivers = f"that year's {listing(exam.split.given)}, and the other drivers following"
         how = f"Each of {first}-{last} was predicted from earlier emissions alone, with {drivers}."
     else:
         how = f"Years were held out in {len(exam.folds)} shuffled folds, which tests interpolation, not forecasting."

@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from co2cast.data.roles import Roles
+from co2cast.drivers.reach import trend_only
 from co2cast.errors import listing
-from co2cast.evaluation.importance import CAVEAT
-from co2cast.forecasters.change.terms import trend_only
+from co2cast.evaluation.importance import CAVEAT, unclear
 from co2cast.prediction.outlook import Outlook
 from co2cast.reporting import model_figures, outlook_figures, outlook_text, tables
 from co2cast.reporting.page import Page
@@ -46,7 +46,10 @@ class Report:
             _evidence(page, self.evidence, roles, outlook)
         if self.importance is not None:
             page.heading("What the model leans on")
-            page.text(f"A driver matters if shuffling it among held-out years makes the predictions worse. {CAVEAT}")
+            page.text(
+                f"A driver matters if shuffling it among held-out years makes the predictions worse. {CAVEAT}",
+                unclear(self.importance),
+            )
             page.figure("importance", model_figures.importance(self.importance), "Drivers by importance and direction.")
         page.heading("Sources and versions")
         commit = f", commit {run.commit[:12]}" if run.commit else ""
@@ -82,11 +85,21 @@ def _outlook(page: Page, outlook: Outlook, cautions: Sequence[str]) -> None:
             page.text(f"Trend only, as the table has no driver for them: {listing(on_trend, 20)}.")
         page.figure("sectors", outlook_figures.sectors(outlook), "Each sector on its own scale. A diamond is a target.")
     page.heading("Scenarios")
-    page.points([f"{each.name}: {each.says.title or 'as in its file'}." for each in outlook.scenarios])
+    page.points([f"{each.name}: {each.title or 'as in its file'}." for each in outlook.scenarios])
     page.table(outlook_text.final_year(outlook), f"In {unit}.")
     page.table(
         outlook_text.sensitivity(outlook), f"One driver at a time, in scenario {outlook.scenarios[0].name} ({unit})."
     )
+    if dataset.driver_names:
+        page.heading("Assumptions")
+        page.figure(
+            "drivers", outlook_figures.drivers(outlook), "Each driver: observed, stated by a scenario, or following."
+        )
+        page.table(
+            outlook_text.factors(outlook), "Emission factors: given in the data config, or estimated from all regions."
+        )
+        links = outlook.elasticities.set_axis(["Demand for", "Follows", "Per cent per per cent"], axis=1)
+        page.table(tables.worded(links, 2), "How demand follows its drivers.")
     if dataset.reported.sum() > 1:
         page.heading("All regions")
         page.text(outlook_text.all_together(outlook))

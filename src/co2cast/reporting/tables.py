@@ -86,6 +86,20 @@ def importance(table: pd.DataFrame) -> pd.DataFrame:
         "Spread": table["spread"],
         "Goes with": table["direction"].map(DIRECTIONS),
         "Rank (80 % of fits)": table["rank_low"].astype(str) + " to " + table["rank_high"].astype(str),
-        "Same sign": (100 * table["sign_agreement"]).map(per_cent),
+        "Same sign": (100 * table["sign_agreement"])
+        .map(per_cent)
+        .mask(table.get("imposed", False) & (table["direction"] != 0), "imposed")
+        .mask(table["direction"] == 0, ""),
     }
     return worded(pd.DataFrame(columns))
+
+
+def effects(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    """A row per driver and a column per series. A sign that the roles impose has a star."""
+    starred = (table["imposed"] != 0) & (column == "held")
+    cells = [
+        "" if pd.isna(value) else "·" if abs(value) < 1e-9 else f"{value:+.2f}{'*' if star else ''}"
+        for value, star in zip(table[column], starred, strict=True)
+    ]
+    grid = table.assign(cell=cells).pivot(index="driver", columns="series", values="cell")
+    return grid.loc[table["driver"].unique(), table["series"].unique()].reset_index(names=" Driver")

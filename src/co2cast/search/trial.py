@@ -91,9 +91,9 @@ def _train_and_score(objective: Objective, outcome: Outcome, rivals: Field | Non
     actual = [dataset.actual(fold.rows)[:, 0] for fold in folds]
     best = np.inf
     for stage, following, states in _fits(model, [fold.view for fold in folds], space, outcome.params):
+        fits = [model.fitted_to(fold.view, state) for fold, state in zip(folds, states, strict=True)]
         predicted = [
-            model.fitted_to(fold.view, state).central(fold.rows, exam.joined)[:, 0]
-            for fold, state in zip(folds, states, strict=True)
+            fit.central(exam.rows(fold, fit), exam.joined)[:, 0] for fold, fit in zip(folds, fits, strict=True)
         ]
         by_fold = [errors(*pair, variance) for pair in zip(actual, predicted, strict=True)]
         if not exam.forward:  # the mean over folds, as the paper reports

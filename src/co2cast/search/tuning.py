@@ -46,7 +46,7 @@ def tune(
     space: Mapping[str, Mapping[str, Any]] | None = None,
     horizons: int | Sequence[int] = (1, 5),
     first_year: int | None = None,
-    drivers: Literal["known", "projected"] = "known",
+    drivers: Literal["known", "projected"] | Sequence[str] = "known",
     metric: Metric = "mape",
     sampler: Literal["gp", "tpe", "random"] = "gp",
     workers: int = 1,

@@ -1,9 +1,13 @@
 """`explain`: directed importance and partial dependence, on held-out rows."""
 
+import numpy as np
+import pandas as pd
+
 from co2cast.errors import unknown
 from co2cast.evaluation import importance
 from co2cast.evaluation.exam import Exam
 from co2cast.forecasters.building import replaced
+from co2cast.prediction.effects import YEARS_AHEAD, effects
 from co2cast.prediction.model import Model
 from co2cast.project.settings import ExplainSettings, Settings
 from co2cast.reporting import model_figures, tables
@@ -12,6 +16,7 @@ from co2cast.workflows.earlier import inherit
 from co2cast.workflows.job import Finished, Job, model_of
 
 PANELS = 6
+SERIES_ACROSS = 6
 
 
 def explain(settings: Settings) -> Finished:
@@ -26,9 +31,12 @@ def explain(settings: Settings) -> Finished:
     with job.run(f"explain {model.name} {series}") as run:
         with terminal.working("Shuffling drivers"):
             found = explanation(exam, model, settings.explain, dataset.series.index(series))
+            [final] = model.fit_views([dataset], modes=())
+            moved = effects(final, dataset)
         results, top = run.results, list(found.drivers["driver"].head(PANELS))
         run.log({"model": settings.model, "explain": settings.explain.model_dump()}, {})
         written = {
+            "effects": moved,
             "importance": found.drivers,
             "group_importance": found.groups,
             "partial_dependence": found.dependence,
@@ -42,10 +50,12 @@ def explain(settings: Settings) -> Finished:
         results.write_figure(
             "partial_dependence", model_figures.partial_dependence(found.dependence, top, dataset.roles, series, many)
         )
-        job.cautions.append(importance.CAVEAT)
+        remarks = [remark for remark in (importance.unclear(found.drivers), importance.CAVEAT) if remark]
+        job.cautions += remarks
+    _show_effects(moved)
     terminal.table(f"Drivers of {series}", tables.importance(found.drivers), 15, "importance.csv")
     terminal.table("Correlated drivers, shuffled together", tables.importance(found.groups), 8, "group_importance.csv")
-    terminal.say("", importance.CAVEAT, f"Figures: {job.location(run.id, 'importance.png')}, and beside it")
+    terminal.say("", *remarks, f"Figures: {job.location(run.id, 'importance.png')}, and beside it")
     return Finished(run.id, {"importance": found.drivers.set_index("driver")["importance"].to_dict()}, tables=written)
 
 
@@ -55,3 +65,14 @@ def explanation(exam: Exam, model: Model, options: ExplainSettings, series: int 
     variants = seeded if seeded[0] != seeded[-1] else seeded[:1]
     fits = [exam.fit(Model(each), bands=False) for each in variants]
     return importance.explain(exam, fits, series, options.repeats, options.correlation)
+
+
+def _show_effects(moved: pd.DataFrame) -> None:
+    """In blocks of series, as a table may have more than a terminal is wide."""
+    series = list(moved["series"].unique())
+    for column, others in (("held", "held"), ("following", "following it")):
+        if column == "held" or not np.allclose(moved["held"], moved[column], equal_nan=True):
+            for start in range(0, len(series), SERIES_ACROSS):
+                block = tables.effects(moved[moved["series"].isin(series[start : start + SERIES_ACROSS])], column)
+                terminal.table(f"Per cent per per cent, with the other drivers {others}", block, 20, "effects.csv")
+    terminal.say(f"{YEARS_AHEAD} years ahead on the trend. * The roles impose this sign. · No effect.")

@@ -33,6 +33,8 @@ def forecast(settings: Settings) -> Finished:
             tables = write_outlook(run.results, ahead)
             job.cautions += [*outlook_text.target_notes(ahead), *outlook_text.cautions(ahead)]
             run.results.write_figure("forecast", ahead.plot())
+            if ahead.dataset.driver_names:
+                run.results.write_figure("drivers", outlook_figures.drivers(ahead))
             if ahead.of_focus(ahead.frame)["target"].nunique() > 1:
                 run.results.write_figure("sectors", outlook_figures.sectors(ahead))
     _show(ahead)
@@ -73,6 +75,9 @@ def write_outlook(results: Results, ahead: Outlook) -> dict[str, pd.DataFrame]:
     tables = {
         "forecast": ahead.frame,
         "drivers": ahead.drivers,
+        "balances": ahead.balances,
+        "factors": ahead.factors,
+        "elasticities": ahead.elasticities,
         "forecast_marks": ahead.marks,
         "differences": ahead.differences,
         "sensitivity": ahead.sensitivity,
@@ -136,5 +141,6 @@ def _show(ahead: Outlook) -> None:
     terminal.table("Policy targets", outlook_text.targets(ahead), 12, "targets.csv")
     terminal.say(*outlook_text.target_notes(ahead))
     terminal.table("One driver at a time", outlook_text.sensitivity(ahead))
+    terminal.table("Emission factors", outlook_text.factors(ahead), 8, "factors.csv")
     terminal.say("", *outlook_text.cautions(ahead), "")
     terminal.say(outlook_text.finding(ahead), style="bold")

@@ -8,6 +8,8 @@ import pandas as pd
 from co2cast.evaluation.backtest import Tested
 from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.importance import explain
+from co2cast.forecasters.baselines import Last
+from co2cast.forecasters.protocol import follows_roles
 from co2cast.prediction.model import Model
 from co2cast.project.settings import Settings
 from co2cast.reporting import outlook_text
@@ -34,6 +36,12 @@ class Conclusion:
     tables: dict[str, pd.DataFrame]
 
 
+class _Unbound(Last):
+    """Stands in for a model that any driver can move."""
+
+    follows_roles = False
+
+
 def train(settings: Settings) -> Finished:
     job = inherit(Job("train", settings))
     model = model_of(job.settings)
@@ -48,7 +56,7 @@ def preflight(job: Job, model: Model) -> None:
     and the policy targets. A model that learns nothing meets them all."""
     settings, dataset = job.settings, job.dataset
     _ = Exam.of([model], dataset, settings.eval, settings.seed).folds, job.baselines()
-    [rehearsal] = Model("last").fit_views([dataset], modes=())
+    [rehearsal] = Model("last" if follows_roles(model.forecaster) else _Unbound()).fit_views([dataset], modes=())
     set_aside = outlook_text.set_aside(outlook_of(job, rehearsal))
     job.describe()
     job.caution(*set_aside)

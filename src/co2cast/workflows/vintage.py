@@ -16,7 +16,7 @@ from co2cast.workflows import terminal
 from co2cast.workflows.earlier import Earlier
 from co2cast.workflows.job import Job
 
-STRUCTURAL = ("subtasks", "drivers", "sums", "activities", "influences", "empty_is_zero")
+STRUCTURAL = ("subtasks", "drivers", "sums", "activities", "balances", "influences", "empty_is_zero")
 
 
 def model_today(job: Job, earlier: Earlier, later_drivers: bool) -> Model:
@@ -29,7 +29,7 @@ def model_today(job: Job, earlier: Earlier, later_drivers: bool) -> Model:
     data, retrain = model.data, f"`co2cast train from={earlier.provenance.id[:8]}`"
     today = _roles_today(job, earlier)
     roles = data.roles.model_copy(update={key: getattr(today, key) for key in DESCRIPTIVE})
-    job.caution(*(f"{limit} To have that, retrain it: {retrain}." for limit in needs_retraining(data)))
+    job.caution(*(f"{limit} To change that, retrain it: {retrain}." for limit in needs_retraining(data)))
     if today.target == roles.target and (edited := [key for key in STRUCTURAL if _differs(today, roles, key)]):
         job.caution(f"The dataset's {listing(edited)} now differ from this model's. It keeps its own.")
     current, unchanged = _table_today(job, earlier, data), True

@@ -1,53 +1,58 @@
 """What a series would be if it moved exactly as the activity that burns into it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows
-
-
-def membership(view: Dataset, groups: Sequence[Sequence[str]]) -> np.ndarray:
-    """(groups, drivers). A name that is not a driver, as when it is made the target, is left out."""
-    members = [[name in group for name in view.driver_names] for group in groups]
-    return np.array(members, bool).reshape(len(groups), len(view.driver_names))
-
-
-def burners(view: Dataset) -> np.ndarray:
-    """(series, drivers): the drivers of each series' activity."""
-    declared = {activity.part: activity.drivers for activity in view.roles.activities}
-    return membership(view, [declared.get(name, ()) for name in view.series])
-
-
-def sums_then_and_now(
-    view: Dataset, rows: Rows, since: np.ndarray, members: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """(rows, series): the sum of some drivers (series, drivers) at the positions `since`, and in the rows.
-
-    Two sums compare only if they have as many known terms. Where they do not, nothing counts as having changed.
-    """
-    then, now, terms_gained = np.zeros((3, *since.shape))
-    for series, driver in np.argwhere(members):
-        before, after = view.filled_drivers[rows.region, since[:, series], driver], rows.drivers[:, driver]
-        then[:, series] += np.nan_to_num(before)
-        now[:, series] += np.nan_to_num(after)
-        terms_gained[:, series] += np.isfinite(after).astype(int) - np.isfinite(before)
-    return then, np.where(terms_gained == 0, now, then)
+from co2cast.drivers.factors import pooled_intensity, weights
+from co2cast.drivers.reach import burners, declared_burners
 
 
 def scaled_by_activity(view: Dataset, rows: Rows, limit: np.ndarray | float = np.inf) -> np.ndarray:
-    """Each series' last value times the ratio of its activity, within `limit`. A total with none follows its parts."""
+    """(rows, series): each last value times the ratio of its weighted activity, within `limit`.
+
+    What a fuel grows far beyond its last amount emits at the pooled factor. A total with no activity follows its parts.
+    """
     region, origin, series = view.start(rows)
-    members, last = burners(view), view.emissions[region, origin, series]
-
-    def ratio(since: np.ndarray) -> np.ndarray:
-        then, now = sums_then_and_now(view, rows, since, members)
-        return np.divide(now, then, out=np.ones_like(then), where=then > 0).clip(1 / limit, limit)
-
-    own = ratio(origin)
-    scaled = last * own
-    if view.parts and not members[0].any():
+    last = view.emissions[region, origin, series]
+    scaled = _scaled(view, rows, last, origin, limit)
+    if view.parts and not burners(view)[0].any():
         aligned = (origin == origin[:, :1]).all()
-        since_total = own if aligned else ratio(np.broadcast_to(origin[:, :1], origin.shape))
-        scaled[:, 0] += np.nansum((last * (since_total - 1))[:, view.parts], axis=1)
+        since_total = (
+            scaled if aligned else _scaled(view, rows, last, np.broadcast_to(origin[:, :1], origin.shape), limit)
+        )
+        scaled[:, 0] += np.nansum((since_total - last)[:, view.parts], axis=1)
     return scaled
+
+
+def _scaled(view: Dataset, rows: Rows, last: np.ndarray, since: np.ndarray, limit: np.ndarray | float) -> np.ndarray:
+    """`since` holds the positions that activity is compared with."""
+    constants, weight = view.constants, weights(view)[0]
+    intensity = pooled_intensity(view)[0][since, np.arange(len(view.series))]
+    # A driver that several parts share, such as all energy, says nothing of which of them will appear.
+    dedicated = (burners(view)[1:].sum(axis=0) <= 1) & constants.bookkeeping
+    then, now, new, terms_gained = np.zeros((4, *since.shape))
+    for series, driver in np.argwhere(burners(view)):
+        before, after = view.filled_drivers[rows.region, since[:, series], driver], rows.drivers[:, driver]
+        terms_gained[:, series] += np.isfinite(after).astype(int) - np.isfinite(before)
+        before, after = (
+            np.where(np.isnan(each), 0.0, each) * weight[since[:, series], series, driver] for each in (before, after)
+        )
+        beyond = (after - constants.own_intensity_reach * np.abs(before)).clip(0)
+        beyond = beyond * (dedicated[driver] & np.isfinite(intensity[:, series]))
+        then[:, series] += before
+        now[:, series] += after - beyond
+        new[:, series] += beyond
+    comparable = terms_gained == 0  # two sums compare only if they have as many known terms
+    ratio = np.divide(now, then, out=np.ones_like(then), where=comparable & (then > 0)).clip(1 / limit, limit)
+    burning = _burning(view, last)
+    return (last - burning) + burning * ratio + np.where(comparable & (new > 0), new * intensity, 0.0)
+
+
+def _burning(view: Dataset, last: np.ndarray) -> np.ndarray:
+    """How much of each series its activity accounts for. Less fuel never raises a net figure, or shrinks a sink."""
+    if not view.constants.bookkeeping:
+        return last
+    burning = np.where(declared_burners(view).any(axis=1), np.abs(last), last.clip(0))
+    if view.parts:
+        burning[:, 0] = last[:, 0] - np.nansum(np.minimum(last[:, view.parts[:-1]], 0), axis=1)
+    return np.abs(burning)

@@ -14,6 +14,8 @@ from co2cast.models.base import State
 class ChangeForecaster(ABC):
     """Starts from what activity implies, and learns the change beyond that from the terms."""
 
+    follows_roles = True
+
     @abstractmethod
     def fit(self, views: Sequence[Dataset]) -> list[State]:
         """Each state names its terms under "terms"."""

@@ -1,7 +1,7 @@
 """Change from the last known year as a fixed, robustly fitted sum of terms, pooled over regions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from co2cast.forecasters.change.base import ChangeForecaster
 from co2cast.forecasters.change.pairs import Pairs, past_changes
 from co2cast.forecasters.change.step import Step
 from co2cast.forecasters.change.terms import Term, basis, intensity_trend
+from co2cast.forecasters.trend.model import Trend
 from co2cast.models.base import State
 from co2cast.models.median import median_regression
 from co2cast.models.settings import require_number
@@ -23,6 +24,7 @@ class Elasticity(ChangeForecaster):
 
     penalty: float = 3.0
     half_life: float = 10.0
+    trend: Trend | None = field(default_factory=Trend)
 
     def fit(self, views: Sequence[Dataset]) -> list[State]:
         require_number("penalty", self.penalty, least=1e-6)

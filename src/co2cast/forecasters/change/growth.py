@@ -1,7 +1,7 @@
 """WMTL on change: one net, pooled over regions, sets the coefficients of every series' terms."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from co2cast.forecasters.change.elasticity import Elasticity
 from co2cast.forecasters.change.pairs import Pairs, past_changes
 from co2cast.forecasters.change.step import Step
 from co2cast.forecasters.change.terms import Term, basis, terms_of
+from co2cast.forecasters.trend.model import Trend
 from co2cast.models.base import State
 from co2cast.models.neural.estimators import input_scales, scaled_inputs
 from co2cast.models.neural.member import Examples, Member, Recipe
@@ -42,6 +43,7 @@ class GrowthWMTL(ChangeForecaster):
     ensemble: int = 3
     device: str = "cpu"
     random_state: int | None = 0
+    trend: Trend | None = field(default_factory=Trend)
 
     def fit(self, views: Sequence[Dataset]) -> list[State]:
         return next(self.fit_in_stages(views, [self.epochs]))
@@ -77,12 +79,13 @@ class GrowthWMTL(ChangeForecaster):
         return beyond
 
     def coefficients(self, fitted: State, inputs: np.ndarray, terms: Sequence[Term]) -> np.ndarray:
-        """(rows, series, terms). They are zero where there was no past change to learn from."""
+        """(rows, series, terms). They are zero where they would have the wrong sign, or nothing was learned."""
         shape = len(inputs), *fitted["term_sizes"].shape
         if "nets" not in fitted:
             return np.zeros(shape)
         outputs = predict_mean(fitted["nets"], self.activations, scaled_inputs(inputs, fitted))
-        return outputs.reshape(shape) / fitted["term_sizes"]
+        coefficients = outputs.reshape(shape) / fitted["term_sizes"]
+        return np.where(coefficients * [term.sign for term in terms] < 0, 0.0, coefficients)
 
     def _pools(self, view: Dataset) -> dict[str, np.ndarray]:
         """The regions that each ensemble learns from."""

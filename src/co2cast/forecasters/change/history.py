@@ -3,7 +3,9 @@
 import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows, carried_forward, yearly
-from co2cast.forecasters.change.activity import burners, scaled_by_activity
+from co2cast.drivers import factors
+from co2cast.drivers.reach import burners
+from co2cast.forecasters.change.activity import scaled_by_activity
 from co2cast.forecasters.change.scale import TINY, change, recent_mean, softness
 
 
@@ -100,7 +102,7 @@ def excess_intensity(view: Dataset) -> np.ndarray:
 @yearly
 def intensity_gap(view: Dataset) -> np.ndarray:
     """The log of emissions per unit of activity, less that year's median over the regions."""
-    burnt = np.nan_to_num(view.filled_drivers) @ burners(view).T
+    burnt = factors.burnt(view).copy()
     if not burners(view)[0].any():
         burnt[..., 0] = burnt[..., view.parts].sum(axis=-1)
     intensity = np.ma.log(np.ma.masked_invalid(view.emissions) / np.ma.masked_equal(burnt, 0))

@@ -61,7 +61,7 @@ def past_changes(view: Dataset, regions: np.ndarray, half_life: float) -> Pairs:
     chosen = np.flatnonzero((origin >= view.years[0]) & view.known[region, view.position(origin), 0])
     weight = 0.5 ** ((view.last_year - year[chosen]) / half_life) / horizon[chosen] ** 1.5
     if len(chosen) > MAX_PAIRS:
-        chosen, weight = chosen[_in_proportion_to(weight)], np.ones(MAX_PAIRS)
+        chosen, weight = chosen[in_proportion_to(weight, MAX_PAIRS)], np.ones(MAX_PAIRS)
     step = Step(view, view.rows(region[chosen], year[chosen], origin[chosen]))
     targets = step.beyond_activity
     weights = weight[:, None] * np.isfinite(targets) * np.sqrt(step.past(history.share))
@@ -72,7 +72,7 @@ def past_changes(view: Dataset, regions: np.ndarray, half_life: float) -> Pairs:
     return Pairs(step, terms, np.nan_to_num(targets), weights, values / sizes, sizes, evidence)
 
 
-def _in_proportion_to(weight: np.ndarray) -> np.ndarray:
-    """MAX_PAIRS positions. The seed is fixed: this is thinning, not part of the model."""
-    picks = np.random.default_rng(0).random(MAX_PAIRS) + np.arange(MAX_PAIRS)
-    return np.searchsorted(weight.cumsum(), picks * weight.sum() / MAX_PAIRS).clip(max=len(weight) - 1)
+def in_proportion_to(weight: np.ndarray, count: int) -> np.ndarray:
+    """So many positions. The seed is fixed: this is thinning, not part of the model."""
+    picks = np.random.default_rng(0).random(count) + np.arange(count)
+    return np.searchsorted(weight.cumsum(), picks * weight.sum() / count).clip(max=len(weight) - 1)

@@ -1,7 +1,7 @@
 """Any scikit-learn regressor as a change forecaster."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,11 @@ from co2cast.data.dataset import Dataset
 from co2cast.errors import TrainingFailed, UserError
 from co2cast.forecasters.change.base import ChangeForecaster
 from co2cast.forecasters.change.context import FEATURES, context
+from co2cast.forecasters.change.elasticity import Elasticity
 from co2cast.forecasters.change.pairs import past_changes
 from co2cast.forecasters.change.step import Step
 from co2cast.forecasters.change.terms import Term, basis
+from co2cast.forecasters.trend.model import Trend
 from co2cast.models import scaling
 from co2cast.models.base import State
 
@@ -27,33 +29,42 @@ FURTHEST = 6.0  # standard deviations of an input
 @dataclass(frozen=True)
 class ChangeRegressor(ChangeForecaster):
     """A copy of `regressor` for each series learns its change beyond activity from its terms and context, pooled
-    over regions. Inputs and targets reach it standardised."""
+    over regions. Inputs and targets reach it standardised.
+
+    No regressor can be held to a sign, so the influences that have one keep the slopes of a linear fit.
+    """
 
     regressor: Any
+    trend: Trend | None = field(default_factory=Trend)
     calibration_origins = 10  # each costs a fit per series, which cannot be stacked as the nets' are
 
     def fit(self, views: Sequence[Dataset]) -> list[State]:
         return [self._fit_view(view) for view in views]
 
     def beyond_activity(self, state: State, step: Step, terms: Sequence[Term]) -> np.ndarray:
-        inputs, beyond = _inputs(step, basis(step, terms), state["features"]), np.zeros(step.horizon.shape)
+        values, signed = basis(step, terms), np.array([term.sign != 0 for term in terms])
+        inputs = _inputs(step, values[..., ~signed], state["features"])
+        beyond = (values[..., signed] * state["slopes"]).sum(axis=-1)
         for number, name in enumerate(step.view.series):
             if fitted := state["series"].get(str(number)):
                 X = _standardised(inputs[:, number], fitted["inputs"])
-                beyond[:, number] = fitted["spread"] * np.ravel(fitted["regressor"].predict(X))
+                beyond[:, number] += fitted["spread"] * np.ravel(fitted["regressor"].predict(X))
                 if not np.isfinite(beyond[:, number]).all():
                     raise TrainingFailed(f"{type(self.regressor).__name__} predicts no finite value for {name!r}.")
         return np.where(step.horizon == 0, 0.0, beyond)
 
     def _fit_view(self, view: Dataset) -> State:
         pairs = past_changes(view, view.pooled, HALF_LIFE)
-        inputs, fits = _inputs(pairs.step, pairs.basis * pairs.term_sizes, FEATURES), {}
+        values, signed = pairs.basis * pairs.term_sizes, pairs.signs != 0
+        slopes = (Elasticity().coefficients(pairs, pairs.weights) / pairs.term_sizes)[:, signed]
+        left = pairs.targets - (values[..., signed] * slopes).sum(axis=-1)
+        inputs, fits = _inputs(pairs.step, values[..., ~signed], FEATURES), {}
         for number in range(len(view.series)):
             known = pairs.weights[:, number] > 0
-            targets = pairs.targets[known, number]
+            targets = left[known, number]
             if len(targets) >= FEWEST_PAIRS and targets.any():
                 fits[str(number)] = self._fit_series(inputs[known, number], targets, pairs.weights[known, number])
-        return {"terms": pairs.term_names, "features": np.array(FEATURES), "series": fits}
+        return {"terms": pairs.term_names, "features": np.array(FEATURES), "slopes": slopes, "series": fits}
 
     def _fit_series(self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> State:
         targets = targets.clip(*np.quantile(targets, [TAILS, 1 - TAILS]))

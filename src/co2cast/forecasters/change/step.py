@@ -5,9 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows, Statistic
+from co2cast.drivers.reach import burners
 from co2cast.drivers.trends import damped
 from co2cast.forecasters.change import history
-from co2cast.forecasters.change.activity import burners, scaled_by_activity
+from co2cast.forecasters.change.activity import scaled_by_activity
 from co2cast.forecasters.change.scale import change, changed
 
 

@@ -10,13 +10,11 @@ from functools import partial
 import numpy as np
 
 from co2cast.data.dataset import Dataset, yearly
-from co2cast.data.roles import Influence
+from co2cast.data.roles import SIGNS, Influence
+from co2cast.drivers.reach import bearings, burners, influences, membership
 from co2cast.forecasters.change import history
-from co2cast.forecasters.change.activity import burners, membership, sums_then_and_now
 from co2cast.forecasters.change.scale import TINY, change, softness
 from co2cast.forecasters.change.step import Step
-
-SIGNS = {"raises": 1, "lowers": -1, "either": 0}
 
 
 @dataclass(frozen=True)
@@ -74,10 +72,15 @@ def excess_intensity(step: Step) -> np.ndarray:
 def influence(number: int, bears_on: np.ndarray, step: Step) -> np.ndarray:
     """The change in an influence's summed drivers, for the series that it bears on."""
     view, (region, origin, _) = step.view, step.start
-    members = bears_on[:, None] & membership(view, [influences(view)[number].drivers])
+    [members] = membership(view, [influences(view)[number].drivers])
+    before, after = (
+        view.filled_drivers[region[..., None], origin[..., None], np.flatnonzero(members)],
+        step.rows.drivers[:, None, members],
+    )
+    comparable = np.isfinite(before).sum(axis=-1) == np.isfinite(after).sum(axis=-1)
     soft = _influence_softness(view)[region, origin, number]
-    moved = change(*sums_then_and_now(view, step.rows, origin, members), soft).clip(-2, 2)
-    return np.where(soft > TINY, moved, 0.0)
+    moved = change(np.nansum(before, axis=-1), np.nansum(after, axis=-1), soft).clip(-2, 2)
+    return np.where(bears_on & comparable & (soft > TINY), moved, 0.0)
 
 
 def part_activity(part: int, step: Step) -> np.ndarray:
@@ -94,7 +97,10 @@ PAST_TERMS = (time, trend, intensity_trend, convergence, last_surprise, excess_i
 def terms_of(view: Dataset) -> list[Term]:
     """The terms that a new fit on this table uses."""
     own = [Term(function.__name__, function) for function in (*ACTIVITY_TERMS, *PAST_TERMS)]
-    return [*own, *influence_terms(view, bearings(view)), *part_terms(view)]
+    bearing = [
+        term for term, bears in zip(influence_terms(view, bearings(view)), bearings(view).T, strict=True) if bears.any()
+    ]
+    return [*own, *bearing, *part_terms(view)]
 
 
 def influence_terms(view: Dataset, bears_on: np.ndarray) -> list[Term]:
@@ -114,26 +120,6 @@ def basis(step: Step, terms: Sequence[Term]) -> np.ndarray:
     return np.stack([term.values(step) for term in terms], axis=-1)
 
 
-def influences(view: Dataset) -> tuple[Influence, ...]:
-    """As declared, or else every driver on its own."""
-    return view.roles.influences or tuple(Influence(drivers=(name,)) for name in view.driver_names)
-
-
-def bearings(view: Dataset) -> np.ndarray:
-    """(series, influences). Every influence bears on the total."""
-    bears = [
-        [name == view.total or link.parts is None or name in link.parts for link in influences(view)]
-        for name in view.series
-    ]
-    return np.array(bears, bool)
-
-
-def trend_only(view: Dataset) -> list[str]:
-    """The series that no driver is declared to bear on."""
-    driven = np.hstack([burners(view), bearings(view)]).sum(axis=1) > 0
-    return [view.series[series] for series in view.shown if not driven[series]]
-
-
 @yearly
 def _influence_softness(view: Dataset) -> np.ndarray:
     """(regions, years, influences)."""
@@ -148,7 +134,9 @@ def _influence_name(link: Influence) -> str:
 
 def _doubt(step: Step) -> np.ndarray:
     constants = step.view.constants
-    return constants.doubt * step.past(history.noise) * np.sqrt(step.horizon.clip(1, constants.longest_horizon))
+    years = np.maximum(step.horizon, 1) / constants.doubt_years
+    excess = np.maximum(step.past(history.noise) - constants.well_measured, TINY)
+    return constants.doubt * excess * np.sqrt(constants.doubt_years) * np.minimum(np.sqrt(years), years**-2.0)
 
 
 def _saturated(values: np.ndarray, limit: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Where emissions head when nothing after the origin is known."""
