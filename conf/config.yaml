@@ -28,7 +28,7 @@ version: null  # of the registered model
 
 # compare
 models: [auto, wmtl_growth, ridge]
-baselines: [last, drift, ratio]
+baselines: [last, drift, damped, ratio]
 nested: false  # tune each model afresh inside every fold
 
 # explain
@@ -41,6 +41,11 @@ explain:
 # forecast, report
 scenarios: [trend]  # files in conf/scenario/; after a command, scenario=NAME or 'scenario=[a,b]'
 until: 2045
+
+# backcast
+policy: null  # the name of a target in the data config
+levers: []    # drivers, or parts of the total
+probability: 0.5
 
 # promote
 force: false

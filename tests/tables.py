@@ -71,3 +71,50 @@ def by_name(dataset, values):
 def wide(frame, values="predicted"):
     """A forecast's rows with a column for each series."""
     return frame.pivot(index=["scenario", "region", "year"], columns="target", values=values)
+
+
+FACTORS = {"coal_twh": 1.0, "gas_twh": 0.4}
+ENERGY_ROLES = {
+    "target": "total",
+    "parts": ["power", "transport", "farming"],
+    "drivers": ["coal_twh", "gas_twh", "wind_twh", "nuclear_twh", "gdp", "population"],
+    "activities": [{"part": "power", "drivers": list(FACTORS)}],
+    "balances": [{"supplies": [*FACTORS, "wind_twh", "nuclear_twh"], "follows": ["gdp", "population"]}],
+    "influences": [
+        {"drivers": ["gdp"], "effect": "raises", "parts": ["transport"]},
+        {"drivers": ["population"], "effect": "raises", "parts": ["transport", "farming"]},
+    ],
+}
+
+
+def energy(count=12, years=range(1998, 2021), seed=0):
+    """Power from coal and gas at FACTORS, which with wind and nuclear meet a demand of elasticity 0.7 to GDP.
+    Region r0 has never burnt coal, and r1 hardly any."""
+    random, frames = np.random.default_rng(seed), []
+    for number in range(count):
+
+        def walk(mean, spread):
+            return np.exp(random.normal(mean, spread, len(years)).cumsum())
+
+        gdp, population, size = walk(0.02, 0.025), walk(0.005, 0.004), random.uniform(100, 600)
+        demand = size * gdp**0.7 * walk(-0.01, 0.01)
+        wind, nuclear = 0.03 * size * walk(0.06, 0.03), 0.15 * size * walk(0, 0.02)
+        odds = {0: 0, 1: 1e-4}.get(number, random.uniform(0.5, 3)) * walk(-0.01, 0.06)
+        coal, gas = (demand - wind - nuclear) * np.array([odds, np.ones(len(years))]) / (1 + odds)
+        parts = {
+            "power": (coal * FACTORS["coal_twh"] + gas * FACTORS["gas_twh"])
+            * np.exp(random.normal(0, 0.005, len(years))),
+            "transport": 0.3 * size * gdp**0.5 * walk(-0.01, 0.015),
+            "farming": 0.1 * size * walk(-0.003, 0.015),
+        }
+        drivers = dict(
+            zip(ENERGY_ROLES["drivers"], (coal, gas, wind, nuclear, 1e3 * gdp, 1e7 * population), strict=True)
+        )
+        frames.append(
+            pd.DataFrame({"region": f"r{number}", "year": years, "total": sum(parts.values())} | parts | drivers)
+        )
+    return pd.concat(frames, ignore_index=True)
+
+
+def energy_data(frame=None, **roles):
+    return Dataset.from_frame(energy() if frame is None else frame, **ENERGY_ROLES | roles)

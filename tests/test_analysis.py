@@ -4,7 +4,7 @@ import pytest
 from tables import dataset_of, panel, series
 
 from co2cast import Model, OLSRegressor, RidgeRegressor
-from co2cast.analysis import kaya, policy
+from co2cast.analysis import kaya
 from co2cast.data.quality import coverage, disguised, jumps
 from co2cast.drivers.reach import trend_only
 from co2cast.evaluation.exam import Exam
@@ -67,7 +67,7 @@ def test_projected_drivers_widen_the_band_and_known_ones_make_a_nowcast():
     found = fitted("ratio", dataset_of(frame, region="Norway")).forecast(2030)
     total, marks = found.frame.query("target == 'total'").set_index("year"), found.marks.set_index("year")
     assert marks["drivers"].loc[:2016].tolist() == ["observed", "observed", "projected"]
-    assert marks["beyond_backtest"].idxmax() == 2013 + 9
+    assert marks["beyond_backtest"].idxmax() == 2013 + 11
     width = np.log(total["upper"] / total["lower"])
     assert width.is_monotonic_increasing and width[2016] > 2 * width[2015]
 
@@ -85,14 +85,6 @@ def test_less_coal_gives_less_emissions_and_is_marked_as_out_of_range():
 def test_a_sector_that_nothing_bears_on_is_trend_only():
     influences = [{"drivers": ["gdp"], "parts": ["oil"]}]
     assert trend_only(dataset_of(panel(), influences=influences)) == ["land", "residual"]
-
-
-def test_a_policy_target_is_assessed():
-    target = {"name": "Halve", "series": "total", "base_year": 2000, "cut": 75, "year": 2003}
-    path = {"year": [2002, 2003, 2004], "predicted": [60, 40, 20], "lower": [50, 24, 5], "upper": [70, 55, 40]}
-    values = pd.DataFrame({"scenario": "s", "region": "Here", "target": "total"} | path)
-    row = policy.assess(series([100, 100], policy=[target]), values).iloc[0]
-    assert row[["goal", "gap", "yearly_cut_needed", "year_met", "band"]].tolist() == [25, 15, 50, 2004, "inside"]
 
 
 def test_lmdi_splits_a_change_without_remainder():
@@ -135,20 +127,3 @@ def test_an_empty_driver_is_not_zero_in_a_year_that_is_not_published_yet():
     frame.loc[[0, 15], "coal_use"] = frame.loc[15, ["total", "coal", "oil", "land"]] = np.nan
     drivers = dataset_of(frame, empty_is_zero=["coal_use"]).filled_drivers[0, :, 0]
     assert (drivers[0], drivers[15]) == (0, frame["coal_use"][14])
-
-
-def test_a_target_is_not_met_by_a_passing_dip_or_an_unknown_value():
-    targets = [
-        {"name": str(year), "series": "total", "base_year": 2000, "cut": 20, "year": year} for year in (2002, 2004)
-    ]
-    path = {
-        "scenario": "s",
-        "region": "Here",
-        "target": "total",
-        "year": [2004],
-        "predicted": 130,
-        "lower": 90,
-        "upper": 150,
-    }
-    assessed = policy.assess(series([100, 70, np.nan, 120], policy=targets), pd.DataFrame(path))
-    assert assessed["band"].tolist() == ["unknown", "missed"] and assessed["year_met"].isna().all()

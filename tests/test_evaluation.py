@@ -19,6 +19,7 @@ def test_errors_agree_with_scikit_learn():
             "rmse": reference.root_mean_squared_error(actual, predicted),
             "mae": reference.mean_absolute_error(actual, predicted),
             "mape": 100 * reference.mean_absolute_percentage_error(actual, predicted),
+            "wape": 100 * reference.mean_absolute_error(actual, predicted) / actual.mean(),
             "r2": reference.r2_score(actual, predicted),
         }
     )
@@ -70,3 +71,11 @@ def test_skill_says_whether_a_difference_is_real():
     assert paired_skill(baseline + noise, baseline, 1)["verdict"] == "worse"
     assert paired_skill(baseline[::-1], baseline, 1)["verdict"] == "no clear difference"
     assert paired_skill(baseline / 2, baseline, 5)["verdict"] == "too few years to tell"
+    assert paired_skill(np.tile(baseline, 3) / 2, np.tile(baseline, 3), 10)["verdict"] == "better"
+
+
+def test_chance_seldom_earns_a_verdict_from_three_blocks_of_years():
+    shocks = np.random.default_rng(0).normal(size=(200, 2, 40))
+    losses = np.abs(np.lib.stride_tricks.sliding_window_view(shocks, 10, axis=-1).sum(axis=-1))[..., :30]
+    verdicts = [paired_skill(one, other, 10)["verdict"] for one, other in losses]
+    assert verdicts.count("no clear difference") > 0.85 * len(verdicts)

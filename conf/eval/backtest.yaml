@@ -3,4 +3,4 @@ name: backtest
 first_year: null  # by default the last ten years are tested, or the last third of a short table
 horizons: [1, 5]
 drivers: known    # or projected, as in a forecast; or [a, b], the only ones known
-metric: mape      # what a search optimises: mape, mae, rmse, mse or r2
+metric: mape      # what a search optimises: mape, wape, mae, rmse, mse or r2

@@ -33,6 +33,11 @@ COMMANDS = {
     "forecast": Command(
         "forecast", "project the champion, against policy targets", "'scenario=[trend,efficiency]' until=2045"
     ),
+    "backcast": Command(
+        "backcast",
+        "find the least change in some levers that meets a target",
+        "policy=NAME 'levers=[a,b]' probability=0.66",
+    ),
     "report": Command("forecast", "write one HTML page about the champion or a run", "from=RUN out=FOLDER"),
     "reproduce": Command("reproduce", "redo a paper's tables and figures", "paper=sweden data.path=FILE"),
     "runs": Command("browse", "list the runs, best first", "data=starter"),

@@ -9,7 +9,7 @@ import pytest
 from tables import dataset_of, panel, ragged, rows_of, wide
 
 from co2cast import Model, backtest, configure, load
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.exam import Exam, fit_for_all
 from co2cast.evaluation.splits import Backtest, Holdout, Shuffled
 from co2cast.forecasters import catalog
 from co2cast.forecasters.building import build, replaced
@@ -112,7 +112,7 @@ def test_on_a_ragged_table_it_is_coherent_accounted_for_and_saved_exactly(model,
     frame, split = ragged(), Holdout(first_year=2013)
     dataset = dataset_of(frame)
     exam = Exam(dataset, split)
-    fits, final = exam.fit_and_refit(model)
+    [fits], final = fit_for_all(model, [exam], refit=True)
     assert set(exam.predictions(fits)["region"]) == {"Norway", "Chile", "Namibia", "Peru"}
     assert "2 row(s) have no earlier value to be tested from: Fiji." in exam.untested()
 

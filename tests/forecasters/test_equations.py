@@ -83,7 +83,7 @@ def test_the_conformal_quantile_has_the_finite_sample_rank():
 
 @pytest.mark.parametrize("mode", ["known", "projected"])
 def test_intervals_cover_nine_in_ten_and_widen(mode):
-    dataset = dataset_of(panel([f"r{n}" for n in range(60)], range(1985, 2016)))
+    dataset = dataset_of(panel([f"r{n}" for n in range(100)], range(1985, 2016)))
     total = backtest(dataset, "ratio", drivers=mode).predictions.query("target == 'total'")
     covered = total["actual"].between(total["lower"], total["upper"]).groupby(total["horizon"]).mean()
     widths = ((total["upper"] - total["lower"]) / total["actual"]).groupby(total["horizon"]).mean()

@@ -1,6 +1,8 @@
-"""Forecasts against policy targets."""
+"""Forecasts against policy targets: a cut, a value or a cumulative budget, and the odds of meeting each."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,70 +13,138 @@ from co2cast.data.roles import PolicyTarget
 from co2cast.errors import UserError
 
 COLUMNS = [
-    "scenario", "region", "name", "series", "year", "goal", "predicted", "lower", "upper", "gap",
-    "yearly_cut_needed", "year_met", "band", "base_year", "cut", "source", "scope",
+    "scenario", "region", "name", "series", "year", "goal", "predicted", "lower", "upper", "gap", "probability",
+    "yearly_cut_needed", "yearly_amount_needed", "year_met", "band", "runs_out", "runs_out_earliest", "runs_out_latest",
+    "base_year", "cut", "from_year", "source", "scope",
 ]  # fmt: skip
+YEARS = ["year_met", "runs_out", "runs_out_earliest", "runs_out_latest", "base_year", "from_year"]
 
 
-def known_values(dataset: Dataset, region: int, series: str) -> pd.Series:
-    """One series' past, by year."""
-    return pd.Series(dataset.emissions[region, :, dataset.series.index(series)], dataset.years).dropna()
+@dataclass(frozen=True)
+class Course:
+    """One series by year: what is known, and after `last_known` what is forecast."""
+
+    years: np.ndarray
+    last_known: int
+    central: np.ndarray
+    paths: np.ndarray  # (paths, years)
+
+    def at(self, year: int) -> float:
+        return float(self.central[year - self.years[0]]) if year in self.years else np.nan
+
+
+def known_values(dataset: Dataset, place: str, series: str) -> pd.Series:
+    """One series' past in a region or a group, by year."""
+    values = dataset.emissions[dataset.members(place), :, dataset.series.index(series)].sum(axis=0)
+    return pd.Series(values, dataset.years).dropna()
+
+
+def applicable(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
+    """Each target with each reported region or group that it binds. One for a series not predicted here binds none,
+    and one for every region does not bind those that lack its past years."""
+    for target, place in _named(dataset):
+        if not _lacking(dataset, target, place):
+            yield target, place
 
 
 def require_base_years(dataset: Dataset) -> None:
-    """A target for every region cannot bind one that did not exist yet, but it must bind some."""
-    bound: dict[PolicyTarget, bool] = {}
-    for target, region in applicable(dataset):
-        bound[target] = bound.get(target, False) or target.base_year in known_values(dataset, region, target.series)
-    for target in (target for target, binds in bound.items() if not binds):
-        where = target.region or dataset.only_region or "the table"
-        raise UserError(
-            f"Policy target {target.name!r}: {where} has no {target.series} for its base_year, {target.base_year}."
-        )
-
-
-def applicable(dataset: Dataset) -> Iterator[tuple[PolicyTarget, int]]:
-    """Each target with each reported region that it applies to. One for a series not predicted here does not."""
-    for target in dataset.roles.policy:
-        for region in np.flatnonzero(dataset.reported).tolist() if target.series in dataset.series else ():
-            if target.region is None or match_region(target.region, [dataset.regions[region]]):
-                yield target, region
-
-
-def assess(dataset: Dataset, forecast: pd.DataFrame) -> pd.DataFrame:
-    """A row per scenario, region and target. The forecast must reach the targets' years."""
-    records = []
-    paths = forecast[forecast["target"].isin([each.series for each in dataset.roles.policy])].set_index(
-        ["region", "target"]
-    )
-    for target, region in applicable(dataset):
-        name = dataset.regions[region]
-        history = known_values(dataset, region, target.series)
-        if target.base_year not in history:
-            continue
-        goal = history[target.base_year] * (1 - target.cut / 100)
-        past = pd.DataFrame(dict.fromkeys(("predicted", "lower", "upper"), history))
-        for scenario, future in paths[paths.index.isin([(name, target.series)])].groupby("scenario", sort=False):
-            path = future.set_index("year")[past.columns].combine_first(past)
-            predicted, lower, upper = path.reindex([target.year]).iloc[0]
-            met = path.index[path["predicted"][::-1].cummax()[::-1] <= goal]  # from when it stays there
-            records.append(
-                target.model_dump()
-                | {"scenario": scenario, "region": name, "goal": goal, "gap": predicted - goal}
-                | {"predicted": predicted, "lower": lower, "upper": upper}
-                | {"yearly_cut_needed": yearly_cut(history.iloc[-1], goal, target.year - history.index[-1])}
-                | {"year_met": met[0] if len(met) else None}
-                | {"band": _band(goal, lower, upper)}
+    bound = {target for target, _ in applicable(dataset)}
+    for target, place in _named(dataset):
+        if target not in bound:
+            key, year = "base_year" if target.budget is None else "budget", _lacking(dataset, target, place)
+            raise UserError(
+                f"Policy target {target.name!r}: {place} has no {target.series} for {year}, which its {key} needs."
             )
-    return pd.DataFrame(records, columns=COLUMNS).astype({"year_met": "Int64"})
+
+
+def assess(target: PolicyTarget, course: Course, band: tuple[float, float] | None = None) -> dict[str, Any]:
+    """A row of targets.csv. `band` is the forecast's own in the target's year, where it has one."""
+    years = course.years
+    if target.budget is not None:
+        counted = (years >= target.from_year) & (years <= target.year)
+        goal, predicted, outcomes = target.budget, course.central[counted].sum(), course.paths[:, counted].sum(axis=1)
+        found, band = _of_a_budget(target, course), None
+    else:
+        goal = (
+            course.at(target.base_year or 0) * (1 - (target.cut or 0) / 100) if target.value is None else target.value
+        )
+        predicted, outcomes = course.at(target.year), course.paths[:, years == target.year].ravel()
+        found = _of_a_level(target, course, goal)
+    if target.year > years[-1] or np.isnan(predicted):
+        predicted, outcomes = np.nan, np.array([np.nan])
+    lower, upper = band or np.quantile(outcomes, [0.05, 0.95])
+    odds = np.nan if np.isnan(predicted) else np.mean(outcomes <= goal)
+    values = {"goal": goal, "predicted": predicted, "lower": lower, "upper": upper, "gap": predicted - goal}
+    return target.model_dump() | values | found | {"probability": odds, "band": _band(goal, lower, upper)}
+
+
+def table(records: list[dict[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(records, columns=COLUMNS).astype(dict.fromkeys(YEARS, "Int64") | {"cut": float})
+
+
+def yearly_cut(now: float, goal: float, years: int) -> float:
+    """The steady per cent a year that leads to the goal. None leads to zero or below, so there it is the straight
+    line's yearly step, in per cent of now."""
+    if years <= 0 or not now > 0:
+        return np.nan
+    return 100 * (1 - (goal / now) ** (1 / years)) if goal > 0 else 100 * (1 - goal / now) / years
+
+
+def _named(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
+    regions, groups = list(dataset.names(dataset.reported)), dataset.reported_groups
+    for target in dataset.roles.policy:
+        if target.series in dataset.series and target.region is None:
+            yield from ((target, region) for region in regions)
+        elif target.series in dataset.series and (place := match_region(target.region or "", [*groups, *regions])):
+            yield target, place
+
+
+def _lacking(dataset: Dataset, target: PolicyTarget, place: str) -> int | None:
+    """The first past year that the target needs and the table lacks."""
+    history = known_values(dataset, place, target.series)
+    last = int(dataset.last_total_years[dataset.members(place)].min())
+    needed = [target.base_year] if target.budget is None else range(target.from_year or 0, min(last, target.year) + 1)
+    return next((year for year in needed if year is not None and year not in history), None)
+
+
+def _of_a_level(target: PolicyTarget, course: Course, goal: float) -> dict[str, Any]:
+    now, years = course.at(course.last_known), target.year - course.last_known
+    path = pd.Series(course.central, course.years).dropna()
+    met = path.index[path[::-1].cummax()[::-1] <= goal]  # from when it stays there
+    return {
+        "yearly_cut_needed": yearly_cut(now, goal, years),
+        "yearly_amount_needed": (now - goal) / years if years > 0 else np.nan,
+        "year_met": met[0] if len(met) else None,
+    }
+
+
+def _of_a_budget(target: PolicyTarget, course: Course) -> dict[str, Any]:
+    """When it runs out, as far as the forecast reaches, and the steady cuts that would just keep within it."""
+    from scipy.optimize import brentq
+
+    years, budget, now = course.years, target.budget or 0.0, course.at(course.last_known)
+    begun = years >= target.from_year
+    over = np.vstack([course.central, course.paths])[:, begun].cumsum(axis=1) > budget
+    ends = np.where(over.any(axis=1), np.append(years[begun], 0)[over.argmax(axis=1) if over.size else 0], np.inf)
+    typical = [ends[0], *np.quantile(ends[1:], [0.05, 0.95], method="inverted_cdf")]
+    found = dict(
+        zip(
+            ("runs_out", "runs_out_earliest", "runs_out_latest"),
+            (None if np.isinf(end) else int(end) for end in typical),
+            strict=True,
+        )
+    )
+    left = budget - course.central[begun & (years <= course.last_known)].sum()
+    steps = np.arange(max(target.from_year or 0, course.last_known + 1), target.year + 1) - course.last_known
+    if not (len(steps) and now > 0):
+        return found
+    found["yearly_amount_needed"] = (now * len(steps) - left) / steps.sum()
+    if 0 < left < now * (2.0**steps).sum():
+        found["yearly_cut_needed"] = 100 * (1 - brentq(lambda kept: now * (kept**steps).sum() - left, 0, 2))
+    return found
 
 
 def _band(goal: float, lower: float, upper: float) -> str:
     if np.isnan(lower):
         return "unknown"
     return "missed" if goal < lower else "met" if goal >= upper else "inside"
-
-
-def yearly_cut(now: float, goal: float, years: int) -> float:
-    """The steady per cent a year that leads to the goal. None leads to zero, or backwards in time."""
-    return 100 * (1 - (goal / now) ** (1 / years)) if years > 0 and now > 0 and goal > 0 else np.nan

@@ -11,10 +11,17 @@ ENOUGH_ROWS = 2_000  # with a known total, for a table to stand on its own
 FEWEST_YEARS = 10  # of the packaged table, for it to have anything to lend
 
 
+def need_to_borrow(view: Dataset) -> float:
+    """From 1 for a table with no rows to 0 for one with enough."""
+    return max(0.0, 1 - view.known[view.pooled, :, 0].sum() / ENOUGH_ROWS)
+
+
 def borrowed(view: Dataset) -> Dataset | None:
     """The packaged totals without any year that the view cannot see; None if the view has no need of them."""
+    if not need_to_borrow(view):
+        return None
     world = _world()
-    if view.known[view.pooled, :, 0].sum() >= ENOUGH_ROWS or view.last_year < world.years[FEWEST_YEARS]:
+    if view.last_year < world.years[FEWEST_YEARS]:
         return None
     # A year that shuffled folds hide must stay hidden: the packaged table may hold the very same country.
     hidden = view.years[(view.years < view.last_year) & ~view.known.any(axis=(0, 2))]

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from co2cast.data.constants import Constants
+from co2cast.data.reading.regions import RegionIndex
 from co2cast.data.roles import Roles
+from co2cast.errors import UserError, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -130,13 +132,37 @@ class Dataset:
             self, drivers=np.where(hidden, np.nan, self.drivers), emissions=np.where(hidden, np.nan, self.emissions)
         )
 
-    def reporting(self, regions: Sequence[str]) -> "Dataset":
-        """The table with these regions reported."""
-        reported = np.isin(self.regions, regions)
-        if (reported == self.reported).all():
+    def reporting(self, places: Sequence[str]) -> "Dataset":
+        """The table with these regions reported, and the members of these groups."""
+        reported = np.isin(np.arange(len(self.regions)), [at for place in places for at in self.members(place)])
+        if (reported == self.reported).all() and (len(places) > 1 or places[0] == self.roles.region):
             return self
-        roles = self.roles.model_copy(update={"region": regions[0] if len(regions) == 1 else "all"})
+        roles = self.roles.model_copy(update={"region": places[0] if len(places) == 1 else "all"})
         return replace(self, roles=roles, reported=reported)
+
+    def members(self, place: str) -> list[int]:
+        """The numbers of a group's regions, or a region's own."""
+        return self.groups[place] if place in self.groups else [self._numbers[place]]
+
+    @cached_property
+    def groups(self) -> dict[str, list[int]]:
+        index, found = RegionIndex(self.regions), {}
+        for group in self.roles.groups:
+            if index.by_spelling(group.name):
+                raise UserError(f"The group {group.name!r} has the name of a region in the table. Give it another.")
+            for name in (name for name in group.regions if index.find(name) is None):
+                raise unknown(f"region in the group {group.name!r}:", name, self.regions)
+            found[group.name] = sorted({self._numbers[index.find(name) or name] for name in group.regions})
+        return found
+
+    @property
+    def reported_groups(self) -> list[str]:
+        """Those whose members are all reported."""
+        return [name for name, members in self.groups.items() if (self.reported & self.has_total)[members].all()]
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.regions)}
 
     def once(self, key: Hashable, learn: Callable[["Dataset"], Any]) -> Any:
         """What `learn` makes of this view. It is kept with the table, for whoever asks again from the same origin."""

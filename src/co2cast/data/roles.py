@@ -63,14 +63,43 @@ class Kaya(Strict):
 
 
 class PolicyTarget(Strict):
+    """A cut from a base year, a value, or a budget for the years from `from_year` to `year` together."""
+
     name: str
     series: str
-    base_year: int
-    cut: float = Field(le=100)  # per cent below the base year
     year: int
+    base_year: int | None = None
+    cut: float | None = None  # per cent below the base year; over 100 is a net removal
+    value: float | None = None
+    budget: float | None = None
+    from_year: int | None = None
     source: str = ""
-    region: str | None = None
+    region: str | None = None  # or a group; every region, if left out
     scope: str = ""  # how the series differs from what the target covers
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if [self.cut, self.value, self.budget].count(None) != 2:
+            raise ValueError("give one of cut, value and budget")
+        if (self.cut is None) != (self.base_year is None) or (self.budget is None) != (self.from_year is None):
+            raise ValueError("a cut needs a base_year, and a budget a from_year; the others take none")
+        if max(self.from_year or 0, self.base_year or 0) > self.year:
+            raise ValueError("its year comes before the one that it starts from")
+        return self
+
+    @property
+    def wording(self) -> str:
+        if self.budget is not None:
+            return f"at most {self.budget:,g} in all from {self.from_year} to {self.year}"
+        level = f"at most {self.value:,g}" if self.cut is None else f"{self.cut:g} % below {self.base_year}"
+        return f"{level} by {self.year}"
+
+
+class Group(Strict):
+    """Regions that are also forecast together."""
+
+    name: str
+    regions: tuple[str, ...] = Field(min_length=1)
 
 
 class Confirmed(Strict):
@@ -103,6 +132,7 @@ class Roles(Strict):
     breaks: tuple[Confirmed, ...] = ()
     units: tuple[Unit, ...] = ()
     kaya: Kaya | None = None
+    groups: tuple[Group, ...] = ()
     policy: tuple[PolicyTarget, ...] = ()
 
     @model_validator(mode="before")
@@ -118,6 +148,7 @@ class Roles(Strict):
             ("sums name the total", [rule.total for rule in self.sums]),
             ("activities name the part", [activity.part for activity in self.activities]),
             ("balances name the supply", [name for balance in self.balances for name in balance.supplies]),
+            ("groups name", [group.name for group in self.groups]),
             *((f"the sum {rule.total!r} names", list(rule.of)) for rule in self.sums),
         ):
             if repeated := [name for name in names if names.count(name) > 1]:

@@ -1,7 +1,7 @@
 """How drivers follow each other: demand follows its drivers, and the supplies of a balance meet it together."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.data.roles import SIGNS, Balance
 from co2cast.drivers.reach import fossil, membership, supplies
-from co2cast.drivers.trends import damped_trend, past_cases, with_sums
+from co2cast.drivers.trends import damped_trend, past_cases
 from co2cast.models.base import State
 from co2cast.models.median import median_regression
 
@@ -62,17 +62,6 @@ class Links:
             drivers[:, members] = np.where(counted, met, now)
             surplus[:, number] = met.sum(axis=1) - demand[:, number]
         return Balanced(drivers, demand, np.where(np.abs(surplus) > 1e-9 * np.abs(demand), surplus, 0.0))
-
-    def projected(self, rows: Rows, given: Collection[str] = ()) -> Rows:
-        """The rows as they would have looked at the view's last year. Only the `given` drivers are known after it."""
-        view, since = self.view, np.full(rows.drivers.shape, self.view.last_year)
-        table = view.drivers[rows.region, view.position(rows.year)]
-        known = membership(view, [list(given)]) & np.isfinite(table)
-        drivers = np.where(known, table, self.trend(rows.region, since, rows.year))
-        if given:
-            drivers = self.balanced(replace(rows, drivers=drivers), since, known).drivers
-        last = view.filled_drivers[rows.region, view.position(view.last_year)]
-        return replace(rows, drivers=np.where(known, table, with_sums(view, drivers, last)))
 
 
 def learn_elasticities(view: Dataset) -> State:

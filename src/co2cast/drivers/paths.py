@@ -1,5 +1,6 @@
 """The drivers of every year ahead, under a scenario."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.drivers.links import Balanced, Links
 from co2cast.drivers.plausible import require_plausible
+from co2cast.drivers.reach import membership
 from co2cast.drivers.scenarios import Scenario
 from co2cast.drivers.trends import with_sums
 from co2cast.errors import about
@@ -26,9 +28,9 @@ class Path:
     surplus: np.ndarray
 
     @property
-    def projected(self) -> np.ndarray:
-        """(rows,): whether any driver is an estimate. A scenario's own values are assumptions, and add no error."""
-        return ~(self.observed | self.stated).all(axis=1) & (self.otherwise == "trend")
+    def estimated(self) -> np.ndarray:
+        """(rows, drivers). A scenario's own values are assumptions, and add no error; nor does what they settle."""
+        return ~(self.observed | self.stated) & (self.otherwise == "trend")
 
     def with_driver(self, dataset: Dataset, links: Links, column: int, values: np.ndarray) -> tuple[Rows, Rows]:
         """The rows with other values of one driver: with the rest held, and with them following."""
@@ -71,6 +73,21 @@ def path_of(scenario: Scenario, dataset: Dataset, links: Links, region: np.ndarr
         held = ahead & (scenario.otherwise == "hold_demand") & (met.drivers == stated.drivers)
     rows = replace(stated, drivers=with_sums(dataset, met.drivers, rows.drivers))
     return Path(rows, observed & ~own, own | held, since, scenario.otherwise, met.demand, met.surplus)
+
+
+def path_from_origin(links: Links, rows: Rows, given: Collection[str] = ()) -> Path:
+    """The rows as they would have looked at their view's last year. Only the `given` drivers are known after it."""
+    view, since = links.view, np.full(rows.drivers.shape, links.view.last_year)
+    table, last = (
+        view.drivers[rows.region, view.position(rows.year)],
+        view.filled_drivers[rows.region, view.position(view.last_year)],
+    )
+    known = membership(view, [list(given)]) & np.isfinite(table)
+    met = Balanced(np.where(known, table, links.trend(rows.region, since, rows.year)), *np.empty((2, len(rows), 0)))
+    if given:
+        met = links.balanced(replace(rows, drivers=met.drivers), since, known)
+    rows = replace(rows, drivers=np.where(known, table, with_sums(view, met.drivers, last)))
+    return Path(rows, known | np.isnan(last), np.zeros_like(known), since, "trend", met.demand, met.surplus)
 
 
 def _tabled(scenario: Scenario, dataset: Dataset, rows: Rows, ahead: np.ndarray) -> np.ndarray:

@@ -34,6 +34,11 @@ def burners(view: Dataset) -> np.ndarray:
     return members
 
 
+def shared(view: Dataset) -> np.ndarray:
+    """(drivers,): those in the activities of several sectors."""
+    return burners(view)[1 : -1 if view.parts else None].sum(axis=0) > 1
+
+
 def fossil(view: Dataset) -> np.ndarray:
     """(drivers,): those in an activity."""
     return declared_burners(view).sum(axis=0) > 0

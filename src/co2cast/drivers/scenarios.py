@@ -1,7 +1,7 @@
 """What a scenario says: the contents of a file in conf/scenario/."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -97,6 +97,11 @@ class Scenario:
             [self.name, self.title, self.rules, self.otherwise, None if self.table is None else self.table.to_csv()]
         )
 
+    def with_rules(self, name: str, rules: Sequence[Rule], dataset: Dataset) -> "Scenario":
+        extended = _over(Scenario(name, rules=tuple(rules), otherwise=self.otherwise), self)
+        _check(extended, dataset)
+        return extended
+
     def require_paths(self, dataset: Dataset) -> None:
         """Refuse a stated driver that the roles do not connect to any series."""
         connected = (reach.directly(dataset) | reach.through_balances(dataset)).any(axis=0)
@@ -120,7 +125,7 @@ TREND = Scenario("trend", "Recent trends go on, and fade as such trends have")
 
 
 def _extended(names: Sequence[str], content: Any, dataset: Dataset, others: Callable[[str], Any]) -> Scenario:
-    """The last of `names`, which the others extend. What it says of a driver replaces what its own base says."""
+    """The last of `names`, which the others extend."""
     name = names[-1]
     if not isinstance(content, Mapping):
         raise UserError(f"Scenario {name!r} must be a mapping with keys such as title and rules.")
@@ -134,12 +139,17 @@ def _extended(names: Sequence[str], content: Any, dataset: Dataset, others: Call
         if says.extends in names:
             raise UserError(f"It extends itself: {' -> '.join([*names, says.extends])}.")
         base = _extended([*names, says.extends], others(says.extends), dataset, others)
+    return _over(own if "otherwise" in content else replace(own, otherwise=base.otherwise), base)
+
+
+def _over(own: Scenario, base: Scenario) -> Scenario:
+    """What `own` says of a driver or a series replaces what its base says."""
     replaced = {*own.drivers, *own.series}
     rules = (*(rule for rule in base.rules if rule.column not in replaced), *own.rules)
     table = own.table
     if base.table is not None and len((kept := base.table.drop(columns=list(replaced), errors="ignore")).columns) > 2:
         table = kept if table is None else kept.merge(table, how="outer", on=["region", "year"])
-    return Scenario(name, own.title, rules, table, own.otherwise if "otherwise" in content else base.otherwise)
+    return replace(own, rules=rules, table=table)
 
 
 def _check(scenario: Scenario, dataset: Dataset) -> None:

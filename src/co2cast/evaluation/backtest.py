@@ -16,7 +16,7 @@ from co2cast.evaluation.metrics import ERRORS, over_folds, scores
 from co2cast.evaluation.splits import Backtest
 from co2cast.prediction.model import Model, as_model, require_dataset
 
-BASELINES = ("last", "drift", "ratio")
+BASELINES = ("last", "drift", "damped", "ratio")
 MEASURES = [*ERRORS, "coverage", "interval_score"]
 
 

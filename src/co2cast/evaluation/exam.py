@@ -1,17 +1,22 @@
 """Models' out-of-sample predictions on the folds of a split."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from co2cast.data.dataset import Dataset, Rows
+from co2cast.data.dataset import FEWEST_YEARS, Dataset, Rows
+from co2cast.drivers.paths import Path, path_from_origin
 from co2cast.errors import listing
-from co2cast.evaluation.splits import Backtest, Fold, Forward, Split
-from co2cast.prediction.calibration import Mode
+from co2cast.evaluation.splits import TEST_YEARS, Backtest, Fold, Forward, Split
+from co2cast.prediction.effects import unknown_share
+from co2cast.prediction.errors import MODES, Mode
 from co2cast.prediction.model import Model
+
+FORECAST_HORIZONS = (1, 5, 10)
+MOST_TEST_YEARS = 30
 
 
 @dataclass(frozen=True)
@@ -48,18 +53,11 @@ class Exam:
 
     def fit(self, model: Model, bands: bool = True, folds: Sequence[Fold] | None = None) -> list[Model]:
         """The model as each fold sees it."""
-        return model.fit_views([fold.view for fold in folds or self.folds], self._modes if bands else (), self._given)
-
-    def fit_and_refit(self, model: Model) -> tuple[list[Model], Model]:
-        """Also on all rows. A backtest's fits are the very ones that calibrate that fit, so they are shared."""
-        if not self.forward or self._given:
-            return self.fit(model), model.fit_views([self.dataset])[0]
-        *fits, final = model.fit_views([*(fold.view for fold in self.folds), self.dataset])
-        return fits, final
+        return model.fit_views([fold.view for fold in folds or self.folds], self.modes if bands else ())
 
     def rows(self, fold: Fold, fit: Model) -> Rows:
         """The fold's rows, with the drivers that the model may know."""
-        return fit.links.projected(fold.rows, self._given) if "projected" in self._modes else fold.rows
+        return path.rows if (path := self._path(fold, fit)) else fold.rows
 
     def sit(self, model: Model, bands: bool = True) -> pd.DataFrame:
         return self.predictions(self.fit(model, bands))
@@ -68,8 +66,9 @@ class Exam:
         """With the columns of predictions.csv."""
         dataset, shown, frames = self.dataset, self.dataset.shown, []
         for fold, fit in zip(folds or self.folds, fits, strict=True):
-            rows = self.rows(fold, fit)
-            spread = fit.spread(rows, np.full(len(rows), "projected" in self._modes), self.joined)
+            path = self._path(fold, fit)
+            rows, known = path.rows if path else fold.rows, np.zeros((len(fold.rows), len(dataset.series)))
+            spread = fit.spread(rows, unknown_share(fit, path) if path and fit.state["bands"] else known, self.joined)
             values = {"actual": dataset.actual(rows), "predicted": spread.central}
             values["lower"], values["upper"] = spread.band()
             labels = {
@@ -109,11 +108,35 @@ class Exam:
         return notes
 
     @property
-    def _modes(self) -> tuple[Mode, ...]:
+    def modes(self) -> tuple[Mode, ...]:
+        """Those that its bands need."""
         if not isinstance(self.split, Forward):
             return ()
-        return ("known",) if self.split.drivers == "known" else ("projected",)
+        return MODES if self.split.given else ("known",) if self.split.drivers == "known" else ("projected",)
 
-    @property
-    def _given(self) -> tuple[str, ...]:
-        return self.split.given if isinstance(self.split, Forward) else ()
+    def of_true_forecasts(self) -> "Exam | None":
+        """The exam with nothing known after the origin: this one, or else one to ten years ahead, on the later half
+        of the table. None if the table is too short for any."""
+        if isinstance(self.split, Forward) and self.split.drivers == "projected":
+            return self
+        years = self.dataset.reported_years
+        tested = min(MOST_TEST_YEARS, len(years) // 2)
+        first = int(years[-tested]) if tested > TEST_YEARS else None
+        exam = replace(self, split=Backtest(drivers="projected", horizons=FORECAST_HORIZONS, first_year=first))
+        return exam if len(years) > FEWEST_YEARS else None
+
+    def _path(self, fold: Fold, fit: Model) -> Path | None:
+        if not isinstance(self.split, Forward) or self.split.drivers == "known":
+            return None
+        return path_from_origin(fit.links, fold.rows, self.split.given)
+
+
+def fit_for_all(model: Model, exams: Sequence[Exam], refit: bool) -> tuple[list[list[Model]], Model | None]:
+    """Each exam's fits and, with `refit`, the model on all rows, with bands. A backtest's fits are the very ones that
+    calibrate a later fit, so all of them are made once."""
+    forward = [exam for exam in exams if exam.forward]
+    views = {fold.label: fold.view for exam in forward for fold in exam.folds}
+    fits = model.fit_views([*views.values(), *([exams[0].dataset] if refit else [])], MODES if refit else ())
+    by_origin = dict(zip(views, fits, strict=False))
+    by_exam = [[by_origin[fold.label] for fold in exam.folds] if exam.forward else exam.fit(model) for exam in exams]
+    return by_exam, fits[-1] if refit else None

@@ -5,12 +5,13 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri, stdtrit
 
 from co2cast.data.dataset import Dataset
 from co2cast.evaluation.metrics import scores
 
 RESAMPLES = 2_000
-FEWEST_BLOCKS = 5
+FEWEST_BLOCKS, FEWEST_YEARS = 3, 5
 ROW = ["region", "target", "year", "horizon", "fold"]
 
 
@@ -49,11 +50,14 @@ def paired_skill(losses: np.ndarray, baseline: np.ndarray, block: int) -> dict[s
     """
     years = len(losses)
     skill = 100 * (1 - losses.sum() / baseline.sum()) if baseline.sum() else np.nan
-    if years < FEWEST_BLOCKS * block or np.isnan(skill):
+    if years < max(FEWEST_YEARS, FEWEST_BLOCKS * block) or np.isnan(skill):
         return {"skill": skill, "skill_low": np.nan, "skill_high": np.nan, "verdict": "too few years to tell"}
     starts = np.random.default_rng(0).integers(years, size=(RESAMPLES, math.ceil(years / block), 1))
     drawn = ((starts + np.arange(block)) % years).reshape(RESAMPLES, -1)[:, :years]
     skills = 100 * (1 - losses[drawn].sum(axis=1) / np.maximum(baseline[drawn].sum(axis=1), 1e-12 * baseline.sum()))
-    low, high = np.quantile(skills, [0.05, 0.95])
+    # Resampling a few blocks understates their scatter, so the range is widened as Student's t is beside the normal.
+    blocks = years // block
+    widening = stdtrit(blocks - 1, 0.95) / ndtri(0.95) * math.sqrt(blocks / (blocks - 1))
+    low, high = skill + widening * (np.quantile(skills, [0.05, 0.95]) - skill)
     verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
     return {"skill": skill, "skill_low": low, "skill_high": high, "verdict": verdict}

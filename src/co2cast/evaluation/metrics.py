@@ -8,8 +8,8 @@ import pandas as pd
 from co2cast.data.dataset import Dataset
 from co2cast.prediction.calibration import LEVEL
 
-ERRORS = ("mse", "rmse", "mae", "mape", "r2")
-LABELS = {"mse": "standardised MSE", "rmse": "RMSE", "mae": "MAE", "mape": "MAPE %", "r2": "R²"}
+ERRORS = ("mse", "rmse", "mae", "mape", "wape", "r2")
+LABELS = {"mse": "standardised MSE", "rmse": "RMSE", "mae": "MAE", "mape": "MAPE %", "wape": "WAPE %", "r2": "R²"}
 FEWEST_FOR_R2 = 3
 ROUNDING = 1e-9  # a band of no width holds the value that it was computed from
 
@@ -24,6 +24,7 @@ def errors(actual: np.ndarray, predicted: np.ndarray, variance: float) -> dict[s
         "rmse": squared**0.5,
         "mae": _mean(error),
         "mape": 100 * _mean(error[nonzero] / np.abs(actual[nonzero])),
+        "wape": 100 * error.sum() / np.abs(actual).sum() if nonzero.any() else np.nan,
         "r2": 1 - squared / spread if spread > 0 else np.nan,
     }
 

@@ -11,7 +11,7 @@ from co2cast.data.dataset import FEWEST_YEARS, Dataset, Rows
 from co2cast.data.strict import Strict
 from co2cast.errors import UserError, unknown
 
-Metric = Literal["mse", "rmse", "mae", "mape", "r2"]
+Metric = Literal["mse", "rmse", "mae", "mape", "wape", "r2"]
 TEST_YEARS = 10  # by default, or a third of a shorter table
 
 

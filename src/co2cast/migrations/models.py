@@ -57,11 +57,8 @@ def _from_format_1(header: Header, grids: State, state: State) -> tuple[Header, 
         roles, regions, series, roles.drivers, **grids, constants=Constants.model_validate(FIRST_CONSTANTS)
     )
     settings, learned = _named(header["model"], state["model"], dataset)
-    no_errors = {"errors": np.empty((0, len(series)), np.float32)} | dict.fromkeys(
-        ("region", "origin", "year"), np.empty(0, int)
-    )
     bands = {
-        mode: {"quantiles": state[mode]["quantiles"], "counts": state[mode]["errors"]} | no_errors
+        mode: {"quantiles": state[mode]["quantiles"], "counts": state[mode]["errors"]}
         for mode in ("known", "projected")
     }
     added = {"series": series, "drivers": roles.drivers, "constants": FIRST_CONSTANTS, "tuned_through": None}

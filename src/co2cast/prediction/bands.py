@@ -1,149 +1,172 @@
-"""The spread around a central prediction: a band at any level, and sample paths."""
+"""The futures around a central prediction. Bands at any level, and sample paths, are drawn by one rule."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.forecasters.change import history
-from co2cast.forecasters.change.scale import changed
 from co2cast.models.base import State
-from co2cast.prediction.calibration import ENOUGH_ERRORS, LEVEL, Mode, error_scale, widening
-from co2cast.prediction.coherence import coherent, floor, led_by_parts, published, with_stated
+from co2cast.prediction.calibration import LEVEL, LEVELS, over_years, widening
+from co2cast.prediction.coherence import floor, led_by_parts, published, summed, summing_to, with_stated
+from co2cast.prediction.errors import Mode, error_scale, with_error
 
-LEVELS = np.linspace(0, 1, 1001)[:-1]
-CELLS_AT_ONCE = 500_000
+DRAWS = 128  # for the bands of parts; a wider band than 90 % takes more
+CELLS_AT_ONCE = 400_000
+# A sector is never drawn above both of these multiples.
+OF_ITS_RECORD, OF_ITS_PATH = 1.25, 2.5
 
 
 @dataclass(frozen=True)
 class Spread:
-    """`projected` (rows,) says where drivers are estimates, and `calibration` has an entry for each mode in use."""
+    """Arrays are (rows, series). `calibration` has an entry for each mode in use."""
 
     view: Dataset
     rows: Rows
     central: np.ndarray
-    projected: np.ndarray
+    unknown: np.ndarray  # how much of what drivers could tell of a series is not known: from 0 to 1
     calibration: State
-    stated: np.ndarray  # (rows, series): the parts that a scenario gives a path of their own; else NaN
+    stated: np.ndarray  # the parts that a scenario gives a path of their own; else NaN
 
     def stating(self, stated: np.ndarray) -> "Spread":
         return replace(self, central=with_stated(self.central, stated, self.view), stated=stated)
 
+    def only(self, chosen: np.ndarray | slice) -> "Spread":
+        cut = {name: getattr(self, name)[chosen] for name in ("rows", "central", "unknown", "stated")}
+        return replace(self, **cut)
+
     def band(self, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
-        lower, upper = (self._off_by(way * self._multiples(np.full(self.central.shape, level))) for way in (-1, 1))
-        led = led_by_parts(self.view, self.rows)
-        for bound in (lower, upper):
-            bound[led, 0] = np.nansum(bound[led][:, self.view.parts], axis=1)
-        return lower, upper
+        """The quantiles of the futures. Each row's depends on no other row."""
+        from scipy.special import ndtri
 
-    def paths(self, count: int, seed: int) -> Iterator[np.ndarray]:
-        """Batches (paths, rows, series), in each of which parts sum to the total.
+        if not self.calibration or not len(self.rows):
+            return np.full_like(self.central, np.nan), np.full_like(self.central, np.nan)
+        edges = np.array([(1 - level) / 2, (1 + level) / 2])
+        lower, upper = self._erring(np.broadcast_to(ndtri(edges)[:, None, None], (2, 1, self.central.shape[1])))
+        if self.view.parts:
+            self._add_up(lower, upper, edges)
+        return np.minimum(lower, self.central), np.maximum(upper, self.central)
 
-        Each year's spread is that of the bands. Normal draws tie the years together as the bands widen, and the
-        series and regions as their past errors were.
+    def paths(self, count: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each region, the numbers of its rows and its paths (paths, those rows, series).
+
+        Normal draws tie years, series and regions together as past errors were. A region's paths do not depend on
+        which other regions or later years are asked for. They come in mirrored pairs, so that none is biased.
         """
-        from scipy.special import ndtr
-
-        view, rows, random = self.view, self.rows, np.random.default_rng(seed)
-        regions, region = np.unique(rows.region, return_inverse=True)
+        view, rows, ties = self.view, self.rows, self.calibration[self._modes[-1]]
         step = rows.year - view.last_total_years[rows.region] - 1
-        mode: Mode = "projected" if self.projected.any() else "known"
-        over_years = _root(_over_years(step.max() + 1, widening(view, mode)))
-        over_series, common = _root(_over_series(self.calibration[mode])), _common_share(self.calibration[mode])
-        size = max(1, CELLS_AT_ONCE // self.central.size)
-        for done in range(0, count, size):
-            batch = min(size, count - done)
-            draws = over_years @ random.standard_normal((batch, len(regions) + 1, len(over_years), len(view.series)))
-            own, shared = draws[:, region, step], draws[:, -1, step]
-            normal = (np.sqrt(1 - common) * own + np.sqrt(common) * shared) @ over_series.T
-            values = self._off_by(np.sign(normal) * self._multiples(np.abs(2 * ndtr(normal) - 1)))
-            repeated = rows[np.tile(np.arange(len(rows)), batch)]
-            made = coherent(values.reshape(len(repeated), -1), view, repeated).reshape(values.shape)
-            yield with_stated(made, self.stated, view)
+        shape = (step.max() + 1, (count + 1) // 2, len(view.series))
+        years, series = np.linalg.cholesky(over_years(shape[0], float(ties["over_years"]))), _root(ties["over_series"])
+        common = float(ties["over_regions"])
+        shared = np.sqrt(common) * np.random.default_rng([seed, 0]).standard_normal(shape)
+        for region in np.unique(rows.region):
+            here = np.flatnonzero(rows.region == region)
+            draws = shared + np.sqrt(1 - common) * np.random.default_rng([seed, 1 + region]).standard_normal(shape)
+            normal = (np.tensordot(years[step[here]], draws, 1) @ series.T).swapaxes(0, 1)
+            mirrored = np.stack([normal, -normal], axis=1).reshape(-1, *normal.shape[1:])[:count]
+            yield here, self.only(here)._futures(mirrored)
 
-    def _off_by(self, multiples: np.ndarray) -> np.ndarray:
-        """The values that lie so many times the 90 % error from the central ones."""
-        view, rows, central = self.view, self.rows, self.central
-        values = changed(central, (multiples * self._width).clip(-10, 10), history.soft(view)[view.start(rows)])
-        # Relative errors have no bound near zero, so values are held to the scale of their series.
-        size = np.maximum(history.peak(view)[rows.region, -1], np.abs(central))
-        reach = size * np.maximum(np.sqrt(self._horizon) / 2, 1) * np.maximum(np.abs(multiples), 1)
-        values = np.maximum(values.clip(central - reach, central + reach), floor(view, rows))
-        return np.where(np.isfinite(published(view, rows)) | np.isfinite(self.stated), central, values)
+    def _add_up(self, lower: np.ndarray, upper: np.ndarray, edges: np.ndarray) -> None:
+        """Put in the bounds that follow once each future's parts sum to its total. Draws are evenly spread."""
+        from scipy.special import ndtri
+        from scipy.stats import qmc
+
+        view, parts = self.view, self.view.parts
+        power = int(np.ceil(np.log2(max(DRAWS, 6 / edges[0]))))
+        even = ndtri(qmc.Sobol(len(view.series), rng=0).random_base2(power).clip(1e-6, 1 - 1e-6))
+        size = max(1, CELLS_AT_ONCE // even.size)
+        for mode, of_mode in (("projected", self.unknown[:, 0] > 0), ("known", self.unknown[:, 0] == 0)):
+            at = np.flatnonzero(of_mode)
+            if not len(at):
+                continue
+            ranks = (even @ _root(self.calibration[mode]["over_series"]).T).argsort(axis=0).argsort(axis=0)
+            normal = ndtri((ranks + 0.5) / len(ranks))[:, None]
+            for start in range(0, len(at), size):
+                here = at[start : start + size]
+                some = self.only(here)
+                low, high = np.quantile(some._futures(normal), edges, axis=0, method="hazen")
+                drawn = np.isin(np.arange(len(view.series)), parts) | (
+                    some._from_parts[:, None] & (np.arange(len(view.series)) == 0)
+                )
+                lower[here], upper[here] = np.where(drawn, low, lower[here]), np.where(drawn, high, upper[here])
+        within = ~(lower[:, parts] < 0).any(axis=1, keepdims=True)
+        upper[:, parts] = np.where(
+            within, np.fmin(upper[:, parts], upper[:, :1]) + 0 * upper[:, parts], upper[:, parts]
+        )
+
+    def _futures(self, normal: np.ndarray) -> np.ndarray:
+        """(draws, rows, series), from standard normals. The parts share the gap to the total by their variance,
+        above all those whose drivers are unknown."""
+        values, parts = self._erring(normal), self.view.parts
+        if not parts:
+            return values
+        total = np.where(self._from_parts, np.nan, values[..., 0])
+        variance = (np.abs(values) * np.abs(self.central) * self._width**2 * (0.1 + self.unknown**2))[..., parts]
+        least, most = (np.where(self._width > 0, limit, self.central)[:, parts] for limit in self._limits)
+        return summed(values, summing_to(total, values[..., parts], variance, least, most), self.view)
+
+    def _erring(self, normal: np.ndarray) -> np.ndarray:
+        """Each series on its own, off by the error that lies as far out as `normal` (draws, rows or 1, series)."""
+        from scipy.special import erf
+
+        level, multiples = erf(np.abs(normal) / np.sqrt(2)), np.zeros((len(normal), *self.central.shape))
+        for mode in self._modes:
+            tails = self.calibration[mode]["tails"]
+            sizes = np.stack([np.interp(level[..., at], LEVELS, tails[:, at]) for at in range(tails.shape[1])], axis=-1)
+            multiples += sizes * self._share_of(mode)
+        soft = history.soft(self.view)[self.view.start(self.rows)]
+        return with_error(self.central, np.sign(normal) * multiples * self._width, soft).clip(*self._limits)
+
+    @cached_property
+    def _width(self) -> np.ndarray:
+        """The size of the 90 % error. It lies between those with drivers known and projected, as far as they are."""
+        view, rows, variance = self.view, self.rows, np.zeros(self.central.shape)
+        for mode in self._modes:
+            quantiles = self.calibration[mode]["quantiles"]
+            tested = np.minimum(self._horizon, len(quantiles))
+            beyond = (self._horizon / tested) ** widening(view, mode)
+            width = quantiles[tested - 1, np.arange(len(view.series))] * beyond * error_scale(view, rows, mode)
+            variance += self._share_of(mode) * width**2
+        settled = np.isfinite(published(view, rows)) | np.isfinite(self.stated)
+        width = np.where(settled, 0.0, np.sqrt(variance))
+        if view.parts:
+            sizes = np.nan_to_num(np.abs(self.central[:, view.parts]))
+            width[:, 0] *= 1 - (sizes * settled[:, view.parts]).sum(axis=1) / np.maximum(sizes.sum(axis=1), 1e-300)
+        return width
+
+    @cached_property
+    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
+        """Relative errors have no bound near zero, so values are held to the scale of their series."""
+        central, peak = self.central, history.peak(self.view)[self.rows.region, -1]
+        reach = np.maximum(peak, np.abs(central)) * np.maximum(np.sqrt(self._horizon) / 2, 1)
+        most = central + reach
+        most[:, 1:] = np.minimum(most, np.maximum(OF_ITS_RECORD * peak, OF_ITS_PATH * np.abs(central)))[:, 1:]
+        return np.minimum(np.maximum(central - reach, floor(self.view, self.rows)), central), most
+
+    @cached_property
+    def _from_parts(self) -> np.ndarray:
+        """(rows,): where the total's own error says little, as it is known less lately than its parts, or is the
+        small difference between sources and sinks."""
+        sinks = -np.nansum(np.minimum(self.central[:, self.view.parts], 0), axis=1)
+        return led_by_parts(self.view, self.rows) | (sinks > np.abs(self.central[:, 0]))
 
     @cached_property
     def _horizon(self) -> np.ndarray:
         return np.maximum(np.abs(self.view.horizons(self.rows)), 1)
 
     @cached_property
-    def _width(self) -> np.ndarray:
-        """(rows, series): the size of the 90 % error, as a change."""
-        width = np.full(self.central.shape, np.nan)
-        for mode, here in self._modes():
-            quantiles, horizon = self.calibration[mode]["quantiles"], self._horizon[here]
-            tested = np.minimum(horizon, len(quantiles))
-            beyond = (horizon / tested) ** widening(self.view, mode)
-            scale = error_scale(self.view, self.rows[here], mode)
-            width[here] = quantiles[tested - 1, np.arange(len(self.view.series))] * beyond * scale
-        return width
+    def _modes(self) -> list[Mode]:
+        modes: list[Mode] = ["known", "projected"]
+        return [mode for mode in modes if self._share_of(mode).any()]
 
-    def _multiples(self, levels: np.ndarray) -> np.ndarray:
-        """The size of error at each of `levels` (..., rows, series), over that at 90 %."""
-        multiples = np.ones(levels.shape)
-        if (levels != LEVEL).any():
-            for mode, here in self._modes():
-                for series, sizes in enumerate(self._shapes[mode]):
-                    multiples[..., here, series] = np.interp(levels[..., here, series], LEVELS, sizes)
-        return multiples
-
-    @cached_property
-    def _shapes(self) -> dict[Mode, list[np.ndarray]]:
-        return {mode: [_shape(errors) for errors in self.calibration[mode]["errors"].T] for mode, _ in self._modes()}
-
-    def _modes(self) -> list[tuple[Mode, np.ndarray]]:
-        rows: dict[Mode, np.ndarray] = {"known": ~self.projected, "projected": self.projected}
-        return [(mode, here) for mode, here in rows.items() if here.any() and mode in self.calibration]
-
-
-def _shape(errors: np.ndarray) -> np.ndarray:
-    """Their size at each of LEVELS over that at 90 %. Too few to tell are taken to have Laplace's heavy tails."""
-    sizes = np.abs(errors[np.isfinite(errors)])
-    if len(sizes) < ENOUGH_ERRORS or not np.quantile(sizes, LEVEL):
-        return np.log(1 - LEVELS) / np.log(1 - LEVEL)
-    return np.quantile(sizes, LEVELS) / np.quantile(sizes, LEVEL)
-
-
-def _over_years(years: int, power: float) -> np.ndarray:
-    """The correlation of errors whose size grows as the horizon to this power (fractional Brownian motion)."""
-    one, other = np.meshgrid(*[np.arange(1.0, years + 1)] * 2)
-    return (one ** (2 * power) + other ** (2 * power) - np.abs(one - other) ** (2 * power)) / (
-        2 * (one * other) ** power
-    )
-
-
-def _over_series(calibration: State) -> np.ndarray:
-    alike = pd.DataFrame(calibration["errors"].clip(-1, 1)).corr(min_periods=20).fillna(0).to_numpy(copy=True)
-    np.fill_diagonal(alike, 1)
-    return alike
-
-
-def _common_share(calibration: State) -> float:
-    """The mean correlation between two regions' errors of the total, from the same origin to the same year."""
-    errors = pd.DataFrame({key: calibration[key] for key in ("origin", "year")})
-    errors = errors.assign(error=calibration["errors"][:, 0].clip(-1, 1)).dropna()
-    errors["square"] = errors["error"] ** 2
-    together = errors.groupby(["origin", "year"]).agg(
-        sum=("error", "sum"), squares=("square", "sum"), n=("error", "size")
-    )
-    most = (together["squares"] * (together["n"] - 1)).sum()
-    return float(np.clip((together["sum"] ** 2 - together["squares"]).sum() / most, 0, 1)) if most else 0.0
+    def _share_of(self, mode: Mode) -> np.ndarray:
+        return self.unknown**2 if mode == "projected" else 1 - self.unknown**2
 
 
 def _root(correlation: np.ndarray) -> np.ndarray:
-    """A matrix that gives independent normals this correlation, or the nearest one that is possible."""
+    """A lower triangle that gives independent normals this correlation, or the nearest one that is possible."""
     values, vectors = np.linalg.eigh(correlation)
-    root = vectors * np.sqrt(values.clip(0)) @ vectors.T
+    root = np.linalg.cholesky(vectors * values.clip(1e-6) @ vectors.T)
     return root / np.linalg.norm(root, axis=1, keepdims=True)

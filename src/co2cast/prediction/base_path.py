@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows
-from co2cast.drivers.reach import burners, directly
+from co2cast.drivers.reach import burners, directly, shared
 from co2cast.drivers.trends import damped_trend, on_trend, with_sums
 from co2cast.prediction.coherence import coherent, possible, summed
 
@@ -88,16 +88,18 @@ class BasePath:
             if view.parts:  # what the parts leave over is mostly noise, which has no trend
                 heading[:, view.parts[-1]] = agreed[:, view.parts[-1]]
             # In the first years the forecaster knows best what will revert.
-            horizon = view.horizons(rows)[:, :1].clip(0)
-            wanted = agreed + horizon / (horizon + view.constants.handover_years) * (
-                coherent(heading, view, rows) - agreed
-            )
+            waited = (view.horizons(rows)[:, :1].clip(0) / view.constants.handover_years) ** 2
+            wanted = agreed + waited / (waited + 1) * (coherent(heading, view, rows) - agreed)
         deciding = np.vstack([burns[0] & ~burns[1:].any(axis=0), burns[1:]])  # the series whose path sets each fuel's
         emitted, wanted_emitted = (np.nan_to_num(each).clip(0) @ deciding for each in (agreed, wanted))
         scale = _ratio(wanted_emitted, emitted)
         fuelled = burns.any(axis=1)
-        scaled = own * np.where(fuelled & (own > 0), scale @ burns.T / np.maximum(burns.sum(axis=1), 1), 1.0)
-        gap = np.nan_to_num(wanted - scaled)
+        more = np.where(fuelled & (own > 0), scale @ burns.T / np.maximum(burns.sum(axis=1), 1), 1.0)
+        # A series with a fuel of its own heads wherever that fuel does.
+        scaled, gap = (
+            own * more,
+            np.nan_to_num(np.where(fuelled & ~(burns @ shared(view)), agreed * more, wanted) - own * more),
+        )
         stretch = np.divide(gap, np.abs(scaled), out=np.zeros_like(gap), where=fuelled & (np.abs(scaled) > 0))
         drivers = with_sums(view, rows.drivers * scale, rows.drivers)
         return Moves(drivers, own, stretch.clip(1 / FURTHEST - 1, FURTHEST), np.where(fuelled, 0.0, gap))

@@ -38,7 +38,7 @@ def coherent(predicted: np.ndarray, view: Dataset, rows: Rows) -> np.ndarray:
     total = np.where(led_by_parts(view, rows), np.nan, predicted[:, 0])
     noise = history.noise(view)[view.start(rows)][:, view.parts]
     # Parts that cannot reach the total, being all zero, say, have the last word.
-    return summed(predicted, _summing_to(total, parts, noise, least[:, view.parts]), view)
+    return summed(predicted, summing_to(total, parts, np.abs(parts) * noise, least[:, view.parts]), view)
 
 
 def with_stated(predicted: np.ndarray, stated: np.ndarray, view: Dataset) -> np.ndarray:
@@ -64,14 +64,16 @@ def possible(predicted: np.ndarray, view: Dataset, rows: Rows) -> np.ndarray:
     return np.where(np.isfinite(known), known, predicted)
 
 
-def _summing_to(total: np.ndarray, parts: np.ndarray, noise: np.ndarray, least: np.ndarray) -> np.ndarray:
-    """Rows whose total is NaN stay as they are."""
-    free = np.isnan(total)[:, None]
-    for _ in range(parts.shape[1]):  # again while a floor holds a part back; at zero it takes no further share
-        likely_error = np.abs(parts) * noise
-        share = likely_error / np.maximum(np.nansum(likely_error, axis=1, keepdims=True), 1e-300)
-        wanted = parts + share * (total - np.nansum(parts, axis=1))[:, None]
-        parts = np.where(free, parts, np.maximum(wanted, least))
-        if not (wanted < least).any():
+def summing_to(
+    total: np.ndarray, parts: np.ndarray, weights: np.ndarray, least: np.ndarray, most: np.ndarray | float = np.inf
+) -> np.ndarray:
+    """The parts (..., parts), sharing the gap to the total by their weights, within limits. A NaN total leaves them."""
+    weights = np.nan_to_num(weights)
+    for _ in range(parts.shape[-1]):  # again while a limit holds a part back, which then takes no further share
+        gap = np.nan_to_num(total - np.nansum(parts, axis=-1)) / np.maximum(weights.sum(axis=-1), 1e-300)
+        wanted = parts + weights * gap.clip(-1e200, 1e200)[..., None]
+        parts, held = wanted.clip(least, most), (wanted < least) | (wanted > most)
+        if not held.any():
             break
+        weights = np.where(held, 0.0, weights)
     return parts

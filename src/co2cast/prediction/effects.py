@@ -8,7 +8,7 @@ import pandas as pd
 
 from co2cast.data.dataset import Dataset
 from co2cast.drivers.paths import Path, path_of
-from co2cast.drivers.reach import imposed_signs
+from co2cast.drivers.reach import fossil, imposed_signs
 from co2cast.drivers.scenarios import TREND
 from co2cast.drivers.trends import driver_sums
 from co2cast.forecasters.protocol import follows_roles
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 NUDGE = 0.1
 YEARS_AHEAD = 10
+SWING_YEARS = 15
 
 
 def nudged(model: "Model", path: Path) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
@@ -31,6 +32,36 @@ def nudged(model: "Model", path: Path) -> Iterator[tuple[str, np.ndarray, np.nda
         as_held = model.central(held)
         same = np.array_equal(held.drivers, following.drivers, equal_nan=True)
         yield name, as_held, as_held if same else model.central(following)
+
+
+def unknown_share(model: "Model", path: Path) -> np.ndarray:
+    """(rows, series): of all that the drivers' ordinary swings could move a series by, the share that comes from
+    those which are only estimated."""
+    data, estimated = model.data, path.estimated
+    every = (
+        (estimated | np.isnan(path.rows.drivers)).all(axis=1)
+        & (path.otherwise == "trend")
+        & (estimated.any(axis=1) | (not data.driver_names))
+    )
+    share = np.repeat(every[:, None], len(data.series), axis=1).astype(float)
+    if not (estimated.any(axis=1) & ~every).any():
+        return share
+    base, swings = model.central(path.rows), _swings(data)[path.rows.region]
+    open_, all_ = np.zeros((2, *base.shape))
+    for name, held, following in nudged(model, path):
+        column = data.driver_names.index(name)
+        moved = np.nan_to_num(np.abs((held if fossil(data)[column] else following) - base)) * swings[:, [column]]
+        open_, all_ = open_ + moved * estimated[:, [column]], all_ + moved
+    # A series that no driver moves gains nothing from knowing any.
+    untouched = np.broadcast_to(estimated.mean(axis=1, keepdims=True), base.shape).copy()
+    return np.where(every[:, None], 1.0, np.divide(open_, all_, out=untouched, where=all_ > 0))
+
+
+def _swings(data: Dataset) -> np.ndarray:
+    """(regions, drivers): the typical relative change in a year."""
+    past = np.abs(data.drivers[:, : data.position(data.last_year) + 1][:, -SWING_YEARS:])
+    steps = np.ma.masked_invalid(np.abs(np.diff(past, axis=1))) / np.ma.masked_invalid(past[:, 1:] + past[:, :-1]) * 2
+    return steps.mean(axis=1).filled(data.constants.typical_change).clip(1e-3)
 
 
 def effects(model: "Model", dataset: Dataset) -> pd.DataFrame:

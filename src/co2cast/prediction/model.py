@@ -14,6 +14,7 @@ from co2cast.data.breaks import Break, find_breaks, require_unbroken
 from co2cast.data.checks import BOUNDS
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.drivers.links import Links, learn_elasticities
+from co2cast.drivers.paths import path_from_origin
 from co2cast.drivers.trends import damped_trend
 from co2cast.errors import UserError
 from co2cast.forecasters import catalog
@@ -25,8 +26,9 @@ from co2cast.models.settings import require_count
 from co2cast.prediction import storage
 from co2cast.prediction.bands import Spread
 from co2cast.prediction.base_path import BasePath
-from co2cast.prediction.calibration import HORIZONS, LEVEL, MODES, ORIGINS, Mode, calibrate
+from co2cast.prediction.calibration import LEVEL, calibrate, of_the_rule
 from co2cast.prediction.coherence import coherent
+from co2cast.prediction.errors import HORIZONS, MODES, ORIGINS, Errors, Mode
 from co2cast.prediction.outlook import Outlook, Scenarios
 from co2cast.prediction.requests import rows_of
 
@@ -118,7 +120,7 @@ class Model:
         """
         data, rows = self.data, rows_of(frame, self.data, self.regions)
         require_unbroken(self.breaks, data.names(rows.region[rows.year > data.last_total_years[rows.region]]))
-        spread = self.spread(rows, np.zeros(len(rows), bool), data.constants.joined_requests)
+        spread = self.spread(rows, np.zeros((len(rows), len(data.series))), data.constants.joined_requests)
         values = np.stack([spread.central, *spread.band(LEVEL)], axis=-1)[:, data.shown]
         return pd.DataFrame(values.reshape(len(rows), -1), index=frame.index, columns=self.output_columns)
 
@@ -150,13 +152,15 @@ class Model:
         """How many years ahead its bands rest on observed errors."""
         return int(np.count_nonzero(self.state["bands"]["projected"]["counts"][:, 0]))
 
-    def fit_views(
-        self, views: Sequence[Dataset], modes: Collection[Mode] = MODES, given: Collection[str] = ()
-    ) -> list[Self]:
-        """A fitted copy for each view, with bands for drivers in these modes. Fits in common are made once.
+    @property
+    def borrowed(self) -> bool:
+        """Whether it also learned from the packaged table, as the models of a short table do."""
+        return any(
+            np.any(each.get("borrowed", 0)) for each in (self.state.get("trend", {}), *self.state["bands"].values())
+        )
 
-        The `given` drivers stay known while the others are projected.
-        """
+    def fit_views(self, views: Sequence[Dataset], modes: Collection[Mode] = MODES) -> list[Self]:
+        """A fitted copy for each view, with bands for drivers in these modes. Fits in common are made once."""
         origins = getattr(self.forecaster, "calibration_origins", ORIGINS) if modes else 0
         replay = Replay(views, origins, HORIZONS)
         fits = [self.fitted_to(*fit) for fit in zip(replay.views, self.forecaster.fit(replay.views), strict=True)]
@@ -164,13 +168,15 @@ class Model:
         def predict(number: int, rows: Rows) -> np.ndarray:
             fit = fits[number]
             return np.stack(
-                [fit.central(rows if mode == "known" else fit.links.projected(rows, given)) for mode in modes], -1
+                [fit.central(rows if mode == "known" else path_from_origin(fit.links, rows).rows) for mode in modes], -1
             )
 
         fitted = []
         for view, number, hindcast in zip(views, replay.given, replay.hindcasts(predict, len(modes)), strict=True):
             rows, predicted = hindcast.up_to(view.last_year)
-            bands = {mode: calibrate(view, rows, predicted[..., at], mode) for at, mode in enumerate(modes)}
+            errors = {mode: Errors.of(view, rows, predicted[..., at], mode) for at, mode in enumerate(modes)}
+            borrow = self._trend.borrow if self._trend else True
+            bands = {mode: calibrate(view, errors[mode], mode, borrow, bool(self._trend)) for mode in modes}
             fitted.append(self.restored(view, fits[number].state | {"bands": bands}))
         return fitted
 
@@ -207,10 +213,10 @@ class Model:
             return self._base_path.settle(self._raw(rows), rows)
         return coherent(self._joined(rows) if joined else self._raw(rows), self.data, rows)
 
-    def spread(self, rows: Rows, projected: np.ndarray, joined: bool = True) -> Spread:
-        """The central prediction with its bands and paths. `projected` (rows,) marks drivers that are estimates."""
+    def spread(self, rows: Rows, unknown: np.ndarray, joined: bool = True) -> Spread:
+        """The central prediction with its bands and paths. `unknown` is as in `Spread`."""
         central = self.central(rows, joined)
-        return Spread(self.data, rows, central, projected, self.state["bands"], np.full(central.shape, np.nan))
+        return Spread(self.data, rows, central, unknown, self.state["bands"], np.full(central.shape, np.nan))
 
     @cached_property
     def _base_path(self) -> BasePath | None:
@@ -257,6 +263,9 @@ def load(folder: str | PathLike[str], *, trusted: Collection[str] | None = None)
     """
     stored = storage.read(Path(folder), trusted)
     model = Model(stored.settings).restored(stored.dataset, stored.state)
+    for mode, stored_bands in model.state["bands"].items():  # one that kept only the size of its errors
+        if "tails" not in stored_bands:
+            model.state["bands"][mode] = of_the_rule(model.data, mode) | stored_bands
     model.tuned_through = stored.tuned_through
     return model
 

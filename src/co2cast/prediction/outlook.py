@@ -27,6 +27,7 @@ from co2cast.prediction.requests import FURTHEST_YEARS
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from co2cast.prediction.backcast import Backcast
     from co2cast.prediction.model import Model
 
 Scenarios = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any] | Scenario]
@@ -55,13 +56,13 @@ class Outlook:
         levels: float | Sequence[float],
     ) -> "Outlook":
         dataset, set_aside = forecastable(model.data.reporting(_regions(model, regions)), model.breaks)
-        if set_aside and regions not in (None, "all"):
+        if set_aside and (regions not in (None, "all") or model.data.roles.region in model.data.groups):
             require_unbroken(set_aside, dataset.regions)
         until = checked_end(dataset, until)
         policy.require_base_years(dataset)
         outlook = cls(model, dataset, until, _scenarios(scenarios, dataset), _levels(levels), set_aside)
-        for scenario in outlook.scenarios if follows_roles(model.forecaster) and dataset.constants.bookkeeping else ():
-            scenario.require_paths(dataset)
+        for scenario in outlook.scenarios:
+            outlook.under(scenario)
         _ = outlook.projections  # so that an impossible scenario is refused here
         return outlook
 
@@ -96,10 +97,13 @@ class Outlook:
 
     @cached_property
     def targets(self) -> pd.DataFrame:
-        """Each policy target against each scenario, in the target's own year even if the forecast ends sooner."""
-        needed = max([self.until, *(target.year for target, _ in policy.applicable(self.dataset))])
+        """Each policy target against each scenario, with the probability of meeting it. It is assessed in its own
+        year, even if the forecast ends sooner."""
+        targets = [target for target, _ in policy.applicable(self.dataset)]
+        # A budget that outlasts its period is followed a while longer, to say when it would run out.
+        needed = max([self.until, *(each.year + (0 if each.budget is None else DEFAULT_YEARS) for each in targets)])
         far = self if needed == self.until else replace(self, until=min(needed, reach(self.dataset)[-1]))
-        return policy.assess(self.dataset, far.frame)
+        return policy.table([record for each in far.projections for record in each.targets(self.dataset)])
 
     @cached_property
     def marks(self) -> pd.DataFrame:
@@ -110,7 +114,7 @@ class Outlook:
     def differences(self) -> pd.DataFrame:
         """Each scenario's last year, and how far it lies from the trend's."""
         final = self.frame[self.frame["year"] == self.until]
-        on_trend = Projection.of(self.model, self.dataset, TREND, self.until, only_last=True).values()
+        on_trend = Projection.of(self.model, self.dataset, TREND, self.until).values(years=[self.until])
         trend = final.join(
             on_trend.set_index(["region", "target"])["predicted"].rename("trend"), on=["region", "target"]
         )
@@ -142,8 +146,28 @@ class Outlook:
                 "Lower count, or forecast fewer regions."
             )
         paths = [each.paths(count, seed) for each in self.projections]
-        names = pd.CategoricalDtype([scenario.name for scenario in self.scenarios])
-        return pd.concat([each.astype({"scenario": names}) for each in paths], ignore_index=True)
+        scenario = np.arange(len(paths), dtype=np.int16).repeat([len(each) for each in paths])
+        table = paths[0] if len(paths) == 1 else pd.concat(paths, ignore_index=True)
+        table.insert(0, "scenario", pd.Categorical.from_codes(scenario, [each.name for each in self.scenarios]))
+        return table
+
+    def backcast(self, policy: str, levers: Sequence[str], probability: float = 0.5) -> "Backcast":
+        """The least change in some drivers or sectors, beyond this outlook's one scenario, that meets a target.
+
+        Args:
+            policy: The target's name.
+            levers: Drivers, and parts of the total. Each leaves its trend by the same points a year.
+            probability: How likely meeting it must be.
+        """
+        from co2cast.prediction.backcast import backcast
+
+        return backcast(self, policy, levers, probability)
+
+    def under(self, scenario: Scenario) -> "Outlook":
+        """The same outlook, under another scenario."""
+        if follows_roles(self.model.forecaster) and self.dataset.constants.bookkeeping:
+            scenario.require_paths(self.dataset)
+        return replace(self, scenarios=[scenario])
 
     def plot(self, region: str | None = None) -> "Figure":
         """A matplotlib figure of one region's total, past and ahead; by default the largest emitter's."""
@@ -151,7 +175,7 @@ class Outlook:
 
         if region is None:
             return fan_chart(self)
-        chosen = find_region(region, list(self.dataset.names(self.dataset.reported)))
+        chosen = find_region(region, self.places)
         return fan_chart(replace(self, dataset=self.dataset.reporting([chosen])))
 
     @cached_property
@@ -160,29 +184,35 @@ class Outlook:
 
     @cached_property
     def last_totals(self) -> pd.DataFrame:
-        """By region: the `year` and `value` of its last known total."""
-        dataset, region = self.dataset, np.flatnonzero(self.dataset.reported)
-        year = dataset.last_total_years[region]
-        value = dataset.emissions[region, dataset.position(year), 0]
-        return pd.DataFrame({"year": year, "value": value}, dataset.names(region))
+        """By region and group: the `year` and `value` of its last known total."""
+        last = [policy.known_values(self.dataset, place, self.dataset.total).tail(1) for place in self.places]
+        return pd.DataFrame([(each.index[0], each.iloc[0]) for each in last], self.places, ["year", "value"])
+
+    @property
+    def places(self) -> list[str]:
+        """The regions and groups that are forecast."""
+        return [*self.dataset.names(self.dataset.reported), *self.dataset.reported_groups]
 
     @cached_property
     def focus(self) -> str:
-        """The region to show in full: the only one, or the largest emitter."""
-        return self.last_totals["value"].idxmax()
+        """The place to show in full: the one that was asked for, or else the region that emits most."""
+        if self.dataset.roles.region in self.places:
+            return self.dataset.roles.region
+        return self.last_totals["value"].drop(self.dataset.reported_groups).idxmax()
 
     @property
     def continued(self) -> float:
-        """The focus region's total in the last year, by the drift baseline."""
-        rows = self.dataset.rows(np.array([self.dataset.regions.index(self.focus)]), np.array([self.until]))
-        return coherent(Drift().predict({}, self.dataset, rows), self.dataset, rows)[0, 0]
+        """The focus's total in the last year, by the drift baseline."""
+        regions = np.array(self.dataset.members(self.focus))
+        rows = self.dataset.rows(regions, np.full(len(regions), self.until))
+        return coherent(Drift().predict({}, self.dataset, rows), self.dataset, rows)[:, 0].sum()
 
     def of_focus(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[table["region"] == self.focus]
 
     def history(self, series: str) -> pd.Series:
         """One series of the focus region, by year."""
-        return policy.known_values(self.dataset, self.dataset.regions.index(self.focus), series)
+        return policy.known_values(self.dataset, self.focus, series)
 
 
 def reach(dataset: Dataset) -> range:
@@ -203,12 +233,15 @@ def checked_end(dataset: Dataset, until: int | None) -> int:
 def _regions(model: "Model", regions: str | Sequence[str] | None) -> list[str]:
     data = model.data
     if regions is None:
-        return list(data.names(data.reported))
+        return [data.roles.region] if data.roles.region in data.groups else list(data.names(data.reported))
     if isinstance(regions, str) and regions.casefold() == "all":
         return [name for name in data.names(data.pooled) if name in model.regions] or list(model.regions)
     if not len(regions):
         raise UserError("regions is empty. Name some, or leave it out.")
-    return [find_region(name, model.regions) for name in ([regions] if isinstance(regions, str) else regions)]
+    return [
+        find_region(name, [*data.groups, *model.regions])
+        for name in ([regions] if isinstance(regions, str) else regions)
+    ]
 
 
 def _scenarios(given: Scenarios, dataset: Dataset) -> list[Scenario]:

@@ -1,19 +1,24 @@
 """Emissions along one scenario's path, as tables."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from co2cast.analysis import policy
 from co2cast.data.dataset import Dataset, Rows
+from co2cast.data.roles import PolicyTarget
 from co2cast.drivers.paths import Path, path_of
 from co2cast.drivers.scenarios import Scenario
 from co2cast.errors import UserError, about, listing
 from co2cast.prediction.bands import Spread
+from co2cast.prediction.calibration import LEVEL
 from co2cast.prediction.coherence import with_stated
-from co2cast.prediction.effects import nudged
+from co2cast.prediction.effects import nudged, unknown_share
+from co2cast.prediction.samples import futures, summed_futures
 
 if TYPE_CHECKING:
     from co2cast.prediction.model import Model
@@ -27,37 +32,92 @@ class Projection:
     scenario: Scenario
     path: Path
     spread: Spread
+    groups: Sequence[str]
 
     @classmethod
-    def of(
-        cls, model: "Model", dataset: Dataset, scenario: Scenario, until: int, only_last: bool = False
-    ) -> "Projection":
+    def of(cls, model: "Model", dataset: Dataset, scenario: Scenario, until: int) -> "Projection":
         """Every reported region, from the year after its last known total."""
         regions = np.flatnonzero(dataset.reported)
-        years = [np.arange(until if only_last else last + 1, until + 1) for last in dataset.last_total_years[regions]]
+        years = [np.arange(last + 1, until + 1) for last in dataset.last_total_years[regions]]
         region = regions.repeat([len(each) for each in years])
         path = path_of(scenario, dataset, model.links, region, np.concatenate(years))
-        spread = model.spread(path.rows, path.projected)
+        spread = model.spread(path.rows, unknown_share(model, path))
         with about(f"Scenario {scenario.name!r}"):
-            return cls(model, scenario, path, spread.stating(_own_paths(scenario, dataset, path.rows, spread.central)))
+            return cls(
+                model,
+                scenario,
+                path,
+                spread.stating(_own_paths(scenario, dataset, path.rows, spread.central)),
+                dataset.reported_groups,
+            )
 
-    def values(self, levels: Sequence[float] = ()) -> pd.DataFrame:
-        columns = {"predicted": self.spread.central}
-        columns["lower"], columns["upper"] = self.spread.band()
-        for level in levels:
-            columns[f"lower_{100 * level:g}"], columns[f"upper_{100 * level:g}"] = self.spread.band(level)
-        data = self.model.data
-        return self._long("target", data.series, data.shown, columns).dropna(subset="predicted", ignore_index=True)
+    def values(self, levels: Sequence[float] = (), years: Collection[int] | None = None) -> pd.DataFrame:
+        """Regions, then groups; in every year, or in some."""
+        data, spread = self.model.data, self.spread
+        if years is not None:
+            spread = spread.only(np.isin(spread.rows.year, list(years)))
+        bands = {"": LEVEL} | {f"_{100 * level:g}": level for level in levels}
+        columns = {"predicted": spread.central}
+        for suffix, level in bands.items():
+            columns[f"lower{suffix}"], columns[f"upper{suffix}"] = spread.band(level)
+        frames = [self._long("target", data.series, data.shown, columns, spread.rows)]
+        for name in self.groups:
+            group = summed_futures(self, data.members(name))
+            columns = {"predicted": group.central[group.ahead]}
+            for suffix, level in bands.items():
+                columns[f"lower{suffix}"], columns[f"upper{suffix}"] = np.quantile(
+                    group.paths, [(1 - level) / 2, (1 + level) / 2], axis=0
+                )
+            rows = data.rows(np.zeros(group.ahead.sum(), int), group.years[group.ahead])
+            table = self._long("target", data.series, data.shown, columns, rows).assign(region=name)
+            frames.append(table if years is None else table[table["year"].isin(years)])
+        return pd.concat(frames).dropna(subset="predicted", ignore_index=True)
 
     def paths(self, count: int, seed: int) -> pd.DataFrame:
-        data = self.model.data
-        predicted = np.isfinite(self.spread.central[:, data.shown].T.ravel())
-        labels = self._long("target", data.series, data.shown, {})[predicted]
-        labels = labels.astype(dict.fromkeys(("scenario", "region", "target"), "category"))
-        values = np.concatenate(list(self.spread.paths(count, seed)))[..., data.shown]
-        paths = labels.iloc[np.tile(np.arange(len(labels)), count)].reset_index(drop=True)
-        paths.insert(1, "path", np.arange(count).repeat(len(labels)))
-        return paths.assign(value=values.swapaxes(1, 2).reshape(count, -1)[:, predicted].ravel())
+        """Regions, then groups."""
+        data, regions = self.model.data, np.unique(self.path.rows.region).tolist()
+        places = [*data.names(regions), *self.groups]
+        drawn = chain(
+            (each for _, each in futures(self, regions, count, seed)),
+            (summed_futures(self, data.members(name), count, seed) for name in self.groups),
+        )
+        columns: dict[str, list[np.ndarray]] = {name: [] for name in ("path", "region", "target", "year", "value")}
+        for place, each in enumerate(drawn):
+            target, step = np.nonzero(np.isfinite(each.central[each.ahead][:, data.shown]).T)
+            columns["path"].append(np.arange(count, dtype=np.int32).repeat(len(step)))
+            columns["region"].append(np.full(count * len(step), place, np.int16))
+            columns["target"].append(np.tile(target.astype(np.int16), count))
+            columns["year"].append(np.tile(each.years[each.ahead][step].astype(np.int32), count))
+            columns["value"].append(each.paths[:, step, np.array(data.shown)[target]].ravel())
+        table = {name: np.concatenate(columns.pop(name)) for name in list(columns)}
+        table["region"] = pd.Categorical.from_codes(table["region"], places)
+        table["target"] = pd.Categorical.from_codes(table["target"], [data.series[series] for series in data.shown])
+        return pd.DataFrame(table, copy=False)
+
+    def targets(self, dataset: Dataset) -> list[dict[str, Any]]:
+        """A record for each of the dataset's targets and each place that it binds."""
+        by_place: dict[str, list[PolicyTarget]] = {}
+        for target, place in policy.applicable(dataset):
+            by_place.setdefault(place, []).append(target)
+        regions = [dataset.members(place)[0] for place in by_place if place not in dataset.groups]
+        drawn = ((dataset.regions[region], each) for region, each in futures(self, regions)) if regions else ()
+        of_groups = ((name, summed_futures(self, dataset.members(name))) for name in by_place if name in dataset.groups)
+        bands = (
+            {
+                (row.region, row.target, row.year): (row.lower, row.upper)
+                for row in self.values(years={each.year for each in dataset.roles.policy}).itertuples()
+            }
+            if by_place
+            else {}
+        )
+        return [
+            policy.assess(
+                target, each.course(dataset.series.index(target.series)), bands.get((place, target.series, target.year))
+            )
+            | {"scenario": self.scenario.name, "region": place}
+            for place, each in chain(drawn, of_groups)
+            for target in by_place[place]
+        ]
 
     def drivers(self) -> pd.DataFrame:
         data, path = self.model.data, self.path
@@ -82,7 +142,11 @@ class Projection:
         low, high = (bound[rows.region] for bound in data.driver_range)
         outside, names = (rows.drivers < low) | (rows.drivers > high), np.array(data.driver_names, object)
         fresh = (path.observed & np.isfinite(rows.drivers)).any(axis=1)
-        bases = {"observed": path.observed.all(axis=1), "partly observed": fresh, "projected": path.projected}
+        bases = {
+            "observed": path.observed.all(axis=1),
+            "partly observed": fresh,
+            "projected": path.estimated.any(axis=1),
+        }
         return pd.DataFrame(
             {
                 "scenario": self.scenario.name,

@@ -27,7 +27,8 @@ _OUTLOOK |= {
     "forecast.png",
     "sectors.png",
 }
-_TRAINED = _RECORD | _SCORES | _PAGE | _IMPORTANCE | _OUTLOOK | {"kaya.png", "model", "model_card.md"}
+_FORECASTS = {"forecast_metrics.json", "forecast_predictions.csv", "forecast_leaderboard.csv"}
+_TRAINED = _FORECASTS | _RECORD | _SCORES | _PAGE | _IMPORTANCE | _OUTLOOK | {"kaya.png", "model", "model_card.md"}
 _EXPLAINED = {
     "effects.csv",
     "cautions.txt",
@@ -45,7 +46,8 @@ WRITES = {
     "forecast": _RECORD | _OUTLOOK,
     "report": _RECORD | _OUTLOOK | _PAGE | {"kaya.png", "importance.png"},
     "reproduce": _RECORD | {"report.html", "metrics.json", "claims.csv", "cautions.txt"},
-    "promote": _RECORD | _SCORES,
+    "backcast": _RECORD | _OUTLOOK | {"scenario.yaml"},
+    "promote": _RECORD | _FORECASTS | _SCORES,
     "data show": {"coverage.csv", "jumps.csv", "correlations.png"},
 }
 

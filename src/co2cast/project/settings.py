@@ -40,6 +40,9 @@ class Settings(Strict):
     explain: ExplainSettings
     scenarios: tuple[str, ...] = Field(min_length=1)
     until: int
+    policy: str | None
+    levers: tuple[str, ...]
+    probability: float = Field(ge=0.01, le=0.99)
     force: bool
     reason: str
     host: str
@@ -49,7 +52,7 @@ class Settings(Strict):
     tuned_through: int | None = None  # the last year that a search for `model` has seen
     overrides: tuple[str, ...] = ()  # as typed
 
-    @field_validator("scenarios", "models", "baselines", "trusted", mode="before")
+    @field_validator("scenarios", "models", "baselines", "trusted", "levers", mode="before")
     @classmethod
     def _listed(cls, value: Any) -> Any:
         return tuple(dict.fromkeys(map(str, value))) if isinstance(value, list | tuple) else (value,)

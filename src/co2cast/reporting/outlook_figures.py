@@ -23,7 +23,7 @@ def fan_chart(outlook: Outlook) -> Figure:
     dataset = outlook.dataset
     figure, [axes] = canvas(4.4)
     _paths(axes, outlook, dataset.total)
-    marks = outlook.of_focus(outlook.marks)
+    marks = outlook.marks[outlook.marks["region"] == dataset.regions[dataset.members(outlook.focus)[0]]]
     if marks["beyond_backtest"].any():
         edge = marks.loc[marks["beyond_backtest"], "year"].min() - 0.5
         axes.axvline(edge, color=GREY, linestyle=":", label="end of the backtested horizon")
@@ -98,7 +98,7 @@ def _paths(axes: Axes, outlook: Outlook, series: str) -> None:
                 path.index, path["lower"], path["upper"], color=BLUE, alpha=0.15, linewidth=0, label="its 90 % interval"
             )
     targets = outlook.of_focus(outlook.targets).drop_duplicates("name")
-    for target in targets[targets["series"] == series].itertuples():
+    for target in targets[(targets["series"] == series) & targets["from_year"].isna()].itertuples():
         axes.plot(target.year, target.goal, "D", color=RED, label=short(target.name), clip_on=False)
     top = axes.get_ylim()[1]
     if history.min() >= 0 and highest > 0:  # a far, wide band must not flatten the history

@@ -1,5 +1,7 @@
 """A forecast in words and tables, which the terminal and the report both show."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -7,15 +9,9 @@ from co2cast.data.quality import stale_drivers
 from co2cast.data.reading import match_region
 from co2cast.drivers.reach import trend_only
 from co2cast.errors import listing
+from co2cast.forecasters.protocol import follows_roles
 from co2cast.prediction.outlook import Outlook
-from co2cast.reporting.tables import number, per_cent, span, worded
-
-BANDS = {
-    "inside": "inside the band",
-    "missed": "below the whole band",
-    "met": "above the whole band",
-    "unknown": "in a year with no value",
-}
+from co2cast.reporting.tables import number, odds, per_cent, span, worded
 
 
 def final_year(outlook: Outlook) -> pd.DataFrame:
@@ -50,7 +46,7 @@ def all_regions(outlook: Outlook) -> pd.DataFrame:
 
 
 def all_together(outlook: Outlook) -> str:
-    rows = outlook.differences
+    rows = outlook.differences[~outlook.differences["region"].isin(outlook.dataset.groups)]
     sums = rows[rows["target"] == outlook.dataset.total].groupby("scenario", sort=False)["predicted"].sum()
     each = listing(f"{number(value)} ({scenario})" for scenario, value in sums.items())
     return f"Summed over the {rows['region'].nunique()} regions, the total in {outlook.until} is {each}."
@@ -65,19 +61,20 @@ def targets(outlook: Outlook) -> pd.DataFrame:
         "Goal": rows["goal"],
         "Forecast": rows["predicted"],
         "Gap": [number(gap, sign="+") for gap in rows["gap"]],
-        "Cut needed": ["" if pd.isna(cut) else f"{cut:.1f} % a year" for cut in rows["yearly_cut_needed"]],
-        "Met in": ["not in the forecast" if pd.isna(year) else str(year) for year in rows["year_met"]],
-        "The goal is": rows["band"].map(BANDS),
+        "Odds": rows["probability"].map(odds),
+        "Cut needed": [_cut_needed(row) for row in rows.itertuples()],
+        "Met in": ["" if pd.notna(row.from_year) else _year(row.year_met) for row in rows.itertuples()],
+        "Runs out": [_runs_out(row) if pd.notna(row.from_year) else "" for row in rows.itertuples()],
     }
     return worded(pd.DataFrame(columns))
 
 
 def target_notes(outlook: Outlook) -> list[str]:
+    assessed = set(outlook.targets["name"])
     return [
-        f"{row.name}: {row.series} {row.cut:g} % below {row.base_year} by {row.year}"
-        + (f" ({row.source}). " if row.source else ". ")
-        + row.scope
-        for row in outlook.targets.drop_duplicates("name").itertuples()
+        f"{each.name}: {each.series} {each.wording}{f' ({each.source})' if each.source else ''}. {each.scope}".strip()
+        for each in outlook.dataset.roles.policy
+        if each.name in assessed
     ]
 
 
@@ -146,21 +143,20 @@ def set_aside(outlook: Outlook) -> list[str]:
 def cautions(outlook: Outlook) -> list[str]:
     """Where the forecast of the region in focus starts, and where it leaves the evidence."""
     notes = [*set_aside(outlook), *imbalances(outlook)]
-    marks = outlook.of_focus(outlook.marks)
+    marks = outlook.marks[
+        outlook.marks["region"].isin(outlook.dataset.names(np.array(outlook.dataset.members(outlook.focus))))
+    ]
     first = marks[marks["scenario"] == outlook.scenarios[0].name]
     notes.append(f"The forecast for {outlook.focus} starts in {first['year'].min()}.")
-    notes.append(
-        f"It assumes no new policy. For scale, the total's last ten years' rate of change, if it simply went on, "
-        f"would give {number(outlook.continued)} in {outlook.until}."
-    )
+    notes += _assumed(outlook)
     if stale := stale_drivers(outlook.dataset):
         notes.append(f"These drivers end earlier, and start from their last values: {listing(stale)}.")
     for target in outlook.dataset.roles.policy:
-        if target.region and not match_region(target.region, outlook.dataset.regions):
+        if target.region and not match_region(target.region, [*outlook.dataset.groups, *outlook.dataset.regions]):
             notes.append(f"{target.name} is not assessed, as the table has no region {target.region!r}.")
-    if len(nowcast := first.loc[first["drivers"] == "observed", "year"]) and outlook.dataset.roles.drivers:
+    if len(nowcast := first.loc[first["drivers"] == "observed", "year"].unique()) and outlook.dataset.roles.drivers:
         notes.append(f"The drivers of {listing(nowcast)} are known, so that much is a nowcast.")
-    if len(partly := first.loc[first["drivers"] == "partly observed", "year"]):
+    if len(partly := first.loc[first["drivers"] == "partly observed", "year"].unique()):
         notes.append(f"Some drivers of {listing(partly)} are known, and are used.")
     if (marks["drivers"] == "stated").any():
         notes.append("Where a scenario states every driver, the interval assumes that it comes true.")
@@ -192,12 +188,57 @@ def finding(outlook: Outlook) -> str:
     assessed = outlook.of_focus(outlook.targets).dropna(subset="gap")
     assessed = assessed[(assessed["series"] == total) & (assessed["scenario"] == scenario.name)]
     for target in assessed.head(1).itertuples():
-        outcome = "misses" if target.gap > 0 else "meets"
-        elsewhen = "" if target.year == outlook.until else f", with {number(target.predicted)} in {target.year}"
-        doubt = ", though the interval includes the target" if target.band == "inside" else ""
-        sentence += f". The path {outcome} {target.name} of {f'{number(target.goal)} {unit}'.strip()}{elsewhen}{doubt}"
+        outcome, goal = "misses" if target.gap > 0 else "meets", f"{number(target.goal)} {unit}".strip()
+        if pd.notna(target.from_year):
+            detail = f", which runs out {'in ' if pd.notna(target.runs_out) else ''}{_runs_out(target)}"
+        else:
+            detail = "" if target.year == outlook.until else f", with {number(target.predicted)} in {target.year}"
+        sentence += f". The path {outcome} {target.name} of {goal}{detail}"
+        sentence += f"; the odds of meeting it are {odds(target.probability)}"
     return " ".join([f"{sentence}.", *shut_paths(outlook)])
 
 
 def _signed(value: float) -> str:
     return number(value, sign="+") if abs(value) > 1e-9 else "0"
+
+
+def _assumed(outlook: Outlook) -> list[str]:
+    """What the path rests on."""
+    model, trend = outlook.model, outlook.model.state.get("trend")
+    if trend:
+        path = (
+            f"Unless a scenario says otherwise, recent trends go on as such trends have: each year keeps "
+            f"{100 * float(trend['persistence']):.0f} % of the year before's pace. So policy is assumed to go on "
+            "tightening as it lately has, ever more slowly, and no particular measure is known."
+        )
+    else:
+        path = "Unless a scenario says otherwise, each driver's recent trend goes on, and fades by a tenth a year."
+    notes = [
+        f"{path} For scale, the last ten years' rate, unfaded, "
+        f"would give {number(outlook.continued)} in {outlook.until}."
+    ]
+    if model.borrowed:
+        notes.append("The table is short, so the model also learned from the packaged one, up to the same year.")
+    if not follows_roles(model.forecaster) and any(each.drivers for each in outlook.scenarios):
+        notes.append(
+            "This model learns each series from all drivers, so a scenario's effects do not keep to the roles."
+        )
+    return notes
+
+
+def _cut_needed(row: Any) -> str:
+    """No steady per cent reaches zero, so there it is a steady amount."""
+    if pd.notna(row.yearly_cut_needed) and (row.goal > 0 or pd.notna(row.from_year)):
+        return f"{row.yearly_cut_needed:.1f} % a year"
+    return f"{number(row.yearly_amount_needed)} a year" if pd.notna(row.yearly_amount_needed) else ""
+
+
+def _year(year: Any) -> str:
+    return "not in the forecast" if pd.isna(year) else str(year)
+
+
+def _runs_out(row: Any) -> str:
+    if pd.isna(row.runs_out_earliest):
+        return "after the forecast ends"
+    central, latest = ("later" if pd.isna(year) else str(year) for year in (row.runs_out, row.runs_out_latest))
+    return f"{central} ({row.runs_out_earliest} to {latest})"

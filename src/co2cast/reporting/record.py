@@ -13,6 +13,8 @@ from co2cast.evaluation.splits import Forward
 from co2cast.reporting.results import Results
 from co2cast.reporting.tables import number
 
+TRUE_FORECASTS = "forecast_"  # starts the names of the files that score them
+
 
 @dataclass(frozen=True)
 class Provenance:
@@ -50,18 +52,46 @@ class Evidence:
         test = " ".join([_method(tested.exam), *tested.exam.untested()])
         return cls(tested.predictions, tested.leaderboard, (metrics or {}) | tested.metrics, test, _headline(tested))
 
-    def write(self, results: Results) -> None:
-        results.write_table("predictions", self.predictions)
-        results.write_table("leaderboard", self.leaderboard)
-        results.write_json("metrics", self.metrics)
-        results.write_json("run", results.json("run") | {"test": self.test, "headline": self.headline})
+    def write(self, results: Results, prefix: str = "") -> None:
+        results.write_table(f"{prefix}predictions", self.predictions)
+        results.write_table(f"{prefix}leaderboard", self.leaderboard)
+        results.write_json(f"{prefix}metrics", self.metrics)
+        results.write_json(
+            "run", results.json("run") | {f"{prefix}test": self.test, f"{prefix}headline": self.headline}
+        )
 
     @classmethod
-    def read(cls, results: Results) -> "Evidence | None":
-        predictions, board, run = results.table("predictions"), results.table("leaderboard"), results.json("run")
+    def read(cls, results: Results, prefix: str = "") -> "Evidence | None":
+        predictions, board, run = (
+            results.table(f"{prefix}predictions"),
+            results.table(f"{prefix}leaderboard"),
+            results.json("run"),
+        )
         if predictions is None or board is None:
             return None
-        return cls(predictions, board, results.json("metrics"), run["test"], run["headline"])
+        return cls(predictions, board, results.json(f"{prefix}metrics"), run[f"{prefix}test"], run[f"{prefix}headline"])
+
+    @property
+    def track_record(self) -> str:
+        """The first model's errors at each horizon, beside the best rule of thumb's."""
+        board, model = self.leaderboard[self.leaderboard["target"] == self.total], self.predictions["model"].iloc[0]
+        own = board[board["model"] == model].merge(
+            board[["horizon", "model", "mape"]],
+            left_on=["horizon", "baseline"],
+            right_on=["horizon", "model"],
+            suffixes=("", "_rule"),
+        )
+        if own["mape"].isna().any():
+            return self.headline
+        years, errors, rules = (
+            listing(map(form, own[key]))
+            for key, form in (("horizon", "{:.0f}".format), ("mape", "{:.1f}".format), ("mape_rule", "{:.1f}".format))
+        )
+        flattered = "" if self.metrics["score_kind"] == "held-out" else " Its settings were tuned on those years."
+        return (
+            f"Past forecasts of {self.scope}, made {years} year(s) ahead, were off by {errors} % on average; "
+            f"the best rule of thumb by {rules} %.{flattered}"
+        )
 
     @property
     def total(self) -> str:

@@ -68,7 +68,7 @@ class Report:
 def _outlook(page: Page, outlook: Outlook, cautions: Sequence[str]) -> None:
     dataset = outlook.dataset
     unit = unit_label(dataset.roles.unit(dataset.total))
-    if dataset.reported.sum() > 1:
+    if dataset.reported.sum() > 1 and outlook.focus not in dataset.groups:
         page.text(f"{outlook.focus} is the largest of {dataset.reported.sum()} regions; all are listed further down.")
     caption = "The shaded band is meant to hold the outcome nine times in ten, if the future errs like the past."
     page.figure("forecast", outlook_figures.fan_chart(outlook), caption)
@@ -90,7 +90,7 @@ def _outlook(page: Page, outlook: Outlook, cautions: Sequence[str]) -> None:
     page.table(
         outlook_text.sensitivity(outlook), f"One driver at a time, in scenario {outlook.scenarios[0].name} ({unit})."
     )
-    if dataset.driver_names:
+    if len(outlook.of_focus(outlook.drivers)):
         page.heading("Assumptions")
         page.figure(
             "drivers", outlook_figures.drivers(outlook), "Each driver: observed, stated by a scenario, or following."
@@ -114,10 +114,12 @@ def _evidence(page: Page, evidence: Evidence, roles: Roles, outlook: Outlook | N
     board, predictions, unit = evidence.leaderboard, evidence.predictions, roles.unit(evidence.total)
     page.heading("How far to trust it")
     page.text(
+        evidence.track_record if outlook else "",
         f"These scores are of {evidence.scope}. {evidence.test}",
         "The baselines are rules of thumb: last repeats the last value, drift continues the last ten years' growth, "
-        "and ratio scales emissions by fuel use. MAPE is the average miss in per cent. Skill is the share of the best "
-        "baseline's error that a model removes. Covered is how often the 90 % interval held the outcome.",
+        "damped lets that growth fade, and ratio scales emissions by fuel use. MAPE is the average miss in per cent, "
+        "and WAPE all misses over all emissions. Skill is the share of the best baseline's error that a model removes. "
+        "Covered is how often the 90 % interval held the outcome.",
     )
     page.table(
         tables.total_board(board), f"The total of {evidence.scope}. MAE and interval score are in {unit_label(unit)}."

@@ -43,6 +43,7 @@ def total_board(board: pd.DataFrame) -> pd.DataFrame:
         "Ahead": _ahead(rows),
         "Model": rows["model"],
         "MAPE %": rows["mape"],
+        "WAPE %": rows.get("wape", ""),
         "MAE": rows["mae"],
         "MSE (std)": rows["mse"],
         "Covered": rows["coverage"].map(per_cent),
@@ -103,3 +104,10 @@ def effects(table: pd.DataFrame, column: str) -> pd.DataFrame:
     ]
     grid = table.assign(cell=cells).pivot(index="driver", columns="series", values="cell")
     return grid.loc[table["driver"].unique(), table["series"].unique()].reset_index(names=" Driver")
+
+
+def odds(probability: float) -> str:
+    """A thousand paths cannot show that anything is certain."""
+    if pd.isna(probability):
+        return ""
+    return "under 1 %" if probability < 0.01 else "over 99 %" if probability > 0.99 else per_cent(100 * probability)

@@ -24,6 +24,7 @@ class Dimension(Strict):
     log: bool = False
     per: str | None = None  # the setting is a list, as long as this other dimension says
     staged: bool = False  # one training run scores every smaller choice too
+    for_forecasts: bool = False  # searched only where drivers are projected, as elsewhere it hardly counts
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

@@ -11,11 +11,11 @@ from co2cast.data.dataset import Dataset
 from co2cast.errors import TrainingFailed, UserError
 from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.metrics import ERRORS, as_loss, errors, variances
-from co2cast.evaluation.splits import Metric, Split
+from co2cast.evaluation.splits import Forward, Metric, Split
 from co2cast.forecasters.protocol import Staged, is_pooled
 from co2cast.models.base import State
 from co2cast.prediction.model import Model
-from co2cast.search.space import Params, Space
+from co2cast.search.space import Dimension, Params, Space
 from co2cast.search.stopping import Field
 
 CURVE_POINTS = 40
@@ -34,6 +34,12 @@ class Objective:
         """A pooled model is tuned on all the regions it learns from: one region's few years would tune it to noise."""
         split.folds(dataset, seed)  # refuses a table that is too short
         reported = dataset.reported | (dataset.pooled & is_pooled(model.forecaster))
+        projected = isinstance(split, Forward) and split.drivers != "known" and model.settings.get("trend")
+        dimensions = {
+            key: each
+            for key, each in dimensions.items()
+            if projected or not Dimension.parse(each, f"space.{key}").for_forecasts
+        }
         seen = max(dataset.last_year, model.tuned_through or 0)
         return cls(replace(dataset, reported=reported), split, seed, Space(dimensions, model.settings), seen)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from co2cast.data.dataset import Dataset
 from co2cast.errors import UserError
 from co2cast.evaluation.backtest import BASELINES, Tested, backtest_of
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.exam import Exam, fit_for_all
 from co2cast.evaluation.splits import Metric
 from co2cast.forecasters import catalog
 from co2cast.models.settings import require_count
@@ -82,6 +82,7 @@ def tune(
         outcomes = list(search(objective, settings, executor))
     best = best_model(objective, outcomes)
     exam = Exam.of([best], data, split, seed)
-    fits, final = exam.fit_and_refit(best)
+    [fits], final = fit_for_all(best, [exam], refit=True)
+    assert final is not None
     tested = Tested.of(exam, exam.predictions(fits), [Model(name) for name in BASELINES])
     return Tuned(final, trials_table(objective, outcomes).infer_objects(), tested)

@@ -1,10 +1,11 @@
 """`forecast` and `report`: a registered model's outlook, in tables and as a page."""
 
 import shlex
+from dataclasses import replace
 
 import pandas as pd
 
-from co2cast.data.dataset import Dataset
+from co2cast.data.dataset import FEWEST_YEARS, Dataset
 from co2cast.drivers.scenarios import Scenario
 from co2cast.evaluation.backtest import Tested
 from co2cast.evaluation.exam import Exam
@@ -14,7 +15,7 @@ from co2cast.project.options import key_of
 from co2cast.project.scenario_files import load_scenario
 from co2cast.project.settings import Settings
 from co2cast.reporting import outlook_figures, outlook_text
-from co2cast.reporting.record import Evidence
+from co2cast.reporting.record import TRUE_FORECASTS, Evidence
 from co2cast.reporting.report import Report
 from co2cast.reporting.results import Results
 from co2cast.tracking.packaging import FOLDER
@@ -27,34 +28,34 @@ from co2cast.workflows.vintage import model_today
 def forecast(settings: Settings) -> Finished:
     job = Job("forecast", settings)
     with open_chosen(job, fall_back=True) as earlier:
-        ahead = _outlook(job, earlier)
-        with job.run(f"forecast {' '.join(settings.scenarios)} to {ahead.until}", source=earlier.provenance) as run:
+        ahead = stored_outlook(job, earlier)
+        evidence = _true_forecasts(job, earlier, ahead)
+        name = f"forecast {' '.join(each.name for each in ahead.scenarios)} to {ahead.until}"
+        with job.run(name, source=earlier.provenance) as run:
             run.log({"model": earlier.label, "scenario": settings.scenarios, "until": ahead.until}, {})
             tables = write_outlook(run.results, ahead)
-            job.cautions += [*outlook_text.target_notes(ahead), *outlook_text.cautions(ahead)]
+            record = [evidence.track_record] if evidence else []
+            job.cautions += [*outlook_text.target_notes(ahead), *outlook_text.cautions(ahead), *record]
             run.results.write_figure("forecast", ahead.plot())
-            if ahead.dataset.driver_names:
+            if len(ahead.of_focus(ahead.drivers)):
                 run.results.write_figure("drivers", outlook_figures.drivers(ahead))
             if ahead.of_focus(ahead.frame)["target"].nunique() > 1:
                 run.results.write_figure("sectors", outlook_figures.sectors(ahead))
     _show(ahead)
-    terminal.say(f"Every year: {job.location(run.id, 'forecast.csv')}")
+    terminal.say(*record, f"Every year: {job.location(run.id, 'forecast.csv')}")
     return Finished(run.id, _headline(ahead), tables=tables)
 
 
 def report(settings: Settings) -> Finished:
     job = Job("report", settings)
     with open_chosen(job, fall_back=True) as earlier:
-        source, evidence, importance = (
-            earlier.provenance,
-            Evidence.read(earlier.files),
-            earlier.files.table("importance"),
-        )
-        ahead = _outlook(job, earlier) if earlier.files.has(FOLDER) else None
-        if ahead is None:
-            job.settings = stored_settings(job, earlier)
-        elif evidence and ahead.model.data.roles.region != earlier.roles.region:
-            evidence, importance = _own_evidence(job, ahead.model.data, evidence), None
+        source, importance, ahead = earlier.provenance, earlier.files.table("importance"), None
+        if earlier.files.has(FOLDER):
+            ahead = stored_outlook(job, earlier)
+            evidence = _true_forecasts(job, earlier, ahead)
+            importance = importance if ahead.model.data.roles.region == earlier.roles.region else None
+        else:
+            job.settings, evidence = stored_settings(job, earlier), Evidence.read(earlier.files)
         with job.run(f"report on {source.name}", source=source) as run:
             tables = write_outlook(run.results, ahead) if ahead else {}
             again = _command_to_repeat(job, source.id, ahead)
@@ -90,7 +91,7 @@ def write_outlook(results: Results, ahead: Outlook) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _outlook(job: Job, earlier: Earlier) -> Outlook:
+def stored_outlook(job: Job, earlier: Earlier) -> Outlook:
     model = model_today(job, earlier, later_drivers=True)
     if (tested_on := earlier.roles.region) not in ("all", model.data.roles.region):
         job.caution(f"This model learned from other regions too, but was chosen and tested on {tested_on} alone.")
@@ -100,14 +101,24 @@ def _outlook(job: Job, earlier: Earlier) -> Outlook:
     return ahead
 
 
-def _own_evidence(job: Job, dataset: Dataset, stored: Evidence) -> Evidence:
-    """The same test as the model's run made, on the regions that are reported now."""
+def _true_forecasts(job: Job, earlier: Earlier, ahead: Outlook) -> Evidence | None:
+    """How the model's forecasts of the regions in question have fared. Its run may have tested others, or none."""
+    dataset, stored = ahead.model.data, Evidence.read(earlier.files, TRUE_FORECASTS)
+    if stored and dataset.roles.region == earlier.roles.region:
+        return stored
     model, asked = model_of(job.settings), set(dataset.names(dataset.reported))
-    exam = Exam.of([model], dataset, job.settings.eval, job.settings.seed)
-    if asked <= set(stored.regions):
+    exam = Exam.of([model], dataset, job.settings.eval, job.settings.seed).of_true_forecasts()
+    if exam is None or not dataset.constants.bookkeeping:  # today's code cannot refit an earlier format's model
+        job.caution("How far off this model's forecasts have been is not known, as it has not been tested on any.")
+        return None
+    if stored and asked <= set(stored.regions):
+        first = int(stored.predictions["year"].min())
+        exam = replace(
+            exam, split=exam.split.model_copy(update={"first_year": max(first, dataset.reported_years[FEWEST_YEARS])})
+        )
         predictions = stored.predictions[stored.predictions["region"].isin(asked)]
     else:
-        with terminal.working("Testing it there"):
+        with terminal.working("Testing its forecasts there"):
             predictions = exam.sit(model)
     return Evidence.of(Tested.of(exam, predictions, job.baselines()))
 
@@ -132,9 +143,7 @@ def _show(ahead: Outlook) -> None:
     unit = ahead.dataset.roles.unit(ahead.dataset.total)
     if ahead.dataset.reported.sum() > 1:
         terminal.table("All regions", outlook_text.all_regions(ahead), 10, "forecast.csv")
-        terminal.say(
-            outlook_text.all_together(ahead), f"The largest, {ahead.focus}, follows; data.region= picks another."
-        )
+        terminal.say(outlook_text.all_together(ahead), f"{ahead.focus} follows; data.region= picks another.")
     terminal.table(
         f"{ahead.focus} ({unit})" if unit else ahead.focus, outlook_text.final_year(ahead), rest="forecast.csv"
     )

@@ -8,7 +8,7 @@ import pandas as pd
 from co2cast.evaluation.backtest import MEASURES, Tested
 from co2cast.evaluation.metrics import LABELS
 from co2cast.reporting import tables
-from co2cast.reporting.record import Evidence
+from co2cast.reporting.record import TRUE_FORECASTS, Evidence
 from co2cast.reporting.results import Results
 from co2cast.tracking.runs import Metrics
 from co2cast.workflows import terminal
@@ -21,18 +21,30 @@ def record_scores(results: Results, tested: Tested, metrics: dict[str, Any] | No
     return evidence
 
 
+def record_true_forecasts(results: Results, tested: Tested) -> Evidence:
+    evidence = Evidence.of(tested)
+    evidence.write(results, TRUE_FORECASTS)
+    return evidence
+
+
+def show_true_forecasts(evidence: Evidence) -> None:
+    terminal.table(f"True forecasts of {evidence.total}: {evidence.scope}", tables.total_board(evidence.leaderboard))
+    terminal.say("", evidence.test)
+
+
 def score_tables(evidence: Evidence) -> dict[str, pd.DataFrame]:
     return {"predictions": evidence.predictions, "leaderboard": evidence.leaderboard}
 
 
-def tracked_metrics(evidence: Evidence, model: str) -> Metrics:
+def tracked_metrics(evidence: Evidence, model: str, of_forecasts: bool = False) -> Metrics:
     """One model's scores under keys for MLflow. Sectors are numbered, as their names may not survive as keys."""
     prefix = "test" if evidence.metrics["score_kind"] == "held-out" else "tuning"
+    prefix = f"{TRUE_FORECASTS}{prefix}" if of_forecasts else prefix
     (_, total), *sectors = evidence.metrics["models"][model].items()
     metrics = {f"{prefix}_{key}": total[key] for key in MEASURES}
     for horizon, values in total["horizons"].items():
         metrics |= {f"{prefix}_{key}_h{horizon}": values[key] for key in ("mape", "coverage", "skill")}
-    for number, (name, values) in enumerate(sectors, start=1):
+    for number, (name, values) in enumerate(() if of_forecasts else sectors, start=1):
         metrics |= {f"sector{number}_{key}_{name}": values[key] for key in ("mae", "r2")}
     return metrics
 

@@ -9,7 +9,7 @@ from co2cast.project.settings import Settings
 from co2cast.project.studies import Plan, Study
 from co2cast.project.study_lock import study_lock
 from co2cast.reporting import model_figures, tables
-from co2cast.reporting.record import Evidence
+from co2cast.reporting.record import TRUE_FORECASTS, Evidence
 from co2cast.reporting.results import Results
 from co2cast.search.executors import open_executor
 from co2cast.search.loop import best_model, best_value, parameter_importance, search, trials_table, winner
@@ -84,7 +84,10 @@ def _repeated(job: Job, run_id: str) -> Conclusion | None:
         evidence, stored = Evidence.read(earlier.files), ("trials", "forecast", "drivers", "targets")
         assert evidence is not None
         return Conclusion(
-            version, evidence, {name: t for name in stored if (t := earlier.files.table(name)) is not None}
+            version,
+            evidence,
+            Evidence.read(earlier.files, TRUE_FORECASTS),
+            {name: t for name in stored if (t := earlier.files.table(name)) is not None},
         )
 
 

@@ -14,7 +14,13 @@ from rich.text import Text
 
 from co2cast.reporting.tables import is_numeric
 
-DISPENSABLE = ("MSE (std)", "Interval score", "Best baseline", "Started")  # in a narrow terminal, in this order
+DISPENSABLE = (
+    "MSE (std)",
+    "Interval score",
+    "WAPE %",
+    "Best baseline",
+    "Started",
+)  # in a narrow terminal, in this order
 SECONDS_BETWEEN_LINES = 5  # of progress, when it goes to a file
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from co2cast.evaluation.backtest import Tested
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.exam import Exam, fit_for_all
 from co2cast.evaluation.importance import explain
 from co2cast.forecasters.baselines import Last
 from co2cast.forecasters.protocol import follows_roles
@@ -24,7 +24,14 @@ from co2cast.workflows import terminal
 from co2cast.workflows.earlier import inherit
 from co2cast.workflows.forecast import outlook_of, write_outlook
 from co2cast.workflows.job import Finished, Job, model_of, write_config
-from co2cast.workflows.scoring import record_scores, score_tables, show_scores, tracked_metrics
+from co2cast.workflows.scoring import (
+    record_scores,
+    record_true_forecasts,
+    score_tables,
+    show_scores,
+    show_true_forecasts,
+    tracked_metrics,
+)
 
 QUICK_REPEATS = 3  # of each shuffle, for the report's importance; `explain` is more thorough
 
@@ -33,6 +40,7 @@ QUICK_REPEATS = 3  # of each shuffle, for the report's importance; `explain` is 
 class Conclusion:
     version: VersionRecord
     evidence: Evidence
+    of_forecasts: Evidence | None  # the same model's true forecasts
     tables: dict[str, pd.DataFrame]
 
 
@@ -68,8 +76,19 @@ def conclude(job: Job, run: Run, model: Model, search: dict[str, Any]) -> Conclu
     settings, results, provenance = job.settings, run.results, job.provenance(run)
     exam = Exam.of([model], job.dataset, settings.eval, settings.seed)
     with terminal.working(f"Testing {model.name} and refitting it on all rows"):
-        fits, final = exam.fit_and_refit(model)
-        evidence = record_scores(results, Tested.of(exam, exam.predictions(fits), job.baselines()), search)
+        true = exam.of_true_forecasts()
+        (fits, *true_fits), final = fit_for_all(model, [exam, *([true] if true else [])], refit=True)
+        assert final is not None
+        evidence, of_forecasts = (
+            record_scores(results, Tested.of(exam, exam.predictions(fits), job.baselines()), search),
+            None,
+        )
+        if true:
+            of_forecasts = record_true_forecasts(
+                results, Tested.of(true, true.predictions(true_fits[0]), job.baselines())
+            )
+            run.log({}, tracked_metrics(of_forecasts, model.name, of_forecasts=True))
+        run.tag("borrowed", "starter" if final.borrowed else "nothing")
     with terminal.working("Writing the report"):
         write_config(
             results, settings.model_copy(update={"model": model.settings, "tuned_through": model.tuned_through})
@@ -82,17 +101,24 @@ def conclude(job: Job, run: Run, model: Model, search: dict[str, Any]) -> Conclu
             results.write_table("importance", importance)
         ahead = outlook_of(job, final)
         tables = write_outlook(results, ahead)
-        Report(settings.data, provenance, evidence, importance, ahead, job.cautions).write(results)
-        card, lineage = model_card(final, provenance, evidence, job.cautions), _lineage(final, provenance, evidence)
+        Report(settings.data, provenance, of_forecasts, importance, ahead, job.cautions).write(results)
+        card, lineage = (
+            model_card(
+                final, provenance, evidence, [*([of_forecasts.track_record] if of_forecasts else []), *job.cautions]
+            ),
+            _lineage(final, provenance, evidence),
+        )
         results.write_text("model_card.md", card)
         job.cautions += outlook_text.cautions(ahead)
         job.write_cautions(results)
         save_model(final, results.folder, lineage)
-        return Conclusion(job.registry.register(run, card, lineage), evidence, tables)
+        return Conclusion(job.registry.register(run, card, lineage), evidence, of_forecasts, tables)
 
 
 def finish(job: Job, conclusion: Conclusion) -> Finished:
     version, evidence = conclusion.version, conclusion.evidence
+    if conclusion.of_forecasts and conclusion.of_forecasts.test != evidence.test:
+        show_true_forecasts(conclusion.of_forecasts)
     show_scores(evidence)
     terminal.say(
         "",

@@ -4,7 +4,7 @@ import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.drivers.factors import pooled_intensity, weights
-from co2cast.drivers.reach import burners, declared_burners
+from co2cast.drivers.reach import burners, declared_burners, shared
 
 
 def scaled_by_activity(view: Dataset, rows: Rows, limit: np.ndarray | float = np.inf) -> np.ndarray:
@@ -24,12 +24,18 @@ def scaled_by_activity(view: Dataset, rows: Rows, limit: np.ndarray | float = np
     return scaled
 
 
+def newly_emitted(view: Dataset, rows: Rows) -> np.ndarray:
+    """(rows, series): how much of `scaled_by_activity` is at the pooled factor."""
+    start = view.start(rows)
+    return _scaled(view, rows, np.zeros(start[1].shape), start[1], np.inf)
+
+
 def _scaled(view: Dataset, rows: Rows, last: np.ndarray, since: np.ndarray, limit: np.ndarray | float) -> np.ndarray:
     """`since` holds the positions that activity is compared with."""
     constants, weight = view.constants, weights(view)[0]
     intensity = pooled_intensity(view)[0][since, np.arange(len(view.series))]
     # A driver that several parts share, such as all energy, says nothing of which of them will appear.
-    dedicated = (burners(view)[1:].sum(axis=0) <= 1) & constants.bookkeeping
+    dedicated = ~shared(view) & constants.bookkeeping
     then, now, new, terms_gained = np.zeros((4, *since.shape))
     for series, driver in np.argwhere(burners(view)):
         before, after = view.filled_drivers[rows.region, since[:, series], driver], rows.drivers[:, driver]
@@ -38,7 +44,9 @@ def _scaled(view: Dataset, rows: Rows, last: np.ndarray, since: np.ndarray, limi
             np.where(np.isnan(each), 0.0, each) * weight[since[:, series], series, driver] for each in (before, after)
         )
         beyond = (after - constants.own_intensity_reach * np.abs(before)).clip(0)
-        beyond = beyond * (dedicated[driver] & np.isfinite(intensity[:, series]))
+        beyond = beyond * (
+            dedicated[driver] & declared_burners(view)[series, driver] & np.isfinite(intensity[:, series])
+        )
         then[:, series] += before
         now[:, series] += after - beyond
         new[:, series] += beyond

@@ -8,7 +8,7 @@ from co2cast.data.dataset import Dataset, Rows, Statistic
 from co2cast.drivers.reach import burners
 from co2cast.drivers.trends import damped
 from co2cast.forecasters.change import history
-from co2cast.forecasters.change.activity import scaled_by_activity
+from co2cast.forecasters.change.activity import newly_emitted, scaled_by_activity
 from co2cast.forecasters.change.scale import change, changed
 
 
@@ -52,7 +52,8 @@ class Step:
     def levels(self, beyond_activity: np.ndarray) -> np.ndarray:
         """Emissions, given the predicted change beyond what activity implies."""
         view, last = self.view, self.last
-        levels = changed(self.implied, beyond_activity, self.past(history.soft))
+        new = newly_emitted(view, self.rows)  # the region's past says nothing of this
+        levels = changed(self.implied - new, beyond_activity, self.past(history.soft)) + new
         levels[(self.implied == 0) & burners(view).any(axis=1) & (last != 0)] = 0.0  # its fuel has ended
         if view.parts and not burners(view)[0].any():
             # A total with no activity of its own meets its parts halfway, if they start from the same year.

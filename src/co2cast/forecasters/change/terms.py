@@ -11,10 +11,11 @@ import numpy as np
 
 from co2cast.data.dataset import Dataset, yearly
 from co2cast.data.roles import SIGNS, Influence
-from co2cast.drivers.reach import bearings, burners, influences, membership
+from co2cast.drivers.reach import bearings, burners, influences, membership, shared
 from co2cast.forecasters.change import history
 from co2cast.forecasters.change.scale import TINY, change, softness
 from co2cast.forecasters.change.step import Step
+from co2cast.forecasters.trend import standing
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,11 @@ def convergence(step: Step) -> np.ndarray:
     return 0.05 * step.trend_years * step.past(history.intensity_gap)
 
 
+def catching_up(step: Step) -> np.ndarray:
+    """Regions that emit little per head, against the others, change differently from those that emit much."""
+    return step.trend_years * standing.emissions_per_head(step.view)[step.start[0], step.start[1], 0]
+
+
 def last_surprise(step: Step) -> np.ndarray:
     """What activity did not explain in the last known year is partly noise, and reverts."""
     return np.where(step.horizon > 0, np.nan_to_num(step.past(history.surprise)).clip(-1, 1), 0.0)
@@ -91,7 +97,7 @@ def part_activity(part: int, step: Step) -> np.ndarray:
 
 
 ACTIVITY_TERMS = (doubtful_activity, unusual_doubtful_activity, doubtful_activity_by_gap)
-PAST_TERMS = (time, trend, intensity_trend, convergence, last_surprise, excess_intensity)
+PAST_TERMS = (time, trend, intensity_trend, convergence, catching_up, last_surprise, excess_intensity)
 
 
 def terms_of(view: Dataset) -> list[Term]:
@@ -135,7 +141,9 @@ def _influence_name(link: Influence) -> str:
 def _doubt(step: Step) -> np.ndarray:
     constants = step.view.constants
     years = np.maximum(step.horizon, 1) / constants.doubt_years
-    excess = np.maximum(step.past(history.noise) - constants.well_measured, TINY)
+    # A figure that several parts share, such as all energy, is no measure of any one fuel.
+    well_measured = np.where(burners(step.view) @ shared(step.view), 0.0, constants.well_measured)
+    excess = np.maximum(step.past(history.noise) - well_measured, TINY)
     return constants.doubt * excess * np.sqrt(constants.doubt_years) * np.minimum(np.sqrt(years), years**-2.0)
 
 

@@ -1,0 +1,58 @@
+"""A region's or a group's series through past and future years, with its band and its sample paths."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from co2cast.analysis.policy import Course
+
+if TYPE_CHECKING:
+    from co2cast.prediction.projection import Projection
+
+PATHS = 1_000  # behind odds, and the bands of groups
+
+
+@dataclass(frozen=True)
+class Futures:
+    """Years run from the table's first. In the past, every path is the known value."""
+
+    years: np.ndarray
+    last_known: int  # the year of the last total, in every member
+    central: np.ndarray  # (years, series)
+    paths: np.ndarray  # (paths, years after `last_known`, series)
+
+    @property
+    def ahead(self) -> np.ndarray:
+        return self.years > self.last_known
+
+    def course(self, series: int) -> Course:
+        past = np.tile(self.central[~self.ahead, series], (len(self.paths), 1))
+        return Course(self.years, self.last_known, self.central[:, series], np.hstack([past, self.paths[..., series]]))
+
+
+def futures(
+    projection: "Projection", regions: Sequence[int], count: int = PATHS, seed: int = 0
+) -> Iterator[tuple[int, Futures]]:
+    """Each of these regions in turn."""
+    data, rows = projection.model.data, projection.path.rows
+    spread = projection.spread.only(np.isin(rows.region, regions))
+    years = np.arange(data.years[0], rows.year.max() + 1)
+    for here, paths in spread.paths(count, seed):
+        region = spread.rows.region[here[0]]
+        last = int(data.last_total_years[region])
+        central = np.vstack([data.emissions[region, : data.position(last) + 1], spread.central[here]])
+        yield region, Futures(years, last, central, paths)
+
+
+def summed_futures(projection: "Projection", members: Sequence[int], count: int = PATHS, seed: int = 0) -> Futures:
+    """A group: its members added up, path by path. A sector that some of them lack is unknown."""
+    data = projection.model.data
+    last = int(data.last_total_years[list(members)].min())
+    central, paths = 0.0, 0.0
+    for _, each in futures(projection, members, count, seed):
+        known = each.central[(each.years > last) & ~each.ahead]
+        central += each.central
+        paths += np.concatenate([np.broadcast_to(known, (count, *known.shape)), each.paths], axis=1)
+    return Futures(each.years, last, np.asarray(central), np.asarray(paths))

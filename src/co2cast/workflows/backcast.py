@@ -1,0 +1,88 @@
+"""`backcast`: the least change in some levers that meets a target, written as a scenario."""
+
+import shlex
+
+import pandas as pd
+import yaml
+
+from co2cast.errors import UserError, listing
+from co2cast.prediction.backcast import Backcast
+from co2cast.project.settings import Settings
+from co2cast.reporting import outlook_text, tables
+from co2cast.workflows import terminal
+from co2cast.workflows.earlier import open_chosen
+from co2cast.workflows.forecast import stored_outlook, write_outlook
+from co2cast.workflows.job import Finished, Job
+
+
+def backcast(settings: Settings) -> Finished:
+    job = Job("backcast", settings)
+    with open_chosen(job, fall_back=True) as earlier:
+        base = stored_outlook(job, earlier)
+        if settings.policy is None:
+            names = listing(repr(target.name) for target in base.dataset.roles.policy)
+            raise UserError(f"Name the target to meet with policy=. The data config has: {names or 'none'}.")
+        with terminal.working("Searching"):
+            found = base.backcast(settings.policy, settings.levers, settings.probability)
+        with job.run(f"backcast {settings.policy}", source=earlier.provenance) as run:
+            run.log({"model": earlier.label} | settings.model_dump(include={"policy", "levers", "probability"}), {})
+            written, finding = write_outlook(run.results, found.outlook), _finding(found, settings)
+            run.results.write_figure("forecast", found.outlook.plot())
+            job.cautions += [finding, *outlook_text.cautions(found.outlook)]
+            if found.scenario:
+                content = found.scenario | {"extends": settings.scenarios[0]}
+                run.results.write_text("scenario.yaml", yaml.safe_dump(content, sort_keys=False, allow_unicode=True))
+    terminal.table("Levers", _levers(found))
+    terminal.table("Policy target", outlook_text.targets(found.outlook))
+    terminal.say("", *outlook_text.cautions(found.outlook), "")
+    terminal.say(finding, style="bold")
+    if found.scenario:
+        scenario = job.location(run.id, "scenario.yaml")
+        terminal.next_steps(
+            [
+                (
+                    f"{job.follow_up('forecast')} {shlex.quote(f'scenario={scenario}')}",
+                    "run it, or copy it to conf/scenario/",
+                )
+            ]
+        )
+    metrics = {"met": found.scenario is not None, "probability": float(found.target["probability"]), "finding": finding}
+    return Finished(run.id, metrics, tables=written)
+
+
+def _finding(found: Backcast, settings: Settings) -> str:
+    odds, rules = tables.odds(found.target["probability"]), found.rules
+    if found.scenario is None:
+        return (
+            f"No change in {listing(settings.levers)} meets {settings.policy} with a probability of "
+            f"{tables.odds(settings.probability)}. The strongest that was tried gives "
+            f"{tables.number(found.target['predicted'])} against a goal of "
+            f"{tables.number(found.target['goal'])}, and odds of {odds}."
+        )
+    if not found.scenario["rules"]:
+        return f"{settings.policy} needs no change: the odds of meeting it are {odds} already."
+    moved = [rule for rule in rules if rule.column in settings.levers]
+    pace = max(abs(rule.faster or 0) for rule in moved)
+    how = (
+        f"up to {pace:g} points a year off trend" if all(rule.faster for rule in moved) else "an end to what must fall"
+    )
+    return f"{settings.policy} is met, with odds of {odds}, by {how} in {listing(rule.column for rule in moved)}."
+
+
+def _levers(found: Backcast) -> pd.DataFrame:
+    """In the focus region, or summed over a group's members."""
+    outlook, year = found.outlook, found.target["year"]
+    members = outlook.dataset.names(outlook.dataset.reported)
+    values = pd.concat([outlook.drivers.rename(columns={"driver": "target", "value": "predicted"}), outlook.frame])
+    then = values[(values["year"] == year) & values["region"].isin(members)].groupby("target")["predicted"].sum()
+    rows = [
+        {
+            "Lever": rule.column,
+            "Points a year off trend": rule.faster,
+            f"In {year}": then[rule.column],
+            "Unit": outlook.dataset.roles.unit(rule.column),
+        }
+        for rule in found.rules
+        if rule.faster is not None or rule.change == -100
+    ]
+    return tables.worded(pd.DataFrame(rows))
