@@ -2,4 +2,4 @@
 name: damped
 _target_: co2cast.forecasters.baselines.Drift
 years: 10
-fade_after: 1
+fade_after: 0

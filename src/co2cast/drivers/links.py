@@ -60,6 +60,8 @@ class Links:
                 demand[:, number], np.where(counted, now, 0.0), free, fossil(view)[members], last[:, members]
             )
             drivers[:, members] = np.where(counted, met, now)
+            if members.sum() == 1:  # to state a balance's only supply is to state its demand
+                demand[:, number] = met[:, 0]
             surplus[:, number] = met.sum(axis=1) - demand[:, number]
         return Balanced(drivers, demand, np.where(np.abs(surplus) > 1e-9 * np.abs(demand), surplus, 0.0))
 

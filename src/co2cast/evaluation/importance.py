@@ -83,11 +83,11 @@ def explain(
     group_names = [" + ".join(names[number] for number in group) for group in groups]
     imposed = imposed_signs(dataset)[series] * follows_roles(fits[0][0].forecaster)
     drivers = _summary(names, rise[:, : len(names)], slope, len(rise) // len(fits))
-    return Explanation(
-        drivers.assign(imposed=drivers["driver"].map(dict(zip(names, imposed != 0, strict=True)))),
-        _summary(group_names, rise[:, len(names) :], group_slope, len(rise) // len(fits)),
-        dependence,
-    )
+    grouped = _summary(group_names, rise[:, len(names) :], group_slope, len(rise) // len(fits))
+    forced = [bool(imposed[columns].all()) for columns in shuffled]
+    is_forced = dict(zip([*names, *group_names], forced, strict=True))
+    drivers, grouped = (each.assign(imposed=each["driver"].map(is_forced).astype(bool)) for each in (drivers, grouped))
+    return Explanation(drivers, grouped, dependence)
 
 
 def unclear(drivers: pd.DataFrame) -> str:
@@ -128,7 +128,7 @@ def _held_out(dataset: Dataset, folds: Sequence[Fold], series: int) -> list[Rows
 
 
 def _predict(model: Model, rows: Rows, variants: list[tuple[list[int], np.ndarray]], joined: bool) -> np.ndarray:
-    """(variants, rows, seriess). A variant takes some columns of the rows' drivers from other values."""
+    """(variants, rows, series). A variant takes some columns of the rows' drivers from other values."""
     size, batches = max(1, BATCH_ROWS // len(rows)), []
     for start in range(0, len(variants), size):
         altered = []

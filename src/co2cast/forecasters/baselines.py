@@ -33,7 +33,7 @@ class Drift(Last):
 
     def __init__(self, years: int = 10, fade_after: int | None = None) -> None:
         require_count("years", years)
-        require_count("fade_after", fade_after or 1)
+        require_count("fade_after", fade_after or 0, least=0)
         self.years, self.fade_after = years, fade_after
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
@@ -48,7 +48,7 @@ class Drift(Last):
     def _spans(self, view: Dataset, rows: Rows, span: np.ndarray) -> np.ndarray:
         """How many times over the change of the last `span` years is repeated."""
         ahead = view.horizons(rows)
-        beyond = np.maximum(ahead - self.fade_after, 0) if self.fade_after else np.zeros_like(ahead)
+        beyond = np.zeros_like(ahead) if self.fade_after is None else np.maximum(ahead - self.fade_after, 0)
         return (ahead - beyond + damped(beyond, view.constants.damping)) / np.maximum(span, 1)
 
 

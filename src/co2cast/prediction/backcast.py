@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -62,19 +63,21 @@ def backcast(base: Outlook, policy: str, levers: Sequence[str], probability: flo
     if not helping:
         raise UserError(f"{listing(levers)} cannot move {base.targets['series'].iloc[0]!r} in this model and scenario.")
 
-    def at(pace: float) -> list[Rule]:
-        return [_rule(base, lever, faster=min(way * pace, FASTEST_RISE)) for lever, way in helping.items()]
+    def at(pace: float, fastest_rise: float) -> list[Rule]:
+        return [_rule(base, lever, faster=min(way * pace, fastest_rise)) for lever, way in helping.items()]
 
-    failed, strongest = 0.0, at(PACES[0])
-    for pace in PACES:
+    def plausible(pace: float) -> bool:
         try:
-            met = meets(at(pace))
-        except UserError:  # a lever has grown absurd
-            break
-        if met:
-            least = _least(lambda each: meets(at(each)), failed, pace)
-            return _found(tried(at(least)), start, at(least), policy)
-        failed, strongest = pace, at(pace)
+            return len(tried(at(pace, pace)).targets) > 0
+        except UserError:  # a rising lever has grown absurd
+            return False
+
+    rise = next((pace for pace in reversed(PACES) if pace <= FASTEST_RISE and plausible(pace)), 0.0)
+    for failed, pace in pairwise((0, *PACES)):
+        if meets(at(pace, rise)):
+            least = at(_least(lambda each: meets(at(each, rise)), failed, pace), rise)
+            return _found(tried(least), start, least, policy)
+    strongest = at(PACES[-1], rise)
     # No pace in per cent reaches zero.
     year = int(base.targets["year"].iloc[0])
     ended = [_rule(base, rule.column, change=-100, by=year) if (rule.faster or 0) < 0 else rule for rule in strongest]

@@ -63,10 +63,9 @@ def _finding(found: Backcast, settings: Settings) -> str:
         return f"{settings.policy} needs no change: the odds of meeting it are {odds} already."
     moved = [rule for rule in rules if rule.column in settings.levers]
     pace = max(abs(rule.faster or 0) for rule in moved)
-    how = (
-        f"up to {pace:g} points a year off trend" if all(rule.faster for rule in moved) else "an end to what must fall"
-    )
-    return f"{settings.policy} is met, with odds of {odds}, by {how} in {listing(rule.column for rule in moved)}."
+    how = f"up to {pace:g} points a year off trend" if all(rule.faster for rule in moved) else "ending what must fall"
+    levers = listing(rule.column for rule in moved)
+    return f"{settings.policy} is met, with odds of {odds}, by {how} in {levers}."
 
 
 def _levers(found: Backcast) -> pd.DataFrame:
