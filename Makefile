@@ -23,8 +23,8 @@ lint: .venv/installed-dev
 bench: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks $(ONLY)
 
-accuracy: install
-	$(BIN)/python -m benchmarks.accuracy $(ONLY)
+accuracy: .venv-bench/installed
+	.venv-bench/bin/python -m benchmarks.accuracy $(ONLY)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,12 @@
+"""`make accuracy`: every table of docs/accuracy.md, or those named."""
+
+import sys
+
+from benchmarks.accuracy import known_drivers, odds, true_forecasts
+
+PARTS = {part.__name__: part for part in (*true_forecasts.PARTS, odds.calibration, *known_drivers.PARTS)}
+
+for name in sys.argv[1:] or PARTS:
+    if name not in PARTS:
+        sys.exit(f"Choose from: {', '.join(PARTS)}")
+    print(f"\n{name}\n{PARTS[name]().to_string()}", flush=True)
