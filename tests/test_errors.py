@@ -32,3 +32,8 @@ def test_an_error_keeps_all_of_an_address_but_its_secrets():
     error = UserError("'http://host:80/x.csv?token=T&v=2' lacks 'a'. Did you mean 'b'? See http://host/?T.")
     expected = "'http://host:80/x.csv?token=***&v=***' lacks 'a'. Did you mean 'b'? See http://host/?***."
     assert str(error) == redacted(expected) == expected
+
+
+def test_masking_a_password_spares_the_rest_of_the_message():
+    message = "Cannot open pg://me:{}@db/x. Check it, or ask admin@example.org for starter@champion."
+    assert redacted(message.format("SECRET")) == message.format("***")

@@ -57,7 +57,8 @@ def require_format(what: str, found: object, current: int) -> None:
 def redacted(text: str) -> str:
     """The text without the password or the query's values of any address in it."""
     # With a password, the user's name stays; a lone name may be a token.
-    text = re.sub(r"(://[^/\s:]*):(?!\d+\b(?!\S*@)|\d+/[^\s@]*\?)[^\n]*@", r"\1:***@", text)
+    # A password may hold spaces and @, so it ends at the last @ of the first word that has one.
+    text = re.sub(r"(://[^/\s:]*):(?!\d+\b(?!\S*@)|\d+/[^\s@]*\?)[^\n@]*@(?:\S*@)?", r"\1:***@", text)
     text = re.sub(r"://[^/\s:@]+@(?![^/\s]*@)", "://***@", text)
     text = re.sub(r"(?i)(password=)[^&\s]+", r"\1***", text)
     return _QUERY.sub(lambda match: match[1] + _masked(match[2]), text)
