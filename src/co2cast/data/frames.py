@@ -1,7 +1,9 @@
 """DataFrames as tables, read by the same rules as files."""
 
+import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,9 @@ from co2cast.data.reading.grid import Grid
 from co2cast.data.reading.joining import join
 from co2cast.data.reading.layout import find_layout
 from co2cast.data.reading.limits import check_size
+from co2cast.data.reading.regions import mostly_countries
 from co2cast.data.reading.shapes import observe
+from co2cast.data.reading.vocabulary import Header
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, unknown
 from co2cast.packaged import STARTER
@@ -36,12 +40,20 @@ def dataset_from(frame: pd.DataFrame, parts: Sequence[str], given: Mapping[str, 
         values["target"] = values["target"] or "total"
         values["sums"] = [*values.get("sums", ()), {"total": values["target"], "of": parts}]
     roles = Roles.parse(values, "The arguments")
-    frame = with_index_as_columns(frame)
+    frame = with_index_as_columns(_with_flat_headers(frame))
+    for name in frame.select_dtypes("floating").columns.intersection(
+        [roles.target, *roles.subtasks, *roles.parts, *roles.drivers]
+    ):
+        if frame[[name]].isin([np.inf, -np.inf]).any(axis=None):
+            raise UserError(f"Column {name!r} has an infinite value. Correct it, or make it NaN.")
     for key in ("region_column", "year_column"):
         if given.get(key) is not None and given[key] not in frame:
             raise unknown(key, given[key], frame.columns)
     place = roles.place or (None if roles.region == "all" else roles.region)
-    return build_dataset(respelt(read_frame(frame, options_for(roles, place)), roles), roles)
+    table = read_frame(frame, options_for(roles, place))
+    # A frame of regions by years holds one series, which only the target names.
+    table = replace(table, frame=table.frame.rename(columns={NAME: roles.target or NAME}))
+    return build_dataset(respelt(table, roles), roles)
 
 
 def read_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
@@ -54,11 +66,38 @@ def read_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
 
 
 def with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """A named index holds regions or years. One without a name only numbers the rows."""
+    """A named index holds regions or years. One without a name does only if its values say so."""
+    _require_frame(frame)
+    names = [name if name is not None else _meaning(frame, level) for level, name in enumerate(frame.index.names)]
+    wanted = [level for level, name in enumerate(names) if name is not None and name not in frame]
+    return frame.rename_axis(names).reset_index(wanted) if wanted else frame
+
+
+def _meaning(frame: pd.DataFrame, level: int) -> str | None:
+    """A header for a level of the index. Row numbers may look like years, so the columns must have none."""
+    values = frame.index.get_level_values(level)
+    if pd.api.types.is_string_dtype(values) and not _are_years(values):
+        is_label = isinstance(frame.index, pd.MultiIndex) or mostly_countries(list(values.dropna().unique()))
+        return f"index {level}" if is_label or values.has_duplicates or _are_years(frame.columns) else None
+    dated = any(Header.YEAR.fits(str(name)) or _are_years(pd.Index([name])) for name in (*frame, *frame.index.names))
+    return "year" if _are_years(values) and not dated else None
+
+
+def _are_years(values: pd.Index) -> bool:
+    dates = isinstance(values, pd.DatetimeIndex | pd.PeriodIndex)
+    return dates or all(re.fullmatch(r"(1[7-9]|2[01])\d\d", str(value)) for value in values.unique())
+
+
+def _with_flat_headers(frame: pd.DataFrame) -> pd.DataFrame:
+    """What `unstack` or `pivot` spread across the columns goes back into the rows."""
+    _require_frame(frame)
+    levels = frame.columns.nlevels
+    return cast(pd.DataFrame, frame.stack(list(range(1, levels)))) if levels > 1 else frame
+
+
+def _require_frame(frame: object) -> None:
     if not isinstance(frame, pd.DataFrame):
         raise UserError(f"frame must be a pandas DataFrame, not {type(frame).__name__}.")
-    named = [name for name in frame.index.names if name is not None and name not in frame]
-    return frame.reset_index(named) if named else frame
 
 
 def _grid(frame: pd.DataFrame) -> Grid:

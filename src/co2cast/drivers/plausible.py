@@ -38,6 +38,7 @@ def far_outside(view: Dataset, rows: Rows) -> list[str]:
     """The drivers with a value beyond twice, or below half, anything that its region has shown."""
     low, high = (bound[rows.region] for bound in view.driver_range)
     far = (rows.drivers < np.minimum(low / 2, low * 2)) | (rows.drivers > np.maximum(high * 2, high / 2))
+    far &= rows.drivers != 0  # none is none in any unit
     return [name for name, column in zip(view.driver_names, far.T, strict=True) if column.any()]
 
 

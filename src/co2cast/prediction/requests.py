@@ -1,5 +1,6 @@
 """From a frame of regions, years and drivers to rows to predict. Each value is used as given, or refused."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,12 +10,13 @@ from co2cast.data.dataset import Dataset, Rows
 from co2cast.data.frames import with_index_as_columns
 from co2cast.data.loading import find_region, with_headers_as_in, with_sums
 from co2cast.data.reading.regions import RegionIndex, mostly_countries
-from co2cast.data.reading.vocabulary import Header, named
+from co2cast.data.reading.vocabulary import Header, named, words
 from co2cast.drivers.plausible import require_plausible
 from co2cast.errors import UserError, about, listing
 
 FURTHEST_YEARS = 100
 MAX_ROWS = 2_000_000  # in one request
+CODE_LENGTH = 3  # of an ISO code, at most
 MOST_NAMES = 5_000  # a column with more different texts than this names no regions
 
 
@@ -27,6 +29,8 @@ def rows_of(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> Ro
     if frame.columns.has_duplicates:
         raise UserError(f"There are two columns named {frame.columns[frame.columns.duplicated()][0]!r}.")
     region, year_column = _regions(frame, dataset, regions), _year_column(frame, dataset)
+    if year_column in frame and hasattr(frame[year_column], "dt"):
+        frame = frame.assign(**{year_column: frame[year_column].dt.year})
     terms = {name for rule in roles.sums if rule.total in roles.drivers and rule.total not in frame for name in rule.of}
     numbers = {name: _numbers(frame[name]) for name in frame if name in (*roles.drivers, *terms, year_column)}
     given = with_sums(pd.DataFrame(numbers), roles)
@@ -43,19 +47,10 @@ def rows_of(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> Ro
 
 
 def _regions(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> np.ndarray:
-    """Every column that names regions must agree, whatever its header. With none, the reported region is meant."""
-    roles, index = dataset.roles, RegionIndex(dataset.regions)
-    others = [name for name in frame if name not in (*roles.drivers, *dataset.series)]
-    own = [others[at] for at in named(others, roles.region_column)]
-    headed = [name for name in others if Header.REGION.fits(name) or Header.REGION_CODE.fits(name)]
-    texts = [name for name in others if not pd.api.types.is_numeric_dtype(frame[name])]
-    naming = [name for name in dict.fromkeys([*headed, *texts]) if _names_regions(frame[name], index)]
-    columns = (
-        list(dict.fromkeys([*own, *naming])) or headed or [name for name in texts if _names_countries(frame[name])]
-    )
-    if not columns:
+    """The columns that name regions must agree. With none, the reported region is meant."""
+    if not (columns := _region_columns(frame, dataset)):
         if dataset.only_region is None:
-            header = roles.region_column or "region"
+            header = dataset.roles.region_column or "region"
             raise UserError(f"The rows have no {header!r} column, and this model covers several regions. Add one.")
         return np.full(len(frame), dataset.regions.index(dataset.only_region))
     first, *rest = (_region_numbers(frame[name], dataset, regions) for name in columns)
@@ -64,13 +59,36 @@ def _regions(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> n
     return first
 
 
-def _names_regions(column: pd.Series, index: RegionIndex) -> bool:
-    names = column.dropna().astype(str).unique()
-    return 0 < len(names) <= MOST_NAMES and 2 * sum(index.find(name) is not None for name in names) >= len(names)
+def _region_columns(frame: pd.DataFrame, dataset: Dataset) -> list[str]:
+    """Those that are headed as regions and hold some; or else any that holds some; or else any that is headed so."""
+    roles, index = dataset.roles, RegionIndex(dataset.regions)
+    others = [name for name in frame if name not in (*roles.drivers, *dataset.series)]
+    own = [others[at] for at in named(others, roles.region_column)]
+    headed = [name for name in others if _heads_regions(name) and name not in own]
+    if certain := own + [name for name in headed if _names_regions(frame[name].dropna().astype(str), index)]:
+        return certain
+    unheaded = []
+    for name in others:
+        if not (pd.api.types.is_numeric_dtype(frame[name]) or Header.UNIT.fits(name) or Header.REMARK.fits(name)):
+            texts = frame[name].dropna().astype(str)
+            # Here NO is Norway, but "no" is a word, and "Mt" is not Malta.
+            if _names_regions(
+                texts[(texts.str.len() > CODE_LENGTH) | texts.str.isupper() | texts.isin(dataset.regions)], index
+            ):
+                unheaded.append(name)
+    return unheaded or headed
 
 
-def _names_countries(column: pd.Series) -> bool:
-    return mostly_countries(list(column.dropna().astype(str).unique()))
+def _heads_regions(header: str) -> bool:
+    usual = Header.REGION.fits(header) or Header.REGION_CODE.fits(header)
+    return usual or bool(re.match(r"(iso|m49|geo|place)\b", words(header)))
+
+
+def _names_regions(texts: pd.Series, index: RegionIndex) -> bool:
+    """The model's own, or countries that it does not know."""
+    if not 0 < len(names := list(texts.unique())) <= MOST_NAMES:
+        return False
+    return 2 * sum(index.find(name) is not None for name in names) >= len(names) or mostly_countries(names)
 
 
 def _region_numbers(column: pd.Series, dataset: Dataset, regions: Sequence[str]) -> np.ndarray:
