@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 import numpy as np
 
 from co2cast.data.dataset import Dataset
+from co2cast.data.reading import match_region
 from co2cast.data.reading.countries import country_code
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, listing, unknown
@@ -59,6 +61,7 @@ def checked_roles(roles: Roles, columns: list[str]) -> Roles:
 def require_sound(dataset: Dataset) -> None:
     if not len(dataset.reported_years):
         raise UserError(f"{dataset.roles.region} has no values of {dataset.total!r}. Choose another region=.")
+    _require_policy_regions(dataset)
     if dataset.parts:
         _require_one_unit(dataset)
         _require_no_subtotal(dataset)
@@ -91,6 +94,14 @@ def addends(total: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     chosen = np.flatnonzero(np.abs(nnls(shares, signs, maxiter=50 * shares.shape[1])[0] - 1) < 0.5)
     missed = np.abs(shares[:, chosen].sum(axis=1) - signs)
     return chosen if np.quantile(missed, 0.9) < SUM_TOLERANCE else chosen[:0]
+
+
+def _require_policy_regions(dataset: Dataset) -> None:
+    """A table may lack a target's region. But a misspelt one would drop the target without a word."""
+    for name in filter(None, (target.region for target in dataset.roles.policy)):
+        absent = not match_region(name, dataset.regions) and not country_code(name)
+        if absent and any(map(country_code, get_close_matches(name, dataset.regions, cutoff=0.8))):
+            raise unknown("region in policy:", name, dataset.regions)
 
 
 def _require_one_unit(dataset: Dataset) -> None:

@@ -1,0 +1,137 @@
+"""Bad data do not decide an answer, and real data pass."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from tables import ROLES, dataset_of, panel, series
+
+from co2cast import Dataset, Model, UserError, backtest, starter
+from co2cast.data.breaks import find_breaks
+from co2cast.forecasters import catalog
+
+SERIES = ["total", *ROLES["subtasks"]]
+SLIPS = {
+    "not yet published": (SERIES, 0, "total"),
+    "a total ten times too large": (["total"], 10, "total"),
+    "a part ten times too large": (["oil"], 10, "oil"),
+    "a fuel ten times too small": (["oil_use"], 0.1, "oil_use"),
+    "a driver in another unit": (["gdp"], 1000, "gdp"),
+}
+
+
+def with_last_year(columns, factor):
+    frame = panel()
+    frame.loc[(frame["region"] == "Chile") & (frame["year"] == 2015), columns] *= factor
+    return frame
+
+
+@pytest.mark.parametrize(("columns", "factor", "named"), SLIPS.values(), ids=SLIPS)
+def test_no_forecast_starts_from_a_break_until_it_is_confirmed(columns, factor, named):
+    frame = with_last_year(columns, factor)
+    model, cell = Model("ratio").fit(dataset_of(frame, region="Chile")), f"{named} of Chile jumps from .* in 2015"
+    with pytest.raises(UserError, match=cell):
+        model.forecast(2020)
+    with pytest.raises(UserError, match=cell):
+        model.predict(panel().query("region == 'Chile'").tail(1).assign(year=2016))
+    confirmed = [{"region": "CL", "column": each.column, "year": 2015} for each in model.breaks]
+    outlook = Model("ratio").fit(dataset_of(frame, region="Chile", breaks=confirmed)).forecast(2020)
+    assert set(outlook.frame["region"]) == {"Chile"}
+
+
+def test_a_panel_sets_the_broken_region_aside_and_a_backtest_still_scores_it():
+    data = dataset_of(with_last_year(["total"], 10))
+    assert set(Model("last").fit(data).forecast(2020).frame["region"]) == {"Norway", "Namibia"}
+    assert len(backtest(data, "last", horizons=1).predictions.query("region == 'Chile' and year == 2015"))
+
+
+@pytest.mark.parametrize("factor", [0.6, 1.7])
+def test_a_change_within_a_factor_of_two_is_no_break(factor):
+    for columns in (["total"], ["oil_use"], ["gdp"], SERIES):
+        assert find_breaks(dataset_of(with_last_year(columns, factor))) == []
+
+
+def test_the_starter_table_raises_no_alarm():
+    data = Dataset.from_frame(starter(), **catalog.entry("data", "starter"))
+    assert find_breaks(data) == [] and data.pooled.all()
+
+
+def fuels(coal):
+    wobble = np.resize([0.0, 0.3, -0.2, 0.1], len(coal))
+    frame = pd.DataFrame(
+        {"year": range(2000, 2000 + len(coal)), "coal": coal, "oil": 20 + wobble, "gas": 5 - wobble / 3}
+    )
+    return Dataset.from_frame(frame, parts=["coal", "oil", "gas"])
+
+
+def next_year(data):
+    return Model("elasticity").fit(data).forecast(data.last_year + 1).frame.set_index("target")
+
+
+def test_a_fuel_that_ends_is_no_break_and_stays_ended():
+    predicted = next_year(fuels([10, 10.3, 9.8, 10.1] * 3 + ["NO", "NO"]))["predicted"]
+    assert predicted["coal"] == pytest.approx(0, abs=0.01)
+    assert predicted[["oil", "gas"]].tolist() == pytest.approx([20.3, 4.9], rel=0.02)
+
+
+def test_one_negative_value_does_not_make_a_sink():
+    coal = next_year(fuels([10, 9.5, 9, 8.6, 8, 7.4, 7, 6.2, -0.4, 1, 0.8, 0.5, 0.3, 0.2, 0.1])).loc["coal"]
+    assert 0.05 < coal["predicted"] < 0.15 and coal["lower"] >= 0
+
+
+def test_a_constant_is_covered():
+    board = backtest(series([35] * 16), "elasticity").leaderboard.query("model == 'elasticity'")
+    assert board["coverage"].tolist() == [100, 100]
+
+
+UNFIT = {
+    "parts in two units": (
+        panel().rename(columns={"coal": "coal (Mt CO2)", "oil": "oil (kt CO2)"}),
+        {"target": "sum", "parts": ["coal (Mt CO2)", "oil (kt CO2)"]},
+        "must have one unit",
+    ),
+    "a part in an undeclared unit": (
+        panel().eval("oil = 1000 * oil"),
+        {"parts": ["coal", "oil"]},
+        "'oil' is .* times the total",
+    ),
+    "a subtotal": (
+        panel().eval("fossil = coal + oil"),
+        {"parts": ["coal", "oil", "land", "fossil"]},
+        "'fossil' is the sum of the parts coal, oil",
+    ),
+    "a target that its drivers add up to": (
+        panel().eval("total = coal + oil"),
+        {"drivers": ["coal", "oil", "gdp"]},
+        "the sum of its drivers coal, oil",
+    ),
+    "a part named as a bound": (
+        panel().rename(columns={"coal": "total_lower"}),
+        {"parts": ["total_lower", "oil"]},
+        "'total_lower' has the name that a bound",
+    ),
+    "a misspelt region of a policy": (
+        panel(),
+        {"policy": [{"name": "Act", "region": "Norwey", "series": "total", "base_year": 2000, "cut": 9, "year": 2030}]},
+        "Did you mean 'Norway'",
+    ),
+    "infinity": (panel().eval("gdp = gdp / (year - 2003)"), {"drivers": ["gdp"]}, "'gdp' has an infinite value"),
+}
+
+
+@pytest.mark.parametrize(("frame", "roles", "cause"), UNFIT.values(), ids=UNFIT)
+def test_a_table_that_would_give_a_wrong_answer_is_refused(frame, roles, cause):
+    with pytest.raises(UserError, match=cause):
+        Dataset.from_frame(frame, **{"target": "total"} | roles)
+
+
+def test_a_target_may_be_the_sum_of_its_declared_activity():
+    roles = {"drivers": ["coal", "oil"], "activities": [{"part": "total", "drivers": ["coal", "oil"]}]}
+    data = Dataset.from_frame(panel().eval("total = coal + oil"), target="total", **roles)
+    assert data.driver_names == ("coal", "oil")
+
+
+def test_a_region_that_sums_the_others_is_not_summed_again():
+    frame = panel()
+    together = frame.groupby("year", as_index=False).sum(numeric_only=True).assign(region="The Three")
+    forecast = Model("last").fit(dataset_of(pd.concat([frame, together]))).forecast(2016).frame
+    assert forecast.query("target == 'total'")["predicted"].sum() == pytest.approx(together["total"].iloc[-1])
