@@ -28,11 +28,12 @@ def as_forecaster(model: Any) -> Forecaster:
     if isinstance(model, TableRegressor):
         return StagedLevels(model) if isinstance(model, StagedRegressor) else Levels(model)
     if hasattr(model, "get_params"):
-        from sklearn.base import is_classifier
+        from sklearn.utils import get_tags
 
         from co2cast.forecasters.change.regressor import ChangeRegressor
 
-        if not hasattr(model, "predict") or (hasattr(model, "__sklearn_tags__") and is_classifier(model)):
+        kind = get_tags(model).estimator_type if hasattr(model, "__sklearn_tags__") else None
+        if not hasattr(model, "predict") or kind not in (None, "regressor"):
             raise UserError(f"{type(model).__name__} is not a regressor.")
         return ChangeRegressor(model)
     if not isinstance(model, Forecaster):

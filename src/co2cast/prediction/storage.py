@@ -22,7 +22,14 @@ FORMAT = 2
 HEADER, ARRAYS, OBJECTS = "model.json", "arrays.npz", "objects.skops"
 GRIDS = ("years", "drivers", "emissions", "reported", "pooled")
 # What scikit-learn's estimators hold beside their own classes and the types that skops trusts by itself.
-HARMLESS = ("numpy.dtype", "numpy.random._generator.Generator", "functools.partial", "scipy.sparse.")
+HARMLESS = (
+    "numpy.dtype",
+    "numpy.random._generator.Generator",
+    "functools.partial",
+    "scipy.sparse.",
+    "scipy.interpolate.",
+    "scipy._lib.array_api_compat.numpy.",
+)
 
 
 @dataclass(frozen=True)
@@ -106,7 +113,10 @@ def _packed(objects: dict[str, Any]) -> bytes:
         return b""
     import skops.io
 
-    return skops.io.dumps(objects, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    packed = skops.io.dumps(objects, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    if any(kind.endswith("<lambda>") for kind in skops.io.get_untrusted_types(data=packed)):
+        raise UserError("A lambda cannot be stored. Define the function at the top level of a module.")
+    return packed
 
 
 def _unpacked(path: Path, trusted: Collection[str] | None) -> dict[str, Any]:

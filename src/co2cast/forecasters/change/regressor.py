@@ -1,6 +1,7 @@
 """Any scikit-learn regressor as a change forecaster."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,7 +49,8 @@ class ChangeRegressor(ChangeForecaster):
         for number, name in enumerate(step.view.series):
             if fitted := state["series"].get(str(number)):
                 X = _standardised(inputs[:, number], fitted["inputs"])
-                beyond[:, number] += fitted["spread"] * np.ravel(fitted["regressor"].predict(X))
+                with self._explained("predict"):
+                    beyond[:, number] += fitted["spread"] * np.ravel(fitted["regressor"].predict(X))
                 if not np.isfinite(beyond[:, number]).all():
                     raise TrainingFailed(f"{type(self.regressor).__name__} predicts no finite value for {name!r}.")
         return np.where(step.horizon == 0, 0.0, beyond)
@@ -71,13 +73,18 @@ class ChangeRegressor(ChangeForecaster):
         scales, spread = scaling.standard(inputs), np.sqrt(np.mean(targets**2)) or 1.0
         regressor = clone(self.regressor)
         weighted = {"sample_weight": weights / weights.mean()} if has_fit_parameter(regressor, "sample_weight") else {}
-        try:
+        with self._explained("be fitted"):
             regressor.fit(_standardised(inputs, scales), targets / spread, **weighted)
+        return {"inputs": scales, "spread": np.array(spread), "regressor": regressor}
+
+    @contextmanager
+    def _explained(self, doing: str) -> Iterator[None]:
+        try:
+            yield
         except (ValueError, TypeError) as error:
             # scikit-learn's error for a bad setting is both; any other is about these rows.
             kind = UserError if isinstance(error, TypeError) else TrainingFailed
-            raise kind(f"{type(regressor).__name__} cannot be fitted: {' '.join(str(error).split())}") from error
-        return {"inputs": scales, "spread": np.array(spread), "regressor": regressor}
+            raise kind(f"{type(self.regressor).__name__} cannot {doing}: {' '.join(str(error).split())}") from error
 
 
 def _inputs(step: Step, terms: np.ndarray, features: Sequence[str]) -> np.ndarray:
