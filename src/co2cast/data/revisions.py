@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from co2cast.data.dataset import Dataset, last_known
+from co2cast.data.roles import Roles
 from co2cast.errors import listing
 
 REVISION = 0.01  # relative; a smaller one leaves a model what it was
+OTHER_UNIT = 2.0  # totals this many times another table's, in the same years, are in another unit
 JOINT = 0.001  # relative; a driver restated by more would pass the restatement off as a year's change
 
 
@@ -50,7 +52,9 @@ def discrepancy(old: Dataset, new: Dataset) -> str:
     if old.parts:
         off[..., old.parts[-1]] = 0  # a small remainder moves by any factor
     if off.max() > REVISION:
-        region, position, column = at = np.unravel_index(off.argmax(), off.shape)
+        column = (off > REVISION).any(axis=(0, 1)).argmax()  # the total, if that has changed
+        region, position = np.unravel_index(off[..., column].argmax(), off.shape[:2])
+        at = region, position, column
         name = (*old.series, *old.driver_names)[column]
         cell = f"{name} of {old.names(old.reported)[region]} in {old.years[position]}"
         return f"{cell} was {was[at]:.6g} and is now {now[at]:.6g}"
@@ -61,11 +65,21 @@ def discrepancy(old: Dataset, new: Dataset) -> str:
     return ""
 
 
-def rescaling(old: Dataset, new: Dataset) -> float:
-    """The typical ratio of the newer totals to the older ones: near 1 unless the unit has changed."""
+def rescaling(old: Dataset, new: Dataset) -> float | None:
+    """The typical ratio of the newer totals to the older ones, if only an undeclared change of unit explains it."""
+    if old.roles.unit(old.total) != new.roles.unit(new.total):
+        return None
     was, now = old.emissions[..., 0], _aligned(old, new, "emissions")[..., 0]
     shared = np.isfinite(was * now) & (was * now != 0)
-    return float(np.median(np.abs(now[shared] / was[shared]))) if shared.any() else 1.0
+    factor = float(np.median(np.abs(now[shared] / was[shared]))) if shared.any() else 1.0
+    return None if 1 / OTHER_UNIT <= factor <= OTHER_UNIT else factor
+
+
+def relabelled(old: Roles, new: Roles) -> list[str]:
+    """The columns of the older roles to which the newer ones give another unit."""
+    return [
+        name for name in (*old.series, *old.drivers) if old.unit(name) and new.unit(name) not in ("", old.unit(name))
+    ]
 
 
 def with_later_drivers(old: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:

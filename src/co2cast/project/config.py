@@ -101,6 +101,8 @@ def as_text(override: str, multirun: bool = False) -> str:
     key, _, value = override.partition("=")
     if key == "scenario":  # to Hydra the folder is a group, whose files it would merge and interpolate
         return f"scenarios={value}"
+    if key.startswith("data.") and key.count(".") == 1 and key not in TEXT_KEYS and _is_role(key.removeprefix("data.")):
+        return f"++{override}"  # a dataset's file need not mention every role
     if key not in (*TEXT_KEYS, "out", "workers") or value == "null" or re.fullmatch(r"'.*'|\".*\"|\d{1,4}", value):
         return override
     if multirun and re.match(r"['\"]", value):
@@ -111,6 +113,12 @@ def as_text(override: str, multirun: bool = False) -> str:
         return "'" + re.sub(r"(\\*)('|$)", lambda match: match[1] * 2 + (match[2] and r"\'"), text) + "'"
 
     return f"{key}={','.join(map(quoted, value.split(',') if multirun else [value]))}"
+
+
+def _is_role(name: str) -> bool:
+    from co2cast.data.roles import Roles
+
+    return name in Roles.model_fields
 
 
 @contextmanager

@@ -34,7 +34,8 @@ class Registry:
         wanted, taken = Identity.of(roles), identities(store, roles)
         siblings = {name: meaning for name, meaning in taken.items() if meaning}
         matches = [name for name, meaning in siblings.items() if meaning.means(wanted)]
-        usual = list(wanted.names(default))
+        # After the config is edited, suffixes still say how a model differs from the one with the plain name.
+        usual = list(wanted.names(siblings.get(roles.name, default)))
         if matches:
             name = next((name for name in usual if name in matches), matches[0])
         elif not (name := next((name for name in usual if name not in taken), "")):
@@ -110,7 +111,10 @@ class Registry:
     def roll_back(self) -> tuple[VersionRecord, VersionRecord]:
         """The champion that steps down, and the one that returns."""
         champion = self.version(CHAMPION)
-        if not (earlier := _predecessors(champion)):
+        earlier = _predecessors(champion)
+        while earlier and not self._belongs(int(earlier[-1])):
+            earlier.pop()
+        if not earlier:
             raise UserError(
                 f"Version {champion.number} is the first champion of {self.name!r}: there is none to go back to."
             )
@@ -118,6 +122,12 @@ class Registry:
         self.record(champion, "co2cast.rolled_back", f"to version {previous.number}")
         self._make_champion(previous, earlier[:-1])
         return champion, previous
+
+    def _belongs(self, number: int) -> bool:
+        """Whether a version predicts what the name means. Its run's params say what it does predict."""
+        params = self.store.params(self.version(number).run_id)
+        stored = {key: params.get(f"data.{key}", getattr(self.roles, key)) for key in ("name", "region", "target")}
+        return Identity.of(self.roles.model_copy(update=stored)).means(self.identity)
 
     def _names(self) -> list[str]:
         """The dataset's own first."""

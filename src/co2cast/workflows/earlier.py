@@ -103,8 +103,11 @@ def inherit(job: Job) -> Job:
         return job
     with open_chosen(job, fall_back=True) as earlier:
         config = earlier.config
-        if today := job.configured(earlier.roles.name):  # the table is read as it is today, so it is described so too
-            config = config | {"data": config["data"] | today.model_dump(include={"units", *DESCRIPTIVE})}
+        today = job.configured(earlier.roles.name)
+        if today and (today.path == earlier.roles.path or job.settings.given("data.path")):
+            # The dataset's table is read as it is today, so it is described so too. Roles newer than the run join in.
+            described = today.model_dump(include={"units", *DESCRIPTIVE})
+            config = config | {"data": today.model_dump() | config["data"] | described}
         return Job(job.command, inherited(job.settings, config))
 
 

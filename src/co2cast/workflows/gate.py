@@ -4,15 +4,16 @@ Its settings are backtested on today's table. That judges the model itself only 
 so any other is objected to.
 """
 
+import shlex
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from co2cast.data.breaks import forecastable
+from co2cast.data.breaks import find_breaks, forecastable
 from co2cast.data.dataset import Dataset
-from co2cast.data.loading import build_dataset, read_with_roles
-from co2cast.data.revisions import discrepancy, rescaling
+from co2cast.data.loading import build_dataset
+from co2cast.data.revisions import discrepancy, relabelled, rescaling
 from co2cast.errors import UserError
 from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.leaderboard import ROW
@@ -23,8 +24,6 @@ from co2cast.tracking.records import VersionRecord
 from co2cast.tracking.registry import CHALLENGER, CHAMPION
 from co2cast.workflows.earlier import open_earlier, stored_settings
 from co2cast.workflows.job import Job, model_of
-
-OTHER_UNIT = 2.0  # totals this many times another table's, in the same years, are in another unit
 
 
 @dataclass(frozen=True)
@@ -52,10 +51,12 @@ class Contest:
         # The dataset's own table or the one that is typed; if there is neither, the one that it was trained on.
         configured = job.settings.given("data.path") or job.workspace.locate(job.settings.data.path).exists()
         path = job.settings.data.path if configured else settings.data.path
-        roles = settings.data.model_copy(update={"path": path, "breaks": job.settings.data.breaks})
+        roles = settings.data.model_copy(
+            update={"path": path, "breaks": settings.data.breaks + job.settings.data.breaks}
+        )
         ground = Job(job.command, job.settings.model_copy(update={"data": roles}))
         entrants = [Entrant(candidate.number, model_of(settings).renamed(CHALLENGER), ground.dataset)]
-        objection = _objection(job, fitted, ground.dataset, candidate)
+        objection = _objection(job, ground, fitted, candidate)
         if champion:
             try:
                 defender, unit_objection = _defender(job, ground, champion, fitted.data)
@@ -83,21 +84,22 @@ class Contest:
         )
 
 
-def _objection(job: Job, fitted: Model, today: Dataset, candidate: VersionRecord) -> str:
-    data = fitted.data
+def _objection(job: Job, ground: Job, fitted: Model, candidate: VersionRecord) -> str:
+    data, today, retrain = fitted.data, ground.dataset, f"co2cast train from={candidate.run_id[:8]}"
     if difference := discrepancy(data, today):
         return (
             f"It was trained on another table than {today.roles.path}: {difference}. Retrain it with "
-            f"`co2cast train from={candidate.run_id[:8]} data.path={today.roles.path}`."
+            f"`{retrain} {shlex.quote(f'data.path={today.roles.path}')}`."
         )
-    own = job.workspace.locate(job.defaults.path)
-    if job.settings.given("data.path") and own.is_file():
-        usual = build_dataset(read_with_roles(own, data.roles), data.roles)
-        if found := _other_unit(usual, data, f"those of {job.defaults.path}"):
-            return found
+    if ground.unit_doubt:
+        return ground.unit_doubt
+    if today.roles.path == job.defaults.path and (columns := relabelled(data.roles, job.defaults)):
+        return (
+            f"It was trained with {columns[0]} in {data.roles.unit(columns[0])}, which the dataset now has in "
+            f"{job.defaults.unit(columns[0])}. Retrain it with `{retrain}`."
+        )
     try:
-        confirmed = fitted.restored(replace(data, roles=today.roles), fitted.state)
-        forecastable(confirmed.data, confirmed.breaks)
+        forecastable(data, find_breaks(replace(data, roles=today.roles)))
     except UserError as error:
         return f"{error}."
     return ""
@@ -114,11 +116,9 @@ def _defender(job: Job, ground: Job, champion: VersionRecord, challengers: Datas
             champions = earlier.model(job.settings.trusted).data
         except UserError:  # a damaged champion is there to be replaced
             return entrant, ""
-    relabelled = champions.roles.unit(champions.total) != challengers.roles.unit(challengers.total)
-    return entrant, "" if relabelled else _other_unit(champions, challengers, "the champion's")
-
-
-def _other_unit(usual: Dataset, challengers: Dataset, whose: str) -> str:
-    if 1 / OTHER_UNIT <= (factor := rescaling(usual, challengers)) <= OTHER_UNIT:
-        return ""
-    return f"Its totals are {factor:.4g} times {whose}, though no other unit is declared. Set units in the data config."
+    if not (factor := rescaling(champions, challengers)):
+        return entrant, ""
+    return entrant, (
+        f"Its totals are {factor:.4g} times the champion's, though no other unit is declared. If the table's unit "
+        "has changed, say so under units: in the data config, and train again."
+    )

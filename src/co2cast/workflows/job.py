@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from co2cast.data.dataset import Dataset
 from co2cast.data.loading import build_dataset, read_with_roles
 from co2cast.data.quality import data_notes
 from co2cast.data.reading import Table
+from co2cast.data.revisions import rescaling
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, about, redacted
 from co2cast.prediction.model import Model
@@ -53,6 +54,7 @@ class Job:
         self.workspace.make_importable()
         self.out = OutFolder(self.workspace, settings.out, command) if settings.out else None
         self.cautions: list[str] = []
+        self._configure = cache(configure)  # composing takes as long as fitting a small model
 
     @cached_property
     def store(self) -> Store:
@@ -81,7 +83,24 @@ class Job:
 
     @cached_property
     def notes(self) -> list[str]:
-        return data_notes(self.dataset)
+        return [*data_notes(self.dataset), *filter(None, [self.unit_doubt])]
+
+    @cached_property
+    def unit_doubt(self) -> str:
+        """Empty, unless the table stands in for the dataset's own and seems to be in another unit."""
+        roles, own = self.dataset.roles, self.workspace.locate(self.defaults.path)
+        if own == self.path or not own.is_file():
+            return ""
+        try:
+            usual = build_dataset(read_with_roles(own, roles), roles.model_copy(update={"units": self.defaults.units}))
+        except UserError:  # it has other columns, so there is nothing to compare
+            return ""
+        if not (factor := rescaling(usual, self.dataset)):
+            return ""
+        return (
+            f"The totals of {roles.path} are {factor:.4g} times those of {self.defaults.path}, though no other unit "
+            "is declared. Convert them, or add the table as a dataset with units of its own."
+        )
 
     @cached_property
     def defaults(self) -> Roles:
@@ -93,7 +112,7 @@ class Job:
         return Registry.of(self.store, self.settings.data, Identity.of(self.defaults))
 
     def configured(self, dataset: str) -> Roles | None:
-        return configure(f"data={dataset}").data if dataset in layers.options(self.workspace, "data") else None
+        return self._configure(f"data={dataset}").data if dataset in layers.options(self.workspace, "data") else None
 
     def amend(self, **changes: Any) -> None:
         self.settings = self.settings.model_copy(update=changes)
@@ -103,7 +122,7 @@ class Job:
         settings = self.settings
         if name == settings.model["name"]:
             return settings
-        other = configure(f"model={name}", f"seed={settings.seed}", f"device={settings.device}")
+        other = self._configure(f"model={name}", f"seed={settings.seed}", f"device={settings.device}")
         return settings.model_copy(update={"model": other.model, "space": other.space, "tuned_through": None})
 
     def baselines(self) -> list[Model]:

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from co2cast.data.dataset import Dataset
 from co2cast.data.loading import build_dataset, find_region, read_with_roles
-from co2cast.data.revisions import discrepancy, with_later_drivers
-from co2cast.data.roles import Roles, Unit
+from co2cast.data.revisions import discrepancy, relabelled, with_later_drivers
+from co2cast.data.roles import Roles
 from co2cast.errors import UserError, listing
 from co2cast.migrations.models import needs_retraining
 from co2cast.prediction.model import Model
 from co2cast.project.options import DESCRIPTIVE
-from co2cast.project.versioning import version_of
+from co2cast.project.versioning import md5_of
 from co2cast.tracking.registry import CHALLENGER, CHAMPION
 from co2cast.workflows import terminal
 from co2cast.workflows.earlier import Earlier
@@ -27,23 +27,33 @@ def model_today(job: Job, earlier: Earlier, later_drivers: bool) -> Model:
     model = earlier.model(job.settings.trusted)
     terminal.note(f"Model: {earlier.label}.")
     data, retrain = model.data, f"`co2cast train from={earlier.provenance.id[:8]}`"
-    today = _roles_today(job, earlier)
-    roles = data.roles.model_copy(update={key: getattr(today, key) for key in DESCRIPTIVE})
+    stored, today = data.roles, _roles_today(job, earlier)
     job.caution(*(f"{limit} To change that, retrain it: {retrain}." for limit in needs_retraining(data)))
-    if today.target == roles.target and (edited := [key for key in STRUCTURAL if _differs(today, roles, key)]):
+    edited = [key for key in STRUCTURAL if key in earlier.config["data"] and _differs(today, stored, key)]
+    if edited and today.target == stored.target:
         job.caution(f"The dataset's {listing(edited)} now differ from this model's. It keeps its own.")
-    current, unchanged = _table_today(job, earlier, data), True
-    if current:
-        unchanged = not (difference := discrepancy(data, current))
+    if not job.settings.given("data.path") and today.path != stored.path and _is_other_table(job, today, earlier):
+        job.caution(f"This model was trained on {stored.path}, not on the dataset's table, {today.path}.")
+    current = _table_today(job, earlier, data)
+    difference = discrepancy(data, current) if current else ""
+    if current and current.fingerprint != data.fingerprint:
         job.caution(
             f"The table has changed since this model was trained{f': {difference}' if difference else ''}. "
             f"The model predicts from the table that it was trained on; {retrain} learns from today's."
         )
-    if current and later_drivers:
-        data, left_out = with_later_drivers(data, current)
-        if left_out:
-            job.caution(f"The new years of {listing(left_out)} are not used, as the earlier years were restated too.")
-    roles = roles.model_copy(update={"units": _units(job, roles, today, unchanged)})
+        if later_drivers:
+            data, left_out = with_later_drivers(data, current)
+            if left_out:
+                job.caution(f"The new years of {listing(left_out)} are not used, as earlier years were restated too.")
+    if columns := relabelled(stored, today):
+        job.caution(f"The model keeps the units that it was trained in: {columns[0]} is in {stored.unit(columns[0])}.")
+    # Today's units are taken only for columns that had none, and only if they describe the model's own numbers.
+    same_numbers = current and not difference and today.path == stored.path
+    roles = stored.model_copy(
+        update={key: getattr(today, key) for key in DESCRIPTIVE}
+        | {"breaks": tuple(dict.fromkeys(stored.breaks + today.breaks))}
+        | {"units": tuple(dict.fromkeys(stored.units + today.units)) if same_numbers else stored.units}
+    )
     return _for_region(job, model.restored(replace(data, roles=roles), model.state))
 
 
@@ -59,14 +69,21 @@ def _roles_today(job: Job, earlier: Earlier) -> Roles:
 
 
 def _differs(today: Roles, stored: Roles, key: str) -> bool:
-    return set(getattr(today, key)) - {stored.target} != set(getattr(stored, key))
+    return bool((set(getattr(today, key)) ^ set(getattr(stored, key))) - {stored.target})
+
+
+def _is_other_table(job: Job, today: Roles, earlier: Earlier) -> bool:
+    path = job.workspace.locate(today.path)
+    return path.is_file() and md5_of(path) != earlier.provenance.table["md5"]
 
 
 def _table_today(job: Job, earlier: Earlier, data: Dataset) -> Dataset | None:
-    """None if it is the same, gone, or no longer fits the model's roles."""
+    """None if it is gone, or no longer fits the model's roles."""
     path = job.path if job.settings.given("data.path") else job.workspace.root / data.roles.path
-    if not path.is_file() or version_of(job.workspace, path).md5 == earlier.provenance.table["md5"]:
+    if not path.is_file():
         return None
+    if md5_of(path) == earlier.provenance.table["md5"]:
+        return data
     try:
         return build_dataset(read_with_roles(path, data.roles), data.roles)
     except UserError as error:
@@ -74,18 +91,6 @@ def _table_today(job: Job, earlier: Earlier, data: Dataset) -> Dataset | None:
             raise
         job.caution(f"The model predicts from the table that it was trained on. Today's no longer fits it: {error}")
         return None
-
-
-def _units(job: Job, stored: Roles, today: Roles, same_table: bool) -> tuple[Unit, ...]:
-    """Today's units are taken only for columns that had none, and only while the table agrees with the model's."""
-    columns = (*stored.series, *stored.drivers)
-    if relabelled := [
-        name for name in columns if stored.unit(name) and today.unit(name) not in ("", stored.unit(name))
-    ]:
-        job.caution(
-            f"The model keeps the units that it was trained in: {relabelled[0]} is in {stored.unit(relabelled[0])}."
-        )
-    return (*stored.units, *today.units) if same_table else stored.units
 
 
 def _for_region(job: Job, model: Model) -> Model:
