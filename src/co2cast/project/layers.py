@@ -61,16 +61,15 @@ def laid_out(workspace: Workspace | None) -> Iterator[Path]:
 
 def _completed(workspace: Workspace | None, name: str, source: Path) -> bytes | None:
     """An edited file as Hydra should see it, if that differs from how it is."""
-    if name.startswith("data/"):
-        values = parsed(source)
-        others = set(options(workspace, "data")) - {source.stem}
-        if isinstance(values, dict) and values.get("name", source.stem) in tuple(others):
-            values["name"] = source.stem  # a copy of another dataset's file is a dataset of its own
+    if (group := name.rpartition("/")[0]) in ("data", "model"):
+        values = parsed(source) if group == "data" else OmegaConf.to_container(OmegaConf.load(source))
+        if isinstance(values, dict) and values.get("name", source.stem) in options(workspace, group):
+            values["name"] = source.stem  # a copy of another's file is a dataset or model of its own
     elif (name == "config.yaml" or name.startswith("eval/")) and (DEFAULTS / name).exists():
         values, default = (OmegaConf.to_container(OmegaConf.load(path)) for path in (source, DEFAULTS / name))
         assert isinstance(default, dict)
         if isinstance(values, dict) and default.get("name") == values.get("name"):
-            values = merged(cast(dict, default), values)
+            values = merged(cast(dict, default), cast(dict, values))
     else:
         return None
     if not isinstance(values, dict):

@@ -60,7 +60,7 @@ def in_keys() -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        words = re.sub(r"trusted=(\[.*?\])", r"trusted: \1, in conf/config.yaml", str(error))
+        words = re.sub(r": trusted=(\[.*?\])", r" in conf/config.yaml, as trusted: \1", str(error))
         words = re.sub(rf"(?<![\w./?&'-])({'|'.join(GROUP_OF)})=", lambda key: f"{GROUP_OF[key[1]]}.{key[0]}", words)
         raise UserError(words) from error
 
