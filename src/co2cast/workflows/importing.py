@@ -147,7 +147,10 @@ def _store(
             # The user's own file, maybe the only copy. DVC's cache is not enough: `dvc gc` empties it.
             copies[path.with_suffix(f".original-{old.md5[:8]}.csv")] = path.read_bytes()
         in_force = layers.file_in_force(workspace, f"data/{name}.yaml")
-        edited = role_file.edited(in_force.read_bytes().decode() if in_force.exists() else None, name, changes)
+        if in_force.exists() and roles == existing:  # byte for byte, so that an unedited file is still known as one
+            edited = in_force.read_bytes()
+        else:
+            edited = role_file.edited(in_force.read_bytes().decode() if in_force.exists() else None, name, changes)
         _commit(workspace, copies | {path: csv_text(frame).encode(), config: edited})
     new = versioning.version_of(workspace, path)
     terminal.say(
