@@ -92,7 +92,7 @@ class Walk:
         self.random, self.co2cast = random.Random(seed), co2cast
         self.region, self.target, self.unit, self.factor = "Chile", "total", "Mt", 1
         self.versions = {self.name: [self.truth]}
-        self.champions = {self.name: [self.truth]}  # the reigning one last
+        self.champions = {self.name: self.versions[self.name].copy()}  # the reigning one last
 
     @property
     def name(self):
