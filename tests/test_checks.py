@@ -69,7 +69,7 @@ def next_year(data):
 
 def test_a_fuel_that_ends_is_no_break_and_stays_ended():
     predicted = next_year(fuels([10, 10.3, 9.8, 10.1] * 3 + ["NO", "NO"]))["predicted"]
-    assert predicted["coal"] == pytest.approx(0, abs=0.01)
+    assert predicted["coal"] == 0
     assert predicted[["oil", "gas"]].tolist() == pytest.approx([20.3, 4.9], rel=0.02)
 
 

@@ -98,8 +98,9 @@ def addends(total: np.ndarray, candidates: np.ndarray) -> np.ndarray:
 
 def _require_policy_regions(dataset: Dataset) -> None:
     """A table may lack a target's region. But a misspelt one would drop the target without a word."""
+    places = [*dataset.groups, *dataset.regions]
     for name in filter(None, (target.region for target in dataset.roles.policy)):
-        absent = not match_region(name, dataset.regions) and not country_code(name)
+        absent = not match_region(name, places) and not country_code(name)
         if absent and any(map(country_code, get_close_matches(name, dataset.regions, cutoff=0.8))):
             raise unknown("region in policy:", name, dataset.regions)
 

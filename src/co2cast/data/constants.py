@@ -35,6 +35,8 @@ class Constants(Strict):
     doubt_years: int = 5  # beyond which that doubt fades
     own_intensity_reach: float = 3.0  # times its last amount, a fuel emits as it has in the region; beyond, as pooled
     handover_years: float = 1.0  # the horizon at which the trend counts as much as the forecaster's own path
+    panel_handover_years: float = 5.0  # added to that, as far as a table is short but wide
+    wide_panel: int = 20  # other regions
 
     volatility_persistence: float = 0.7  # how much of a series' unusual calm or volatility lasts
     known_widening: float = 0.5  # where errors are too few, a band grows as the horizon to this power

@@ -85,10 +85,10 @@ def build_dataset(table: Table, roles: Roles) -> Dataset:
     if roles.parts:
         emissions = np.dstack([emissions, residual_of(emissions[..., 0], grid(sorted(roles.parts)))])
         series = (*series, roles.residual)
-    region = "all" if roles.region.casefold() == "all" else find_region(roles.region, regions)
-    reported = pooled if region == "all" else np.array(regions) == region
-    roles = roles.model_copy(update={"region": region})
-    dataset = Dataset(roles, regions, series, driver_names, years, grid(driver_names), emissions, reported, pooled)
+    dataset = Dataset(roles, regions, series, driver_names, years, grid(driver_names), emissions, pooled, pooled)
+    place = "all" if roles.region.casefold() == "all" else find_region(roles.region, [*dataset.groups, *regions])
+    dataset = replace(dataset, roles=roles.model_copy(update={"region": "all"}))
+    dataset = dataset if place == "all" else dataset.reporting([place])
     require_sound(dataset)
     return dataset
 

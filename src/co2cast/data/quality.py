@@ -95,6 +95,12 @@ def data_notes(dataset: Dataset) -> list[str]:
             f"These drivers look like the target in disguise: {listing(restated)}. If one is worked out from it, "
             "it is not known before the target is, and every score here is too good."
         )
+    series = set(dataset.series)
+    notes += [
+        f"{rule.total} and its terms are each predicted on their own, and need not add up. Only the target's parts do."
+        for rule in dataset.roles.sums
+        if rule.total != dataset.total and {rule.total, *rule.of} <= series
+    ]
     return notes
 
 
@@ -118,7 +124,7 @@ def _gap_notes(dataset: Dataset) -> list[str]:
             inside & ~known
         ).sum(),
         "row(s) have drivers but no emissions yet; `forecast` predicts them": (
-            np.isfinite(drivers).any(axis=-1) & ~inside[..., 0] & np.logical_or.accumulate(in_use, axis=1)
+            np.isfinite(drivers).any(axis=-1) & ~inside.any(axis=-1) & np.logical_or.accumulate(in_use, axis=1)
         ).sum(),
     }
     notes = [f"{count:,} {what}." for what, count in counts.items() if count]

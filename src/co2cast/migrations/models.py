@@ -20,8 +20,8 @@ FIRST_CONSTANTS = {
     "volatility_half_life": 5.0, "activity_break": 5.0, "outlier": 2.5, "trend_half_life": 5.0,
     "intensity_half_life": 6.0, "excess_half_life": 2.0, "slope_half_life": 10.0, "longest_horizon": 8, "doubt": 4.0,
     "volatility_persistence": 0.7, "known_widening": 0.5, "projected_widening": 0.7, "joined_requests": False,
-    "well_measured": 0.02,
-    "doubt_years": 5, "lasting": 0.98, "handover_years": 1.0, "own_intensity_reach": 3.0, "bookkeeping": False,
+    "well_measured": 0.02, "doubt_years": 5, "lasting": 0.98, "handover_years": 1.0, "panel_handover_years": 5.0,
+    "wide_panel": 20, "own_intensity_reach": 3.0, "bookkeeping": False,
 }  # fmt: skip
 FIRST_INPUT_LIMIT = 4.0
 FIRST_FEATURES = (

@@ -25,7 +25,7 @@ class Backcast:
 
     Attributes:
         scenario: What a scenario's file would hold; None if no change in the levers meets the target.
-        outlook: The forecast under it, or else under the strongest change that was tried.
+        outlook: The forecast under it, or else under the change that came nearest.
         target: That forecast's row of `targets`.
     """
 
@@ -77,13 +77,18 @@ def backcast(base: Outlook, policy: str, levers: Sequence[str], probability: flo
         if meets(at(pace, rise)):
             least = at(_least(lambda each: meets(at(each, rise)), failed, pace), rise)
             return _found(tried(least), start, least, policy)
-    strongest = at(PACES[-1], rise)
     # No pace in per cent reaches zero.
     year = int(base.targets["year"].iloc[0])
-    ended = [_rule(base, rule.column, change=-100, by=year) if (rule.faster or 0) < 0 else rule for rule in strongest]
+    ended = [
+        _rule(base, rule.column, change=-100, by=year) if helping[rule.column] < 0 else rule
+        for rule in at(PACES[-1], rise)
+    ]
     if meets(ended):
         return _found(tried(ended), start, ended, policy)
-    return Backcast(None, tried(strongest), tried(strongest).targets.iloc[0])
+    # More of a fuel may help at first, by displacing a dirtier one, and then harm.
+    attempts = [tried(rules) for rules in (*(at(pace, rise) for pace in PACES), ended)]
+    nearest = min(reversed(attempts), key=lambda outlook: outlook.targets["gap"].iloc[0])
+    return Backcast(None, nearest, nearest.targets.iloc[0])
 
 
 def _about(outlook: Outlook, policy: str) -> Outlook:

@@ -10,7 +10,7 @@ from co2cast.data.dataset import Dataset, Rows
 from co2cast.forecasters.change import history
 from co2cast.models.base import State
 from co2cast.prediction.calibration import LEVEL, LEVELS, over_years, widening
-from co2cast.prediction.coherence import floor, led_by_parts, published, summed, summing_to, with_stated
+from co2cast.prediction.coherence import ended, floor, led_by_parts, published, summed, summing_to, with_stated
 from co2cast.prediction.errors import Mode, error_scale, with_error
 
 DRAWS = 128  # for the bands of parts; a wider band than 90 % takes more
@@ -130,6 +130,7 @@ class Spread:
             width = quantiles[tested - 1, np.arange(len(view.series))] * beyond * error_scale(view, rows, mode)
             variance += self._share_of(mode) * width**2
         settled = np.isfinite(published(view, rows)) | np.isfinite(self.stated)
+        settled |= ended(view, rows) & (self.central == 0)
         width = np.where(settled, 0.0, np.sqrt(variance))
         if view.parts:
             sizes = np.nan_to_num(np.abs(self.central[:, view.parts]))

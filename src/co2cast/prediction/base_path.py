@@ -10,10 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from co2cast.data.borrowed import need_to_borrow
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.drivers.reach import burners, directly, shared
 from co2cast.drivers.trends import damped_trend, on_trend, with_sums
-from co2cast.prediction.coherence import coherent, possible, summed
+from co2cast.prediction.coherence import coherent, ended, possible, summed
 
 Predict = Callable[[Rows], np.ndarray]
 FURTHEST = 10.0  # the factor by which a fuel, or a series that burns one, is moved at most
@@ -57,7 +58,8 @@ class BasePath:
         _, first, again = np.unique(np.ravel_multi_index(keys, keys.max(axis=1, initial=0) + 1), True, True)
         base, predicted = self._moves(rows[first]), possible(predicted, view, rows)
         predicted = self._with_the_total(predicted, base.own[again])
-        moved = possible(predicted + base.stretch[again] * np.abs(predicted) + base.shift[again], view, rows)
+        moved = predicted + base.stretch[again] * np.abs(predicted) + base.shift[again]
+        moved = possible(np.where(ended(view, rows), 0.0, moved), view, rows)
         return summed(moved, moved[:, view.parts], view) if view.parts else moved
 
     def _with_the_total(self, predicted: np.ndarray, on_trend: np.ndarray) -> np.ndarray:
@@ -87,8 +89,7 @@ class BasePath:
             heading = self.head(rows)
             if view.parts:  # what the parts leave over is mostly noise, which has no trend
                 heading[:, view.parts[-1]] = agreed[:, view.parts[-1]]
-            # In the first years the forecaster knows best what will revert.
-            waited = (view.horizons(rows)[:, :1].clip(0) / view.constants.handover_years) ** 2
+            waited = (view.horizons(rows)[:, :1].clip(0) / handover_years(view)) ** 2
             wanted = agreed + waited / (waited + 1) * (coherent(heading, view, rows) - agreed)
         deciding = np.vstack([burns[0] & ~burns[1:].any(axis=0), burns[1:]])  # the series whose path sets each fuel's
         emitted, wanted_emitted = (np.nan_to_num(each).clip(0) @ deciding for each in (agreed, wanted))
@@ -103,6 +104,16 @@ class BasePath:
         stretch = np.divide(gap, np.abs(scaled), out=np.zeros_like(gap), where=fuelled & (np.abs(scaled) > 0))
         drivers = with_sums(view, rows.drivers * scale, rows.drivers)
         return Moves(drivers, own, stretch.clip(1 / FURTHEST - 1, FURTHEST), np.where(fuelled, 0.0, gap))
+
+
+def handover_years(view: Dataset) -> float:
+    """The horizon at which the trend counts as much as the forecaster, which knows best what will soon revert.
+
+    It comes later where the trend is partly borrowed, but the forecaster has many regions to learn from.
+    """
+    constants, others = view.constants, (view.pooled & view.has_total).sum() - 1
+    wide = min(1.0, others / constants.wide_panel)
+    return constants.handover_years + constants.panel_handover_years * wide * need_to_borrow(view)
 
 
 def _ratio(wanted: np.ndarray, found: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.forecasters.change import history
+from co2cast.forecasters.change.activity import scaled_by_activity
 
 
 def floor(view: Dataset, rows: Rows) -> np.ndarray:
@@ -17,6 +18,15 @@ def floor(view: Dataset, rows: Rows) -> np.ndarray:
 def published(view: Dataset, rows: Rows) -> np.ndarray:
     """(rows, series): the values known in a year whose total is still to come; else NaN."""
     return np.where((rows.year > view.last_total_years[rows.region])[:, None], view.actual(rows), np.nan)
+
+
+def ended(view: Dataset, rows: Rows) -> np.ndarray:
+    """(rows, series): the sectors that were zero at their origin, and that no fuel brings back."""
+    start = view.start(rows)
+    at_zero = (view.emissions[start] == 0) & ~history.signed(view)[start] & (np.arange(len(view.series)) > 0)
+    some = at_zero.any(axis=1)
+    at_zero[some] &= scaled_by_activity(view, rows[some]) == 0
+    return at_zero
 
 
 def led_by_parts(view: Dataset, rows: Rows) -> np.ndarray:

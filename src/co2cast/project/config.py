@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 GROUPS = ("data", "model", "eval", "space", "paper")
 # Their values are users' own words, to be taken as typed.
 TEXT_KEYS = (
-    "data.path", "data.target", "data.region", "explain.task", "from", "reason", "search.name", "search.storage",
+    "data.path", "data.target", "data.region", "explain.task", "from", "policy", "reason", "search.name",
+    "search.storage",
 )  # fmt: skip
 
 

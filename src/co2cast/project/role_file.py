@@ -45,6 +45,9 @@ breaks: []
 units: []
 #   {{population: people, gdp: gdp, energy: [coal_use, oil_use]}}
 kaya: null
+#   [{{name: Nordics, regions: [Sweden, Norway, Denmark, Finland]}}]
+groups: []
+# Each a cut with its base_year, a value, or a budget with its from_year. region: may name a group.
 #   [{{name: Net zero, series: co2, base_year: 1990, cut: 100, year: 2050, source: the climate act}}]
 policy: []
 """

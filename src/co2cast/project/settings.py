@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from co2cast.data.roles import Roles
 from co2cast.data.strict import Strict
@@ -33,7 +33,7 @@ class Settings(Strict):
     workers: int | str
     out: str | None
     source: str | None = Field(alias="from")
-    version: PositiveInt | Literal["champion", "challenger"] | None
+    version: int | Literal["champion", "challenger"] | None
     models: tuple[str, ...]
     baselines: tuple[str, ...] = Field(min_length=1)
     nested: bool
@@ -56,6 +56,18 @@ class Settings(Strict):
     @classmethod
     def _listed(cls, value: Any) -> Any:
         return tuple(dict.fromkeys(map(str, value))) if isinstance(value, list | tuple) else (value,)
+
+    @field_validator("version", mode="before")
+    @classmethod
+    def _version(cls, value: Any) -> Any:
+        if value in (None, "champion", "challenger") or (type(value) is int and value >= 1):
+            return value
+        raise ValueError("give a version's number, champion or challenger")
+
+    @field_validator("policy", mode="before")
+    @classmethod
+    def _named_by_a_year(cls, value: Any) -> Any:
+        return value if value is None else str(value)
 
     @field_validator("model")
     @classmethod

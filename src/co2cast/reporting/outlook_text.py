@@ -176,7 +176,7 @@ def finding(outlook: Outlook) -> str:
     dataset, total = outlook.dataset, outlook.dataset.total
     row, history = outlook.of_focus(outlook.differences).iloc[0], outlook.history(total)
     scenario, unit = outlook.scenarios[0], dataset.roles.unit(total)
-    premise = f"In the {scenario.name} scenario"
+    premise = "In this scenario" if scenario.name == "scenario" else f"In the {scenario.name} scenario"
     sentence = (
         f"{premise}, {'emissions' if dataset.roles.title else total} in {outlook.focus} "
         f"{'come' if dataset.roles.title else 'comes'} to {f'{number(row.predicted)} {unit}'.strip()} in "

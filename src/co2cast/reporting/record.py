@@ -88,8 +88,9 @@ class Evidence:
             for key, form in (("horizon", "{:.0f}".format), ("mape", "{:.1f}".format), ("mape_rule", "{:.1f}".format))
         )
         flattered = "" if self.metrics["score_kind"] == "held-out" else " Its settings were tuned on those years."
+        whose = self.scope if len(self.regions) == 1 else f"each of the {len(self.regions)} regions"
         return (
-            f"Past forecasts of {self.scope}, made {years} year(s) ahead, were off by {errors} % on average; "
+            f"Past forecasts of {whose}, made {years} year(s) ahead, were off by {errors} % on average; "
             f"the best rule of thumb by {rules} %.{flattered}"
         )
 

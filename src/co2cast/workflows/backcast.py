@@ -55,7 +55,7 @@ def _finding(found: Backcast, settings: Settings) -> str:
     if found.scenario is None:
         return (
             f"No change in {listing(settings.levers)} meets {settings.policy} with a probability of "
-            f"{tables.odds(settings.probability)}. The strongest that was tried gives "
+            f"{tables.odds(settings.probability)}. The nearest gives "
             f"{tables.number(found.target['predicted'])} against a goal of "
             f"{tables.number(found.target['goal'])}, and odds of {odds}."
         )

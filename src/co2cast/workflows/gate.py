@@ -5,6 +5,7 @@ so any other is objected to.
 """
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +16,8 @@ from co2cast.data.dataset import Dataset
 from co2cast.data.loading import build_dataset
 from co2cast.data.revisions import discrepancy, relabelled, rescaling
 from co2cast.errors import UserError
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.backtest import Tested
+from co2cast.evaluation.exam import Exam, fit_for_all
 from co2cast.evaluation.leaderboard import ROW
 from co2cast.evaluation.metrics import errors
 from co2cast.prediction.model import Model
@@ -32,9 +34,12 @@ class Entrant:
     model: Model  # its settings, unfitted, under the name of its alias
     dataset: Dataset  # today's table, with the entrant's own drivers and sectors
 
-    def predictions(self, exam: Exam) -> pd.DataFrame:
-        predictions = replace(exam, dataset=self.dataset).sit(self.model, bands=False)
-        return predictions[predictions["target"].isin([exam.dataset.series[k] for k in exam.dataset.shown])]
+    def predictions(self, exams: Sequence[Exam]) -> list[pd.DataFrame]:
+        own = [replace(exam, dataset=self.dataset) for exam in exams]
+        fits, _ = fit_for_all(self.model, own, refit=False)
+        shown = [exams[0].dataset.series[series] for series in exams[0].dataset.shown]
+        found = [exam.predictions(each) for exam, each in zip(own, fits, strict=True)]
+        return [predictions[predictions["target"].isin(shown)] for predictions in found]
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,10 @@ class Contest:
             except UserError as error:
                 objection = objection or f"The champion cannot be tested. {error}"
         return cls(ground, entrants, champion, objection)
+
+    def tested(self, exams: Sequence[Exam]) -> list[Tested]:
+        by_exam = zip(exams, *(each.predictions(exams) for each in self.entrants), strict=True)
+        return [Tested.of(exam, pd.concat(predictions), self.ground.baselines()) for exam, *predictions in by_exam]
 
     def verdict(self, predictions: pd.DataFrame) -> tuple[bool, str]:
         """Whether the challenger's total is worse than the champion's, over all horizons, and why."""

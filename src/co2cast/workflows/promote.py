@@ -1,15 +1,19 @@
 """`promote` and `rollback`: who is champion."""
 
-import pandas as pd
-
 from co2cast.errors import UserError, redacted
-from co2cast.evaluation.backtest import Tested
 from co2cast.evaluation.exam import Exam
 from co2cast.project.settings import Settings
 from co2cast.tracking.registry import CHALLENGER, CHAMPION
 from co2cast.workflows import gate, terminal
 from co2cast.workflows.job import Finished, Job
-from co2cast.workflows.scoring import record_scores, score_tables, show_scores, tracked_metrics
+from co2cast.workflows.scoring import (
+    record_scores,
+    record_true_forecasts,
+    score_tables,
+    show_scores,
+    show_true_forecasts,
+    tracked_metrics,
+)
 
 OUTCOME = "co2cast.promotion"
 
@@ -34,11 +38,14 @@ def promote(settings: Settings) -> Finished:
         ground.describe()
         with ground.run(f"promote {registry.name} version {number}") as run:
             with terminal.working("Refitting on the years before each test year"):
-                predictions = pd.concat([each.predictions(exam) for each in contest.entrants])
-                evidence = record_scores(run.results, Tested.of(exam, predictions, ground.baselines()))
+                tested, *true = contest.tested([exam, *filter(None, [exam.of_true_forecasts()])])
+            evidence = record_scores(run.results, tested)
+            of_forecasts = record_true_forecasts(run, true[0], CHALLENGER) if true else None
             versions = {each.model.name: each.number for each in contest.entrants}
             run.log({"versions": versions}, tracked_metrics(evidence, CHALLENGER))
-            worse, verdict = contest.verdict(predictions)
+            worse, verdict = contest.verdict(tested.predictions)
+            if true and champion and true[0].exam is not exam:
+                verdict += f" As true forecasts, which do not decide this: {contest.verdict(true[0].predictions)[1]}"
             outcome = "Promoted" if not (worse or contest.objection) else "Forced" if settings.force else "Refused"
             reason = " ".join(
                 filter(None, [f"{outcome}.", contest.objection, verdict, evidence.headline, redacted(settings.reason)])
@@ -47,6 +54,7 @@ def promote(settings: Settings) -> Finished:
             registry.record(candidate, OUTCOME, f"{reason} See run {run.id}.")
             if outcome != "Refused":
                 registry.promote(candidate)
+    show_true_forecasts(of_forecasts, beside=evidence)
     show_scores(evidence, sectors_of=list(versions))
     if outcome == "Refused":
         raise _refusal(number, verdict)

@@ -10,7 +10,7 @@ from co2cast.evaluation.metrics import LABELS
 from co2cast.reporting import tables
 from co2cast.reporting.record import TRUE_FORECASTS, Evidence
 from co2cast.reporting.results import Results
-from co2cast.tracking.runs import Metrics
+from co2cast.tracking.runs import Metrics, Run
 from co2cast.workflows import terminal
 
 
@@ -21,15 +21,19 @@ def record_scores(results: Results, tested: Tested, metrics: dict[str, Any] | No
     return evidence
 
 
-def record_true_forecasts(results: Results, tested: Tested) -> Evidence:
+def record_true_forecasts(run: Run, tested: Tested, model: str) -> Evidence:
     evidence = Evidence.of(tested)
-    evidence.write(results, TRUE_FORECASTS)
+    evidence.write(run.results, TRUE_FORECASTS)
+    run.log({}, tracked_metrics(evidence, model, of_forecasts=True))
     return evidence
 
 
-def show_true_forecasts(evidence: Evidence) -> None:
-    terminal.table(f"True forecasts of {evidence.total}: {evidence.scope}", tables.total_board(evidence.leaderboard))
-    terminal.say("", evidence.test)
+def show_true_forecasts(evidence: Evidence | None, beside: Evidence) -> None:
+    """Unless the other test is the very same."""
+    if evidence and evidence.test != beside.test:
+        title = f"True forecasts of {evidence.total}: {evidence.scope}"
+        terminal.table(title, tables.total_board(evidence.leaderboard))
+        terminal.say("", evidence.test)
 
 
 def score_tables(evidence: Evidence) -> dict[str, pd.DataFrame]:

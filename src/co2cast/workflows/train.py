@@ -5,10 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from co2cast.errors import listing
 from co2cast.evaluation.backtest import Tested
 from co2cast.evaluation.exam import Exam, fit_for_all
 from co2cast.evaluation.importance import explain
 from co2cast.forecasters.baselines import Last
+from co2cast.forecasters.building import foreign_modules
 from co2cast.forecasters.protocol import follows_roles
 from co2cast.prediction.model import Model
 from co2cast.project.settings import Settings
@@ -68,6 +70,8 @@ def preflight(job: Job, model: Model) -> None:
     set_aside = outlook_text.set_aside(outlook_of(job, rehearsal))
     job.describe()
     job.caution(*set_aside)
+    if own := sorted(set(foreign_modules(model.settings)) - set(settings.trusted)):
+        terminal.note(f"To use this model once it is stored, list {listing(own)} under trusted: in conf/config.yaml.")
     job.amend(data=dataset.roles)  # with the region as the table spells it
 
 
@@ -79,15 +83,11 @@ def conclude(job: Job, run: Run, model: Model, search: dict[str, Any]) -> Conclu
         true = exam.of_true_forecasts()
         (fits, *true_fits), final = fit_for_all(model, [exam, *([true] if true else [])], refit=True)
         assert final is not None
-        evidence, of_forecasts = (
-            record_scores(results, Tested.of(exam, exam.predictions(fits), job.baselines()), search),
-            None,
-        )
+        tested = Tested.of(exam, exam.predictions(fits), job.baselines())
+        evidence, of_forecasts = record_scores(results, tested, search), None
         if true:
-            of_forecasts = record_true_forecasts(
-                results, Tested.of(true, true.predictions(true_fits[0]), job.baselines())
-            )
-            run.log({}, tracked_metrics(of_forecasts, model.name, of_forecasts=True))
+            tested = Tested.of(true, true.predictions(true_fits[0]), job.baselines())
+            of_forecasts = record_true_forecasts(run, tested, model.name)
         run.tag("borrowed", "starter" if final.borrowed else "nothing")
     with terminal.working("Writing the report"):
         write_config(
@@ -102,12 +102,9 @@ def conclude(job: Job, run: Run, model: Model, search: dict[str, Any]) -> Conclu
         ahead = outlook_of(job, final)
         tables = write_outlook(results, ahead)
         Report(settings.data, provenance, of_forecasts, importance, ahead, job.cautions).write(results)
-        card, lineage = (
-            model_card(
-                final, provenance, evidence, [*([of_forecasts.track_record] if of_forecasts else []), *job.cautions]
-            ),
-            _lineage(final, provenance, evidence),
-        )
+        record = [of_forecasts.track_record] if of_forecasts else []
+        card = model_card(final, provenance, evidence, [*record, *job.cautions])
+        lineage = _lineage(final, provenance, evidence)
         results.write_text("model_card.md", card)
         job.cautions += outlook_text.cautions(ahead)
         job.write_cautions(results)
@@ -117,8 +114,7 @@ def conclude(job: Job, run: Run, model: Model, search: dict[str, Any]) -> Conclu
 
 def finish(job: Job, conclusion: Conclusion) -> Finished:
     version, evidence = conclusion.version, conclusion.evidence
-    if conclusion.of_forecasts and conclusion.of_forecasts.test != evidence.test:
-        show_true_forecasts(conclusion.of_forecasts)
+    show_true_forecasts(conclusion.of_forecasts, beside=evidence)
     show_scores(evidence)
     terminal.say(
         "",

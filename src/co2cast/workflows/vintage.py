@@ -101,5 +101,5 @@ def _for_region(job: Job, model: Model) -> Model:
     if settings.data.region.casefold() == "all":
         regions = [name for name in data.names(data.pooled & data.has_total) if name in model.regions]
     else:
-        regions = [find_region(settings.data.region, model.regions)]
+        regions = [find_region(settings.data.region, [*data.groups, *model.regions])]
     return model.restored(data.reporting(regions or list(model.regions)), model.state)

@@ -29,7 +29,7 @@ def read_numbers(
             cell = shortened(grid.row(rows[down])[columns[across]])
             raise UserError(f"{place(rows[down], columns[across])}: {cell!r} {problem}")
 
-    refuse(kinds == Kind.TEXT, "is not a number. Correct or empty the cell, or choose others with series=.")
+    refuse(kinds == Kind.TEXT, "is not a number. Correct or empty it, or leave the column out (data add has series=).")
     zero = grid.zero[np.ix_(rows, columns)]
     for meaning, mask in (("zero", zero), ("missing", (kinds == Kind.MARK) & ~zero)):
         if marks := cells(mask & wanted):
