@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -32,6 +33,18 @@ def test_the_tutorial(tmp_path, monkeypatch):
     run("bash", "-ec", blocks("docs/tutorial.md", "sh"))
     assert "Emissions in Norway to 2040" in Path("norway/report.html").read_text()
     assert len(Path("predicted.csv").read_text().splitlines()) == 1 + 4 * 32
+
+
+def test_the_coal_exit(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run("bash", "-ec", blocks("docs/scenarios.md", "sh"))
+    emitted = pd.read_csv("exit/forecast.csv").query("year == 2035").set_index(["scenario", "target"])["predicted"]
+    supply = pd.read_csv("exit/drivers.csv").query("year == 2035").set_index(["scenario", "driver"])["value"]
+    assert emitted["coal_exit", "power"] == pytest.approx(60 * 0.4, rel=0.06)
+    others, supplies = ["transport", "farming"], ["coal", "gas", "wind", "nuclear"]
+    assert emitted["coal_exit"][others].tolist() == pytest.approx(emitted["trend"][others].tolist())
+    assert supply["coal_exit"][supplies].sum() == pytest.approx(supply["trend"][supplies].sum())
+    assert supply["coal_exit", "coal"] == 0 and supply["coal_exit", "wind"] > 66 + 53
 
 
 def test_the_python_api(workspace):
