@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-PARTS = ("startup", "nets", "swarm", "backtest", "sweep", "commands", "long_sweep")
+PARTS = ("startup", "nets", "swarm", "backtest", "paths", "sweep", "commands", "long_sweep")
 
 for name in sys.argv[1:] or PARTS:
     if name not in PARTS:

@@ -18,6 +18,7 @@ from co2cast.migrations.models import FIRST_CONSTANTS
 from co2cast.packaged import TEMPLATE
 
 FORMAT_1 = Path(__file__).parent / "stored" / "format1"
+FORMAT_2 = FORMAT_1.with_name("format2")
 CATALOG = FORMAT_1 / "catalog"  # every model, with its predictions and two forecasts
 
 
@@ -67,6 +68,15 @@ def test_every_model_of_format_1_keeps_its_numbers(name, tmp_path):
     outlook = model.forecast(2030, scenarios=scenarios)
     pd.testing.assert_series_equal(outlook.frame.set_index(keys)["predicted"][expected.index], expected, rtol=1e-7)
     assert outlook.paths(3)["value"].notna().all()
+
+
+@pytest.mark.parametrize("name", ["auto", "gp", "regressor"])
+def test_a_model_of_format_2_keeps_its_numbers(name):
+    scenarios = {"trend": {}, "cut": yaml.safe_load((FORMAT_2 / "cut.yaml").read_text())}
+    expected = pd.read_csv(FORMAT_2 / "forecast.csv").query("model == @name")
+    found = load(FORMAT_2 / name).forecast(2035, scenarios=scenarios).frame.query("year in (2021, 2035)")
+    for column in ("predicted", "lower", "upper"):
+        assert found[column].tolist() == pytest.approx(expected[column].tolist(), rel=1e-5)
 
 
 def test_a_stored_model_keeps_its_constants_and_terms_when_the_code_moves_on(tmp_path, monkeypatch):
