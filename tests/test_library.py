@@ -9,7 +9,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import BaseEstimator, RegressorMixin
+from shrunk import Shrunk
 from sklearn.cluster import KMeans
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor
@@ -28,18 +28,6 @@ from co2cast import Dataset, Model, UserError, backtest, load, tune
 ROLES = {"target": "total", "parts": ["coal", "oil"], "drivers": ["coal_use", "gdp"]}
 TABLE = panel()
 NEXT_YEAR = TABLE.tail(1).assign(year=2016)
-
-
-class Shrunk(RegressorMixin, BaseEstimator):
-    def __init__(self, share=0.5):
-        self.share = share
-
-    def fit(self, X, y):
-        self.mean_ = self.share * y.mean()
-        return self
-
-    def predict(self, X):
-        return np.full(len(X), self.mean_)
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +67,7 @@ def test_a_regressor_is_scored_under_its_class_and_can_be_tuned(data):
 
 def test_a_model_of_ones_own_opens_only_if_its_module_is_trusted(data, tmp_path):
     Model(Shrunk()).fit(data).save(tmp_path)
-    module = __name__.partition(".")[0]
+    module = Shrunk.__module__
     with pytest.raises(UserError, match=rf"trusted=\['{module}'\]"):
         load(tmp_path, trusted=[])
     assert load(tmp_path, trusted=[module]).name == "Shrunk"

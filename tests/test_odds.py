@@ -102,6 +102,17 @@ def test_a_band_narrows_by_as_much_as_is_stated_or_observed(model):
     )
 
 
+def test_a_region_without_drivers_has_the_band_of_a_true_forecast():
+    frame = energy()
+    frame.loc[frame["region"] == HERE, ENERGY_ROLES["drivers"]] = np.nan
+    data = Dataset.from_frame(frame, **ENERGY_ROLES, region=HERE)
+    tested = backtest(data, "elasticity", horizons=5, first_year=2020, drivers="projected").predictions
+    earlier = Dataset.from_frame(frame.query("year <= 2015"), **ENERGY_ROLES, region=HERE)
+    for scenario in ("trend", "hold"):
+        ahead = Model("elasticity").fit(earlier).forecast(2020, scenarios=scenario).frame.query("year == 2020")
+        assert ahead["upper"].tolist() == pytest.approx(tested["upper"].tolist())
+
+
 def test_odds_are_the_share_of_paths_that_meet_a_target(outlook, paths):
     targets, totals = outlook.targets.set_index("name"), paths["total"].unstack()
     spent = energy().query("region == @HERE and year >= 2019")["total"].sum() + totals.loc[HERE].loc[:, :2032].sum(

@@ -10,28 +10,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import requests
+import shrunk
 from processes import background, free_port, listening, wait_until
 from tables import panel
 from workspaces import BARE, edit, written
 
 from co2cast import configure
 
-MODULE = """
-import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
-
-
-class Shrunk(RegressorMixin, BaseEstimator):
-    def __init__(self, share=0.5):
-        self.share = share
-
-    def fit(self, X, y):
-        self.mean_ = self.share * y.mean()
-        return self
-
-    def predict(self, X):
-        return np.full(len(X), self.mean_)
-"""
+MODULE = Path(shrunk.__file__).read_text()
 
 
 def refuse(constant):

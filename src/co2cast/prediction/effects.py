@@ -38,11 +38,7 @@ def unknown_share(model: "Model", path: Path) -> np.ndarray:
     """(rows, series): of all that the drivers' ordinary swings could move a series by, the share that comes from
     those which are only estimated."""
     data, estimated = model.data, path.estimated
-    every = (
-        (estimated | np.isnan(path.rows.drivers)).all(axis=1)
-        & (path.otherwise == "trend")
-        & (estimated.any(axis=1) | (not data.driver_names))
-    )
+    every = (estimated | np.isnan(path.rows.drivers)).all(axis=1)  # a region with no drivers at all included
     share = np.repeat(every[:, None], len(data.series), axis=1).astype(float)
     if not (estimated.any(axis=1) & ~every).any():
         return share

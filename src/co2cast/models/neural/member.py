@@ -58,8 +58,9 @@ class Examples:
         return len(self.inputs)
 
     def __getitem__(self, rows: np.ndarray) -> "Examples":
-        basis = None if self.basis is None else self.basis[rows]
-        return Examples(self.inputs[rows], self.targets[rows], self.weights[rows], basis)
+        # take is several times faster than indexing with an array.
+        inputs, targets, weights = (each.take(rows, axis=0) for each in (self.inputs, self.targets, self.weights))
+        return Examples(inputs, targets, weights, None if self.basis is None else self.basis.take(rows, axis=0))
 
 
 @dataclass(frozen=True)
