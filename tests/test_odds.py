@@ -11,6 +11,7 @@ from co2cast import Dataset, Model, UserError, backtest, starter
 from co2cast.analysis import policy
 from co2cast.data import borrowed
 from co2cast.data.roles import PolicyTarget
+from co2cast.forecasters.trend import standing
 from co2cast.reporting import outlook_text
 
 HERE, PARTS = "r5", ENERGY_ROLES["parts"]
@@ -111,6 +112,57 @@ def test_a_region_without_drivers_has_the_band_of_a_true_forecast():
     for scenario in ("trend", "hold"):
         ahead = Model("elasticity").fit(earlier).forecast(2020, scenarios=scenario).frame.query("year == 2020")
         assert ahead["upper"].tolist() == pytest.approx(tested["upper"].tolist())
+
+
+def test_the_band_of_a_net_total_has_no_jump_as_its_sink_takes_over():
+    frame = energy().assign(land=lambda rows: -0.35 * rows["region"].map(NOW) * (1 + 0.1 * np.sin(rows["year"])))
+    roles = ENERGY_ROLES | {"parts": [*ENERGY_ROLES["parts"], "land"], "region": HERE}
+    model = Model("elasticity").fit(Dataset.from_frame(frame.assign(total=frame["total"] + frame["land"]), **roles))
+    closing = {"rules": [{"driver": fuel, "change": -100, "by": 2050} for fuel in ("coal_twh", "gas_twh")]}
+    frame = model.forecast(2050, scenarios=closing).frame
+    net = frame.query("target == 'total' and year > 2024")
+    assert net["lower"].diff().diff().abs().max() < 0.02 * NOW[HERE] and net["lower"].min() < 0 < net["lower"].max()
+    assert frame.query("target == 'power'")["upper"].iloc[-1] == 0
+
+
+def test_a_group_adds_up_though_a_member_lacks_a_part_and_is_named_when_one_is_set_aside():
+    frame, roles = energy(), ENERGY_ROLES | {"groups": [{"name": "Pair", "regions": ["r1", "r2"]}]}
+    frame.loc[frame["region"] == "r1", "farming"] = np.nan
+    outlook = Model("elasticity").fit(Dataset.from_frame(frame, **roles)).forecast(2030, regions="Pair")
+    final = outlook.frame.query("year == 2030").set_index(["region", "target"])["predicted"]
+    assert final["Pair"].drop("total").sum() == pytest.approx(final["Pair", "total"])
+    assert final["Pair", "farming"] == final["r2", "farming"]
+    assert "farming of Pair leaves out r1" in " ".join(outlook_text.cautions(outlook))
+
+    frame.loc[(frame["region"] == "r2") & (frame["year"] == 2020), "total"] *= 10
+    outlook = Model("elasticity").fit(Dataset.from_frame(frame, **roles)).forecast(2030)
+    assert "Pair, and any target for it, is left out until r2" in " ".join(outlook_text.cautions(outlook))
+
+
+def test_a_spent_budget_has_no_cut_that_would_meet_it():
+    target = PolicyTarget(name="Budget", series="total", budget=50, from_year=2000, year=2003)
+    row = policy.assess(target, course([100, 100], [60, 30, 20]))
+    assert (row["runs_out"], row["probability"]) == (2000, 0) and "yearly_amount_needed" not in row
+
+
+def test_a_backcast_does_not_undo_the_scenario_that_it_starts_from(model):
+    closing = model.forecast(2035, scenarios={"rules": [{"driver": "coal_twh", "change": -20, "by": 2030}]})
+    with pytest.raises(UserError, match="gives coal_twh a path already"):
+        closing.backcast("Cut", ["coal_twh", "gas_twh"])
+    drivers = closing.backcast("Cut", ["transport", "gas_twh"]).outlook.drivers.query("driver == 'coal_twh'")
+    by_year = drivers[drivers["region"] == HERE].set_index("year")["value"]
+    assert by_year[2030] == pytest.approx(0.8 * by_year[2020])
+
+
+def test_without_kaya_the_steadiest_driver_that_demand_follows_stands_in_for_population():
+    frame, roles = starter(), {"target": "co2_mt", "drivers": ["gdp_usd2011", "population", "energy_twh"]}
+    kaya = {"population": "population", "gdp": "gdp_usd2011", "energy": ["energy_twh"]}
+    balances = [{"supplies": ["energy_twh"], "follows": ["gdp_usd2011", "population"]}]
+    named, followed, neither = (
+        standing.emissions_per_head(Dataset.from_frame(frame, **roles, **extra))[:, 2:]
+        for extra in ({"kaya": kaya}, {"balances": balances}, {})
+    )
+    assert named.any() and np.array_equal(named, followed) and not neither.any()
 
 
 def test_odds_are_the_share_of_paths_that_meet_a_target(outlook, paths):

@@ -74,9 +74,12 @@ def ideas() -> pd.DataFrame:
     frame = tasks.read("world_long")
     long, short = tasks.shipped("world_fuel", frame), tasks.inventories(tasks.read("inventories"))
     models = {"as it is": "auto", "trend without sectors": Model("auto", trend={"main_weight": 1})}
-    no_standing = Dataset.from_frame(frame, **long.roles.model_dump(exclude={"kaya"}))
+    no_standing = Dataset.from_frame(frame, **long.roles.model_dump(exclude={"kaya", "balances"}))
+    no_kaya = Dataset.from_frame(frame, **long.roles.model_dump(exclude={"kaya"}))
     tables = {
-        "world_long": tested(long, models, LONG) | tested(no_standing, {"without kaya": "auto"}, LONG),
+        "world_long": tested(long, models, LONG)
+        | tested(no_kaya, {"without kaya": "auto"}, LONG)
+        | tested(no_standing, {"without population": "auto"}, LONG),
         "inventories": tested(short, models | {"no borrowing": Model("auto", trend={"borrow": False})}, SHORT),
     }
     return pd.concat({name: tasks.side_by_side(totals) for name, totals in tables.items()})

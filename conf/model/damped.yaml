@@ -1,5 +1,4 @@
-# Continues the growth of the last ten years, each further year keeping nine tenths of it.
+# Continues the growth of the last ten years, at most 15 % a year. Each year keeps nine tenths of the last one's.
 name: damped
-_target_: co2cast.forecasters.baselines.Drift
+_target_: co2cast.forecasters.baselines.Damped
 years: 10
-fade_after: 0

@@ -8,7 +8,7 @@ from tables import by_name, dataset_of, panel, series
 
 from co2cast import Model, OLSRegressor, backtest
 from co2cast.drivers.trends import damped_trend
-from co2cast.forecasters.baselines import Drift, Last, Ratio
+from co2cast.forecasters.baselines import Damped, Drift, Last, Ratio
 from co2cast.forecasters.blend import Blend
 from co2cast.forecasters.change.elasticity import Elasticity
 from co2cast.forecasters.change.growth import GrowthWMTL
@@ -29,6 +29,11 @@ def predict(model, dataset, origin, year):
 
 def test_last_skips_gaps():
     assert predict(Last(), series([1, 2, np.nan, 9]), 2002, 2003) == [2]
+
+
+def test_the_damped_trend_fades_from_the_first_year_and_is_limited():
+    assert predict(Damped(2), series([7, 100, 5, 121, 0, 0]), 2003, 2005) == pytest.approx([121 * 1.1 ** (0.9 + 0.81)])
+    assert predict(Damped(), series([1, 10, 100, 0]), 2002, 2003) == pytest.approx([100 * np.exp(0.15 * 0.9)])
 
 
 def test_drift_compounds_growth_and_is_straight_below_zero():

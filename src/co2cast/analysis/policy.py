@@ -136,7 +136,7 @@ def _of_a_budget(target: PolicyTarget, course: Course) -> dict[str, Any]:
     )
     left = budget - course.central[begun & (years <= course.last_known)].sum()
     steps = np.arange(max(target.from_year or 0, course.last_known + 1), target.year + 1) - course.last_known
-    if not (len(steps) and now > 0):
+    if not (len(steps) and now > 0) or left <= 0:  # no cut brings back a budget that is spent
         return found
     found["yearly_amount_needed"] = (now * len(steps) - left) / steps.sum()
     if 0 < left < now * (2.0**steps).sum():

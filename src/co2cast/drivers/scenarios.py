@@ -50,7 +50,7 @@ class Rule(Strict):
         if self.by is None:
             return last * (1 + (self.grow or 0) / 100) ** (year - since)
         if (since >= self.by).any():
-            raise UserError(f"{self.column} is already known through {since.max()}, so by: {self.by} is too early.")
+            raise UserError(f"The path of {self.column} starts from {since.max()}, so by: {self.by} is too early.")
         goal = last * (1 + (self.change or 0) / 100) if self.reach is None else self.reach
         progress = np.minimum((year - since) / (self.by - since), 1)
         return last * (1 - progress) + goal * progress

@@ -33,7 +33,7 @@ class Drift(Last):
 
     def __init__(self, years: int = 10, fade_after: int | None = None) -> None:
         require_count("years", years)
-        require_count("fade_after", fade_after or 0, least=0)
+        require_count("fade_after", fade_after or 1)
         self.years, self.fade_after = years, fade_after
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
@@ -43,13 +43,32 @@ class Drift(Last):
         spans = self._spans(view, rows, origin - earlier)
         positive = (last > 0) & (first > 0)
         growth = np.divide(last, first, out=np.ones_like(last), where=positive)
+        growth = self._limited(view, growth, origin - earlier)
         return np.where(positive, last * growth**spans, last + (last - first) * spans)
+
+    def _limited(self, view: Dataset, growth: np.ndarray, span: np.ndarray) -> np.ndarray:
+        return growth
 
     def _spans(self, view: Dataset, rows: Rows, span: np.ndarray) -> np.ndarray:
         """How many times over the change of the last `span` years is repeated."""
         ahead = view.horizons(rows)
-        beyond = np.zeros_like(ahead) if self.fade_after is None else np.maximum(ahead - self.fade_after, 0)
+        beyond = np.maximum(ahead - self.fade_after, 0) if self.fade_after else np.zeros_like(ahead)
         return (ahead - beyond + damped(beyond, view.constants.damping)) / np.maximum(span, 1)
+
+
+class Damped(Drift):
+    """`Drift`, fading from the first year, and no faster than a driver's trend may be."""
+
+    def __init__(self, years: int = 10) -> None:
+        super().__init__(years)
+
+    def _limited(self, view: Dataset, growth: np.ndarray, span: np.ndarray) -> np.ndarray:
+        most = np.exp(view.constants.fastest_growth * span)
+        return growth.clip(1 / most, most)
+
+    def _spans(self, view: Dataset, rows: Rows, span: np.ndarray) -> np.ndarray:
+        damping = view.constants.damping
+        return damping * damped(view.horizons(rows), damping) / np.maximum(span, 1)
 
 
 class Ratio(Last):

@@ -49,6 +49,8 @@ def backcast(base: Outlook, policy: str, levers: Sequence[str], probability: flo
         raise UserError("Name the drivers or sectors to change, as in levers=[a,b].")
     for lever in (name for name in levers if name not in (*base.dataset.series, *base.dataset.driver_names)):
         raise unknown("lever", lever, (*base.dataset.roles.drivers, *base.dataset.roles.parts))
+    if stated := [name for name in levers if name in (*start.drivers, *start.series)]:
+        raise UserError(f"Scenario {start.name!r} gives {listing(stated)} a path already. Choose other levers.")
 
     def tried(rules: Sequence[Rule]) -> Outlook:
         return base.under(start.with_rules("backcast", rules, base.dataset)) if rules else base

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from co2cast.data.dataset import Dataset, Rows
+from co2cast.drivers.reach import burners
 from co2cast.forecasters.change import history
 from co2cast.models.base import State
 from co2cast.prediction.calibration import LEVEL, LEVELS, over_years, widening
@@ -17,6 +18,7 @@ DRAWS = 128  # for the bands of parts; a wider band than 90 % takes more
 CELLS_AT_ONCE = 400_000
 # A sector is never drawn above both of these multiples.
 OF_ITS_RECORD, OF_ITS_PATH = 1.25, 2.5
+SINK_SHARES = (0.05, 0.3)  # of a net total, between which its parts' errors take over from its own
 
 
 @dataclass(frozen=True)
@@ -87,9 +89,8 @@ class Spread:
                 here = at[start : start + size]
                 some = self.only(here)
                 low, high = np.quantile(some._futures(normal), edges, axis=0, method="hazen")
-                drawn = np.isin(np.arange(len(view.series)), parts) | (
-                    some._from_parts[:, None] & (np.arange(len(view.series)) == 0)
-                )
+                drawn = np.tile(np.isin(np.arange(len(view.series)), parts), (len(here), 1))
+                drawn[:, 0] = some._from_parts > 0
                 lower[here], upper[here] = np.where(drawn, low, lower[here]), np.where(drawn, high, upper[here])
         within = ~(lower[:, parts] < 0).any(axis=1, keepdims=True)
         upper[:, parts] = np.where(
@@ -102,7 +103,7 @@ class Spread:
         values, parts = self._erring(normal), self.view.parts
         if not parts:
             return values
-        total = np.where(self._from_parts, np.nan, values[..., 0])
+        total = values[..., 0] + self._from_parts * (np.nansum(values[..., parts], axis=-1) - values[..., 0])
         variance = (np.abs(values) * np.abs(self.central) * self._width**2 * (0.1 + self.unknown**2))[..., parts]
         least, most = (np.where(self._width > 0, limit, self.central)[:, parts] for limit in self._limits)
         return summed(values, summing_to(total, values[..., parts], variance, least, most), self.view)
@@ -130,7 +131,8 @@ class Spread:
             width = quantiles[tested - 1, np.arange(len(view.series))] * beyond * error_scale(view, rows, mode)
             variance += self._share_of(mode) * width**2
         settled = np.isfinite(published(view, rows)) | np.isfinite(self.stated)
-        settled |= ended(view, rows) & (self.central == 0)
+        closed = burners(view).any(axis=1) & ~(~(rows.stated & (rows.drivers == 0)) @ burners(view).T)
+        settled |= (ended(view, rows) | closed) & (self.central == 0)
         width = np.where(settled, 0.0, np.sqrt(variance))
         if view.parts:
             sizes = np.nan_to_num(np.abs(self.central[:, view.parts]))
@@ -148,10 +150,13 @@ class Spread:
 
     @cached_property
     def _from_parts(self) -> np.ndarray:
-        """(rows,): where the total's own error says little, as it is known less lately than its parts, or is the
-        small difference between sources and sinks."""
-        sinks = -np.nansum(np.minimum(self.central[:, self.view.parts], 0), axis=1)
-        return led_by_parts(self.view, self.rows) | (sinks > np.abs(self.central[:, 0]))
+        """(rows,): how far, from 0 to 1, the total's futures are its parts'. Its own error says little if it is known
+        less lately than they are, or is the difference between sources and sinks."""
+        view, own, start = self.view, self.view.parts[:-1], self.view.start(self.rows)
+        usual = history.soft(view)[start] / view.constants.signed_softness
+        sinks = np.nansum((np.maximum(np.abs(self.central), usual) * history.signed(view)[start])[:, own], axis=1)
+        share = np.interp(np.nan_to_num(sinks / np.maximum(np.abs(self.central[:, 0]), 1e-30)), SINK_SHARES, (0, 1))
+        return np.where(led_by_parts(view, self.rows), 1.0, share)
 
     @cached_property
     def _horizon(self) -> np.ndarray:

@@ -47,12 +47,14 @@ def futures(
 
 
 def summed_futures(projection: "Projection", members: Sequence[int], count: int = PATHS, seed: int = 0) -> Futures:
-    """A group: its members added up, path by path. A sector that some of them lack is unknown."""
+    """A group: its members added up, path by path. One that does not report a part has it among its other parts."""
     data = projection.model.data
     last = int(data.last_total_years[list(members)].min())
-    central, paths = 0.0, 0.0
+    central, paths, reported = 0.0, 0.0, np.zeros(len(data.series), bool)
     for _, each in futures(projection, members, count, seed):
-        known = each.central[(each.years > last) & ~each.ahead]
-        central += each.central
-        paths += np.concatenate([np.broadcast_to(known, (count, *known.shape)), each.paths], axis=1)
-    return Futures(each.years, last, np.asarray(central), np.asarray(paths))
+        lacking = np.isnan(each.central[-1]) & np.isin(np.arange(len(data.series)), data.parts)
+        own = np.where(lacking & (each.years > last)[:, None], 0.0, each.central)
+        known = own[(each.years > last) & ~each.ahead]
+        drawn = np.concatenate([np.broadcast_to(known, (count, *known.shape)), each.paths], axis=1)
+        central, paths, reported = central + own, paths + np.where(lacking, 0.0, drawn), reported | ~lacking
+    return Futures(each.years, last, np.where(reported, central, np.nan), np.where(reported, paths, np.nan))

@@ -137,12 +137,38 @@ def shut_paths(outlook: Outlook) -> list[str]:
 
 
 def set_aside(outlook: Outlook) -> list[str]:
-    return [f"{each.region} is set aside, as {each}. {each.remedy}" for each in outlook.set_aside]
+    data, broken = outlook.model.data, {each.region for each in outlook.set_aside}
+    groups = {name: broken & set(data.names(np.array(members))) for name, members in data.groups.items()}
+    return [f"{each.region} is set aside, as {each}. {each.remedy}" for each in outlook.set_aside] + [
+        f"So {name}, and any target for it, is left out until {listing(sorted(lacking))} can be forecast."
+        for name, lacking in groups.items()
+        if lacking
+    ]
+
+
+def incomplete_groups(outlook: Outlook) -> list[str]:
+    data, forecast = outlook.dataset, outlook.frame.groupby("region")["target"].agg(set)
+    return [
+        f"{series} of {group} leaves out {listing(lacking)}, where it is not reported on its own."
+        for group in data.reported_groups
+        for series in sorted(forecast[group])
+        if (lacking := [name for name in data.names(np.array(data.members(group))) if series not in forecast[name]])
+    ]
+
+
+def detached(outlook: Outlook) -> list[str]:
+    return [
+        f"In scenario {each.name}, {link.part} has a path of its own. {listing(link.drivers)} neither decides it nor "
+        "follows it, and no other supply takes its place. For that, give the fuel a path instead."
+        for each in outlook.scenarios
+        for link in outlook.dataset.roles.activities
+        if link.part in each.series
+    ]
 
 
 def cautions(outlook: Outlook) -> list[str]:
     """Where the forecast of the region in focus starts, and where it leaves the evidence."""
-    notes = [*set_aside(outlook), *imbalances(outlook)]
+    notes = [*set_aside(outlook), *incomplete_groups(outlook), *imbalances(outlook), *detached(outlook)]
     marks = outlook.marks[
         outlook.marks["region"].isin(outlook.dataset.names(np.array(outlook.dataset.members(outlook.focus))))
     ]
@@ -190,7 +216,8 @@ def finding(outlook: Outlook) -> str:
     for target in assessed.head(1).itertuples():
         outcome, goal = "misses" if target.gap > 0 else "meets", f"{number(target.goal)} {unit}".strip()
         if pd.notna(target.from_year):
-            detail = f", which runs out {'in ' if pd.notna(target.runs_out) else ''}{_runs_out(target)}"
+            verb = "ran" if pd.notna(target.runs_out) and target.runs_out <= history.index[-1] else "runs"
+            detail = f", which {verb} out {'in ' if pd.notna(target.runs_out) else ''}{_runs_out(target)}"
         else:
             detail = "" if target.year == outlook.until else f", with {number(target.predicted)} in {target.year}"
         sentence += f". The path {outcome} {target.name} of {goal}{detail}"
@@ -221,7 +248,7 @@ def _assumed(outlook: Outlook) -> list[str]:
         notes.append("The table is short, so the model also learned from the packaged one, up to the same year.")
     if not follows_roles(model.forecaster) and any(each.drivers for each in outlook.scenarios):
         notes.append(
-            "This model learns each series from all drivers, so a scenario's effects do not keep to the roles."
+            "This model learns each series from all drivers, so a scenario's effects can have the wrong size or sign."
         )
     return notes
 
@@ -241,4 +268,4 @@ def _runs_out(row: Any) -> str:
     if pd.isna(row.runs_out_earliest):
         return "after the forecast ends"
     central, latest = ("later" if pd.isna(year) else str(year) for year in (row.runs_out, row.runs_out_latest))
-    return f"{central} ({row.runs_out_earliest} to {latest})"
+    return central if str(row.runs_out_earliest) == latest else f"{central} ({row.runs_out_earliest} to {latest})"

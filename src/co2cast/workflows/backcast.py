@@ -37,15 +37,11 @@ def backcast(settings: Settings) -> Finished:
     terminal.say("", *outlook_text.cautions(found.outlook), "")
     terminal.say(finding, style="bold")
     if found.scenario:
-        scenario = job.location(run.id, "scenario.yaml")
-        terminal.next_steps(
-            [
-                (
-                    f"{job.follow_up('forecast')} {shlex.quote(f'scenario={scenario}')}",
-                    "run it, or copy it to conf/scenario/",
-                )
-            ]
-        )
+        typed = {"scenario": job.location(run.id, "scenario.yaml")}
+        if not settings.given("data.region"):
+            typed["data.region"] = found.target["region"]
+        again = f"{job.follow_up('forecast')} {shlex.join(f'{key}={value}' for key, value in typed.items())}"
+        terminal.next_steps([(again, "run it, or copy it to conf/scenario/")])
     metrics = {"met": found.scenario is not None, "probability": float(found.target["probability"]), "finding": finding}
     return Finished(run.id, metrics, tables=written)
 

@@ -27,13 +27,13 @@ def pull_of_the_total(view: Dataset) -> np.ndarray:
 
 @yearly
 def population_growth(view: Dataset) -> np.ndarray:
-    return recent_mean(np.diff(_log_of(view, "population"), axis=1, prepend=np.nan).clip(-0.04, 0.04), 4)
+    return recent_mean(np.diff(_log_heads(view), axis=1, prepend=np.nan).clip(-0.04, 0.04), 4)
 
 
 @yearly
 def emissions_per_head(view: Dataset) -> np.ndarray:
     """Against the median region's: those who emit little have further to grow."""
-    return 0.01 * _against_median(view, _log(history.total(view)) - _log_of(view, "population"))
+    return 0.01 * _against_median(view, _log(history.total(view)) - _log_heads(view))
 
 
 @yearly
@@ -76,6 +76,19 @@ def _log_of(view: Dataset, factor: str) -> np.ndarray:
     if name not in view.driver_names:
         return np.full((*view.drivers.shape[:2], 1), np.nan)
     return _log(view.filled_drivers[..., [view.driver_names.index(name)]])
+
+
+def _log_heads(view: Dataset) -> np.ndarray:
+    """Population. Without `kaya`, the steadiest of the drivers that demand follows stands in for it."""
+    followed = [name for each in view.roles.balances for name in each.follows if name in view.driver_names]
+    if view.roles.kaya or not followed:
+        return _log_of(view, "population")
+    logs = _log(view.filled_drivers[..., [view.driver_names.index(name) for name in sorted(followed)]])
+    jolts = np.abs(np.diff(np.pad(logs[view.pooled], ((0, 0), (2, 0), (0, 0)), constant_values=np.nan), 2, axis=1))
+    counts = np.isfinite(jolts).sum(axis=0).cumsum(axis=0)
+    so_far = np.where(counts > 0, np.nansum(jolts, axis=0).cumsum(axis=0) / np.maximum(counts, 1), np.inf)
+    steadiest = np.take_along_axis(logs, so_far.argmin(axis=-1)[None, :, None], axis=-1)
+    return np.where(counts.any(axis=-1, keepdims=True), steadiest, np.nan)
 
 
 def _log_income(view: Dataset) -> np.ndarray:

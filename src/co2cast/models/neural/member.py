@@ -58,7 +58,7 @@ class Examples:
         return len(self.inputs)
 
     def __getitem__(self, rows: np.ndarray) -> "Examples":
-        # take is several times faster than indexing with an array.
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # for take, which is far faster than indexing
         inputs, targets, weights = (each.take(rows, axis=0) for each in (self.inputs, self.targets, self.weights))
         return Examples(inputs, targets, weights, None if self.basis is None else self.basis.take(rows, axis=0))
 
