@@ -74,14 +74,11 @@ def ideas() -> pd.DataFrame:
     frame = tasks.read("world_long")
     long, short = tasks.shipped("world_fuel", frame), tasks.inventories(tasks.read("inventories"))
     models = {"as it is": "auto", "trend without sectors": Model("auto", trend={"main_weight": 1})}
-    no_standing = Dataset.from_frame(frame, **long.roles.model_dump(exclude={"kaya", "balances"}))
-    no_kaya = Dataset.from_frame(frame, **long.roles.model_dump(exclude={"kaya"}))
-    tables = {
-        "world_long": tested(long, models, LONG)
-        | tested(no_kaya, {"without kaya": "auto"}, LONG)
-        | tested(no_standing, {"without population": "auto"}, LONG),
-        "inventories": tested(short, models | {"no borrowing": Model("auto", trend={"borrow": False})}, SHORT),
-    }
+    on_long = tested(long, models, LONG)
+    for name, roles in {"without kaya": {"kaya"}, "without population": {"kaya", "balances"}}.items():
+        on_long |= tested(Dataset.from_frame(frame, **long.roles.model_dump(exclude=roles)), {name: "auto"}, LONG)
+    on_short = tested(short, models | {"no borrowing": Model("auto", trend={"borrow": False})}, SHORT)
+    tables = {"world_long": on_long, "inventories": on_short}
     return pd.concat({name: tasks.side_by_side(totals) for name, totals in tables.items()})
 
 
