@@ -79,9 +79,10 @@ def _log_of(view: Dataset, factor: str) -> np.ndarray:
 
 
 def _log_heads(view: Dataset) -> np.ndarray:
-    """Population. Without `kaya`, the steadiest of the drivers that demand follows stands in for it."""
+    """Population. Without `kaya`, the steadiest of the drivers that demand follows stands in for it, if there are
+    regions enough to learn its worth from."""
     followed = [name for each in view.roles.balances for name in each.follows if name in view.driver_names]
-    if view.roles.kaya or not followed:
+    if view.roles.kaya or not followed or view.pooled.sum() < FEWEST_PEERS:
         return _log_of(view, "population")
     logs = _log(view.filled_drivers[..., [view.driver_names.index(name) for name in sorted(followed)]])
     jolts = np.abs(np.diff(np.pad(logs[view.pooled], ((0, 0), (2, 0), (0, 0)), constant_values=np.nan), 2, axis=1))
