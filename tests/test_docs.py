@@ -25,6 +25,7 @@ def run(*command):
 def test_the_readme(workspace, co2cast):
     co2cast("train model=elasticity")  # in place of `make run`
     run("bash", "-ec", blocks("README.md", "sh"))
+    run(sys.executable, "-c", blocks("README.md", "python"))
     assert "misses Sweden" in Path("results/report/report.html").read_text()
 
 

@@ -87,7 +87,8 @@ def test_the_command_in_a_report_makes_that_report_after_a_rollback(workspace, c
 
 def test_a_report_on_a_region_has_its_own_scores_and_no_file_of_the_last(workspace, co2cast):
     def error_in(region):
-        board = backtest(dataset_of(panel(), **FUELLED | {"region": region}), "ratio").leaderboard
+        data = dataset_of(panel(), **FUELLED | {"region": region})
+        board = backtest(data, "ratio", drivers="projected").leaderboard
         return tables.number(board.query("model == 'ratio' and horizon == 1")["mape"].item())
 
     co2cast("report data=toy out=o")
