@@ -50,7 +50,7 @@ def summed_futures(projection: "Projection", members: Sequence[int], count: int 
     """A group: its members added up, path by path. One that does not report a part has it among its other parts."""
     data = projection.model.data
     last = int(data.last_total_years[list(members)].min())
-    central, paths, reported = 0.0, 0.0, np.zeros(len(data.series), bool)
+    central, paths, reported = np.zeros(1), np.zeros(1), np.zeros(len(data.series), bool)
     for _, each in futures(projection, members, count, seed):
         lacking = np.isnan(each.central[-1]) & np.isin(np.arange(len(data.series)), data.parts)
         own = np.where(lacking & (each.years > last)[:, None], 0.0, each.central)
