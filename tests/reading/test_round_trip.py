@@ -64,5 +64,5 @@ def test_a_tidy_table_loads_no_slow_library(write):
 @pytest.mark.parametrize("name", ["starter", "sweden", "opec", "china", "world_fuel", "world"])
 def test_real_tables_agree_with_pandas(shared, name):
     path = shared / "data" / f"{name}.csv"
-    expected = pd.read_csv(path, float_precision="round_trip").select_dtypes("number")
+    expected = pd.read_csv(path, engine="pyarrow").select_dtypes("number")
     pd.testing.assert_frame_equal(read_table(path).frame.iloc[:, 1:], expected, check_dtype=False, check_exact=True)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from co2cast.data.borrowed import borrowed
+from co2cast.data.borrowed import borrowed, need_to_borrow
 from co2cast.data.dataset import Dataset, Rows
 from co2cast.drivers.trends import damped
 from co2cast.forecasters.change import history
 from co2cast.forecasters.change.pairs import in_proportion_to
 from co2cast.forecasters.change.scale import change, changed
-from co2cast.forecasters.trend.standing import FEATURES, own_trend
+from co2cast.forecasters.trend.standing import BY_THE_HEAD, FEATURES, own_trend
 from co2cast.models.base import State
 from co2cast.models.median import median_regression
 from co2cast.models.settings import require_flag, require_number
@@ -18,6 +18,7 @@ from co2cast.models.settings import require_flag, require_number
 HORIZONS = (1, 2, 3, 5, 7, 10, 15, 20, 25)
 YOUNGEST = 5  # years of history, before which a series has no trend to learn from
 MOST_PAIRS = 2_500
+MOSTLY = 0.5  # borrowed
 USUAL_PERSISTENCE = 0.93  # the share of a trend that each year keeps. What a table shows moves it half way
 PERSISTENCES = (0.87, 0.9, 0.93, 0.95, 0.97)
 
@@ -53,9 +54,13 @@ class Trend:
         loan = borrowed(view) if self.borrow else None
         own = self._cases(view, view.last_year)
         cases = _joined(own, self._cases(loan, view.last_year)) if loan else own
-        # A rate that the table itself cannot tell must not take over from those it can.
-        features = cases.features * (own.features.any(axis=0) | (np.array(list(FEATURES)) == own_trend.__name__))
-        prior, weight = np.where(np.array(list(FEATURES)) == own_trend.__name__, 1.0, 0.0), cases.weight / self.penalty
+        # A rate that the table itself cannot tell must not take over from those it can. Nor does a stand-in for
+        # population get the weights that the real one has earned elsewhere.
+        names = np.array(list(FEATURES))
+        unproven = loan is not None and not view.roles.kaya and need_to_borrow(view) > MOSTLY
+        told = own.features.any(axis=0) & ~(np.isin(names, BY_THE_HEAD) & unproven)
+        features = cases.features * (told | (names == own_trend.__name__))
+        prior, weight = np.where(names == own_trend.__name__, 1.0, 0.0), cases.weight / self.penalty
 
         def fitted(persistence: float, rounds: int) -> tuple[np.ndarray, float]:
             X = features * _years_worth(cases.horizon, persistence)[:, None]
@@ -65,7 +70,7 @@ class Trend:
         shown = min(PERSISTENCES, key=lambda each: (fitted(each, 1)[1], abs(each - USUAL_PERSISTENCE)))
         persistence = (shown + USUAL_PERSISTENCE) / 2
         return {
-            "features": np.array(list(FEATURES)),
+            "features": names,
             "weights": fitted(persistence, 4)[0],
             "persistence": np.array(persistence),
             "borrowed": np.array(loan is not None),

@@ -64,6 +64,7 @@ FEATURES: dict[str, Statistic] = {
     each.__name__: each
     for each in (own_trend, pull_of_the_total, population_growth, emissions_per_head, income, below_peak, peers)
 }
+BY_THE_HEAD = (population_growth.__name__, emissions_per_head.__name__)
 
 
 def _log(values: np.ndarray) -> np.ndarray:
@@ -79,10 +80,9 @@ def _log_of(view: Dataset, factor: str) -> np.ndarray:
 
 
 def _log_heads(view: Dataset) -> np.ndarray:
-    """Population. Without `kaya`, the steadiest of the drivers that demand follows stands in for it, if there are
-    regions enough to learn its worth from."""
+    """Population. Without `kaya`, the steadiest of the drivers that demand follows stands in for it."""
     followed = [name for each in view.roles.balances for name in each.follows if name in view.driver_names]
-    if view.roles.kaya or not followed or view.pooled.sum() < FEWEST_PEERS:
+    if view.roles.kaya or not followed:
         return _log_of(view, "population")
     logs = _log(view.filled_drivers[..., [view.driver_names.index(name) for name in sorted(followed)]])
     jolts = np.abs(np.diff(np.pad(logs[view.pooled], ((0, 0), (2, 0), (0, 0)), constant_values=np.nan), 2, axis=1))
