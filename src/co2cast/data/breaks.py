@@ -123,13 +123,13 @@ def _in_fuels(dataset: Dataset) -> np.ndarray:
 
 def _in_other_drivers(dataset: Dataset) -> np.ndarray:
     """(regions, years, drivers)."""
-    now, before, kaya = dataset.drivers, _before(dataset.drivers), dataset.roles.kaya
+    now, before = dataset.drivers, _before(dataset.drivers)
     calm = (now > 0) & (before > 0) & (now < STEADY * before) & (before < STEADY * now)
     unrest = (~calm & np.isfinite(now) & np.isfinite(before)).cumsum(axis=1)
     earlier = np.pad(unrest, ((0, 0), (STEADY_YEARS + 1, 0), (0, 0)))
     steady = (earlier[:, STEADY_YEARS:-1] == earlier[:, : -STEADY_YEARS - 1]) & (calm.cumsum(axis=1) > 1)
     fuels = np.isin(dataset.driver_names, [name for each in dataset.roles.activities for name in each.drivers])
-    cannot_end = np.isin(dataset.driver_names, [kaya.population, kaya.gdp] if kaya else [])
+    cannot_end = np.isin(dataset.driver_names, dataset.roles.never_ending)
     all_end = ((now == 0) | np.isnan(now)).all(axis=-1, keepdims=True) & ((now == 0).sum(axis=-1, keepdims=True) > 1)
     return _jumps(before, now) & np.where(now == 0, cannot_end | all_end, (steady | cannot_end) & ~fuels)
 

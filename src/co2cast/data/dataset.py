@@ -186,6 +186,11 @@ class Dataset:
         region, position = np.nonzero(self.known[..., 0] & regions[:, None])
         return region, self.years[position]
 
+    def past_steps(self, regions: np.ndarray, horizons: Sequence[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """(region, origin, year) of each `observed` row, from each horizon before it. An origin may be unknown."""
+        region, year = (each.repeat(len(horizons)) for each in self.observed(regions))
+        return region, year - np.resize(horizons, len(year)), year
+
     def actual(self, rows: Rows) -> np.ndarray:
         """(rows, series); NaN where unknown, as in any year beyond the table."""
         inside = (rows.year <= self.years[-1])[:, None]

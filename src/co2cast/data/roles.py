@@ -181,6 +181,16 @@ class Roles(Strict):
         return tuple(dict.fromkeys([self.target, *self.subtasks, *self.parts]))
 
     @property
+    def followed(self) -> list[str]:
+        """The drivers that some demand follows."""
+        return [name for balance in self.balances for name in balance.follows if name in self.drivers]
+
+    @property
+    def never_ending(self) -> list[str]:
+        """Population and GDP, where `kaya` names them."""
+        return [self.kaya.population, self.kaya.gdp] if self.kaya else []
+
+    @property
     def residual(self) -> str:
         """The name for what the parts leave of the target."""
         name = RESIDUAL

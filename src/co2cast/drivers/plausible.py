@@ -16,8 +16,8 @@ def require_plausible(view: Dataset, rows: Rows, given: np.ndarray) -> None:
     given = given & (rows.drivers != view.rows(rows.region, rows.year).drivers)
     if not given.any():
         return
-    kaya, sizes = view.roles.kaya, np.abs(view.drivers)
-    never_small = np.isin(view.driver_names, [kaya.population, kaya.gdp] if kaya else [])
+    sizes = np.abs(view.drivers)
+    never_small = np.isin(view.driver_names, view.roles.never_ending)
     record, least = _records(view)[rows.region], np.fmin.reduce(sizes, axis=1)[rows.region]
     slips = {
         "is negative, and it never has been": (rows.drivers < 0) & ~(view.drivers < 0).any(axis=(0, 1)),

@@ -36,8 +36,7 @@ def damped_trend(view: Dataset, region: np.ndarray, since: np.ndarray, year: np.
 
 def past_cases(view: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Region, origin, year and weight of past changes in the pooled regions, up to the view's last year."""
-    region, year = (each.repeat(len(HORIZONS)) for each in view.observed(view.pooled))
-    origin = year - np.tile(HORIZONS, len(year) // len(HORIZONS))
+    region, origin, year = view.past_steps(view.pooled, HORIZONS)
     chosen = np.flatnonzero(origin > view.years[0])
     kept = np.random.default_rng(0).permutation(chosen)[:MOST_CASES]
     weight = 0.5 ** ((view.last_year - year) / HALF_LIFE) / (year - origin) * len(chosen) / max(len(kept), 1) / PENALTY
@@ -90,8 +89,7 @@ def _growth_terms(
 def _growth_weights(view: Dataset) -> np.ndarray:
     """(drivers, 3), for `_growth_terms`. The fading rate alone counts, except in what demand follows."""
     weights = np.tile([1.0, 0, 0], (len(view.driver_names), 1))
-    followed = [name for balance in view.roles.balances for name in balance.follows]
-    if (learned := np.flatnonzero(np.isin(view.driver_names, followed))).size:
+    if (learned := np.flatnonzero(np.isin(view.driver_names, view.roles.followed))).size:
         region, origin, year, weight = past_cases(view)
         first, last, span = _last_years(view, region, origin[:, None])
         terms = _growth_terms(view, first, last, span, (year - origin)[:, None] + np.zeros_like(span))

@@ -26,12 +26,15 @@ class Backcast:
     Attributes:
         scenario: What a scenario's file would hold; None if no change in the levers meets the target.
         outlook: The forecast under it, or else under the change that came nearest.
-        target: That forecast's row of `targets`.
     """
 
     scenario: dict[str, Any] | None
     outlook: Outlook
-    target: pd.Series
+
+    @property
+    def target(self) -> pd.Series:
+        """That forecast's row of `targets`."""
+        return self.outlook.targets.iloc[0]
 
     @property
     def rules(self) -> list[Rule]:
@@ -89,8 +92,7 @@ def backcast(base: Outlook, policy: str, levers: Sequence[str], probability: flo
         return _found(tried(ended), start, ended, policy)
     # More of a fuel may help at first, by displacing a dirtier one, and then harm.
     attempts = [tried(rules) for rules in (*(at(pace, rise) for pace in PACES), ended)]
-    nearest = min(reversed(attempts), key=lambda outlook: outlook.targets["gap"].iloc[0])
-    return Backcast(None, nearest, nearest.targets.iloc[0])
+    return Backcast(None, min(reversed(attempts), key=lambda outlook: outlook.targets["gap"].iloc[0]))
 
 
 def _about(outlook: Outlook, policy: str) -> Outlook:
@@ -131,4 +133,4 @@ def _least(meets: Callable[[float], bool], failed: float, met: float) -> float:
 def _found(outlook: Outlook, start: Scenario, rules: Sequence[Rule], policy: str) -> Backcast:
     title = f"The least change that meets {policy}" if rules else f"{policy} is met with no change"
     content = {"title": title, "extends": start.name, "rules": [rule.model_dump(exclude_none=True) for rule in rules]}
-    return Backcast(content, outlook, outlook.targets.iloc[0])
+    return Backcast(content, outlook)

@@ -42,8 +42,7 @@ class Errors:
     def of_rule(cls, view: Dataset, mode: Mode) -> "Errors":
         """Those of a rule that needs no fitting, and errs much as the change models do: each series' own fading
         trend or, with drivers known, its activity and half its trend in intensity."""
-        region, year = (each.repeat(HORIZONS) for each in view.observed(view.pooled))
-        origin = year - np.tile(np.arange(1, HORIZONS + 1), len(year) // HORIZONS)
+        region, origin, year = view.past_steps(view.pooled, range(1, HORIZONS + 1))
         usable = (origin >= max(view.last_year - ORIGINS - HORIZONS, view.years[0] + 3)) & view.known[
             region, view.position(origin), 0
         ]

@@ -53,11 +53,8 @@ def past_changes(view: Dataset, regions: np.ndarray, half_life: float) -> Pairs:
             f"{len(view.series)} series by {len(terms)} terms is past the limit of {MAX_TERMS:,}. "
             "Name fewer drivers, or group them under influences."
         )
-    region, year = view.observed(regions)
-    evidence, longest = max(len(year), 1), view.constants.longest_horizon
-    horizon = np.tile(np.arange(1, longest + 1), len(year))
-    region, year = region.repeat(longest), year.repeat(longest)
-    origin = year - horizon
+    region, origin, year = view.past_steps(regions, range(1, view.constants.longest_horizon + 1))
+    evidence, horizon = max(int(view.known[regions, :, 0].sum()), 1), year - origin
     chosen = np.flatnonzero((origin >= view.years[0]) & view.known[region, view.position(origin), 0])
     weight = 0.5 ** ((view.last_year - year[chosen]) / half_life) / horizon[chosen] ** 1.5
     if len(chosen) > MAX_PAIRS:

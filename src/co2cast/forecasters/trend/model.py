@@ -91,8 +91,7 @@ class Trend:
         return levels
 
     def _cases(self, view: Dataset, today: int) -> Cases:
-        region, year = (each.repeat(len(HORIZONS)) for each in view.observed(view.pooled))
-        origin = year - np.tile(HORIZONS, len(year) // len(HORIZONS))
+        region, origin, year = view.past_steps(view.pooled, HORIZONS)
         age = view.known[..., 0].cumsum(axis=1)[region, view.position(origin)]
         chosen = np.flatnonzero(
             (origin >= view.years[0]) & (age > YOUNGEST) & view.known[region, view.position(origin), 0]

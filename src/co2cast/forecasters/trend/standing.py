@@ -81,7 +81,7 @@ def _log_of(view: Dataset, factor: str) -> np.ndarray:
 
 def _log_heads(view: Dataset) -> np.ndarray:
     """Population. Without `kaya`, the steadiest of the drivers that demand follows stands in for it."""
-    followed = [name for each in view.roles.balances for name in each.follows if name in view.driver_names]
+    followed = view.roles.followed
     if view.roles.kaya or not followed:
         return _log_of(view, "population")
     logs = _log(view.filled_drivers[..., [view.driver_names.index(name) for name in sorted(followed)]])
