@@ -4,7 +4,7 @@ import re
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from co2cast.data.strict import Strict
 from co2cast.errors import counted, listing, require_format
@@ -112,12 +112,20 @@ class Group(Strict):
     regions: tuple[str, ...] = Field(min_length=1)
 
 
+class EmissionFactor(Strict):
+    """What one unit of a monthly or quarterly indicator emits, in the unit of the total."""
+
+    indicator: str
+    factor: PositiveFloat
+
+
 class Confirmed(Strict):
     """A jump in the table that is real."""
 
     column: str
     year: int
     region: str | None = None  # any, if left out
+    values: tuple[float, ...] = ()  # those that were confirmed; if left out, those that the table has at the time
 
 
 class Roles(Strict):
@@ -135,6 +143,7 @@ class Roles(Strict):
     subtasks: tuple[str, ...] = ()
     drivers: tuple[str, ...] = ()
     indicators: tuple[str, ...] = ()  # monthly or quarterly series
+    emission_factors: tuple[EmissionFactor, ...] = ()
     sums: tuple[Sum, ...] = ()
     activities: tuple[Activity, ...] = ()
     balances: tuple[Balance, ...] = ()
@@ -160,6 +169,7 @@ class Roles(Strict):
             ("sums name the total", [rule.total for rule in self.sums]),
             ("activities name the part", [activity.part for activity in self.activities]),
             ("balances name the supply", [name for balance in self.balances for name in balance.supplies]),
+            ("emission_factors name the indicator", [entry.indicator for entry in self.emission_factors]),
             ("groups name", [group.name for group in self.groups]),
             *((f"the sum {rule.total!r} names", list(rule.of)) for rule in self.sums),
         ):
