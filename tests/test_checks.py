@@ -3,16 +3,19 @@
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from tables import ROLES, dataset_of, panel, series
 
-from co2cast import Dataset, Model, UserError, backtest, starter
-from co2cast.data.breaks import find_breaks
+from co2cast import Caution, Dataset, Model, UserError, backtest, starter
 from co2cast.data.quality import data_notes
+from co2cast.data.year_breaks import find_breaks
 from co2cast.forecasters import catalog
 
 SERIES = ["total", *ROLES["subtasks"]]
 SLIPS = {
     "not yet published": (SERIES, 0, "total"),
+    "only partly reported": (SERIES, 0.55, "total"),
+    "a total that its parts do not bear out": (["total"], 0.75, "total"),
     "a total ten times too large": (["total"], 10, "total"),
     "a part ten times too large": (["oil"], 10, "oil"),
     "a fuel ten times too small": (["oil_use"], 0.1, "oil_use"),
@@ -34,7 +37,7 @@ def test_no_forecast_starts_from_a_break_until_it_is_confirmed(columns, factor, 
         model.forecast(2020)
     with pytest.raises(UserError, match=cell):
         model.predict(panel().query("region == 'Chile'").tail(1).assign(year=2016))
-    confirmed = [{"region": "CL", "column": each.column, "year": 2015} for each in model.breaks]
+    confirmed = [entry for each in model.breaks for entry in yaml.safe_load(each.remedy.partition("breaks: ")[2])]
     outlook = Model("ratio").fit(dataset_of(frame, region="Chile", breaks=confirmed)).forecast(2020)
     assert set(outlook.frame["region"]) == {"Chile"}
 
@@ -45,10 +48,32 @@ def test_a_panel_sets_the_broken_region_aside_and_a_backtest_still_scores_it():
     assert len(backtest(data, "last", horizons=1).predictions.query("region == 'Chile' and year == 2015"))
 
 
-@pytest.mark.parametrize("factor", [0.6, 1.7])
-def test_a_change_within_a_factor_of_two_is_no_break(factor):
-    for columns in (["total"], ["oil_use"], ["gdp"], SERIES):
+@pytest.mark.parametrize("factor", [0.8, 1.3])
+def test_a_shock_of_a_size_that_really_happens_is_no_break(factor):
+    for columns in (["oil_use"], ["gdp"], SERIES):
         assert find_breaks(dataset_of(with_last_year(columns, factor))) == []
+
+
+@pytest.mark.parametrize("factor", [0.7, 0.55])
+def test_a_fall_that_fuel_use_bears_out_is_forecast_from(factor):
+    frame = with_last_year([*SERIES, "coal_use", "oil_use"], factor)
+    outlook = Model("last").fit(dataset_of(frame, region="Chile")).forecast(2016)
+    assert outlook.frame["predicted"].iloc[0] == pytest.approx(frame.query("region == 'Chile'")["total"].iloc[-1])
+
+
+def test_the_same_fall_is_a_break_only_in_a_series_that_has_been_steady():
+    steady, swinging = np.resize([100.0, 102, 99], 14), np.resize([100.0, 60, 110, 70], 14)
+    assert [each.year for each in find_breaks(series([*steady, 0.55 * steady[-1]]))] == [2014]
+    assert find_breaks(series([*swinging, 0.55 * swinging[-1]])) == []
+
+
+def test_a_confirmation_covers_the_value_that_was_confirmed_and_no_typo_in_its_place():
+    def breaks(last, **confirmed):
+        data = series([*np.resize([100.0, 102, 99], 14), last], breaks=[{"column": "total", "year": 2014} | confirmed])
+        return [each.values for each in find_breaks(data)]
+
+    assert breaks(50) == breaks(50, values=[50]) == breaks(52, values=[50]) == []
+    assert breaks(50_000) == [(50_000,)] and breaks(500, values=[50]) == [(500,)] and breaks(5, values=[50]) == [(5,)]
 
 
 def test_the_starter_table_raises_no_alarm():
@@ -72,6 +97,23 @@ def test_a_fuel_that_ends_is_no_break_and_stays_ended():
     predicted = next_year(fuels([10, 10.3, 9.8, 10.1] * 3 + ["NO", "NO"]))["predicted"]
     assert predicted["coal"] == 0
     assert predicted[["oil", "gas"]].tolist() == pytest.approx([20.3, 4.9], rel=0.02)
+
+
+def test_a_sector_that_is_suddenly_zero_is_a_break_though_the_total_is_derived():
+    [found] = find_breaks(fuels([10, 10.3, 9.8, 10.1] * 3 + [0]))
+    assert (found.column, found.year) == ("coal", 2012)
+    assert find_breaks(fuels([10, 10.3, 9.8, 10.1] * 3 + [0, 0])) == []
+    assert find_breaks(fuels([1, 1.03, 0.98, 1.01] * 3 + [0])) == []  # it is too small to matter
+
+
+def test_the_library_warns_of_a_region_that_it_sets_aside_and_of_a_driver_in_another_unit():
+    model = Model("ratio").fit(dataset_of(with_last_year(["total"], 10)))
+    with pytest.warns(Caution) as cautions:
+        model.forecast(2020)
+        model.predict(panel().query("region == 'Norway'").tail(1).assign(year=2016, gdp=1e-4))
+    said = [str(each.message) for each in cautions]
+    assert any("Chile" in line for line in said[:-1]) and "gdp" in said[-1]
+    assert {each.filename for each in cautions} == {__file__}
 
 
 def test_one_negative_value_does_not_make_a_sink():

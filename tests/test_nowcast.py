@@ -11,7 +11,6 @@ import co2cast
 from co2cast import Dataset, Model, UserError
 from co2cast.forecasters.months.like import LikeMonths
 from co2cast.forecasters.months.model import MonthStep
-from co2cast.reporting import outlook_warnings
 
 TABLE, MONTHS = monthly()
 BAND = ["predicted", "lower", "upper"]
@@ -46,7 +45,7 @@ def two_years(before, now):
 
 def test_like_months_by_hand():
     data = two_years([20, 10, 10, np.nan, *[5.0] * 8], [22, np.nan, 13, 50, 4])
-    like = LikeMonths.of(data, np.array([0]), np.array([2022]))
+    like = LikeMonths.of(data, data.months, np.array([0]), np.array([2022]))
     # April of the year before is a hole, filled by its normal, 10. January, March and May have like months.
     assert like.size.item() == pytest.approx(90)
     assert like.covered.item() == pytest.approx(35 / 90) and like.seen.item() == pytest.approx(4 / 90)
@@ -55,7 +54,7 @@ def test_like_months_by_hand():
     normal = {value: (value + 10 * older) / (1 + older) for value in (20, 10, 5)}
     of_like, of_rest = 35 / (normal[20] + 10 + normal[5]), 55 / (20 + 7 * normal[5])
     assert like.rebound.item() == pytest.approx(of_like - of_rest)
-    across = LikeMonths.of(data, np.zeros(4, int), np.array([2016, 2020, 2022, 2030]))
+    across = LikeMonths.of(data, data.months, np.zeros(4, int), np.array([2016, 2020, 2022, 2030]))
     assert across.covered.ravel() == pytest.approx([0, 0, 35 / 90, 0]) and np.isnan(across.now[[0, 3]]).all()
 
 
@@ -245,12 +244,12 @@ def test_of_many_regions_a_doubted_one_is_left_out_and_a_group_stays():
     largest = TABLE.groupby("region")["total"].last().idxmax()
     pair = [largest, *sorted({"r0", "r2"} - {largest})[:1]]
     months = MONTHS.query("region != @largest or year < 2024")
-    typo = changed(months, months.eval("region == 'r1' and year == 2024 and month == 5"), coal=1000)
+    typo = changed(months, months.eval("region == 'r1' and year == 2024"), coal=5)
     model = fitted(months=typo, groups=[{"name": "Pair", "regions": pair}])
     now = model.nowcast()
     assert set(now.frame["region"]) == {"Pair", *TABLE["region"]} - {"r1", largest}
     assert [each.region for each in now.doubted] == ["r1"] and now.closed == [largest] != [now.latest["region"]]
-    with pytest.raises(UserError, match="coal of r1 jumps"):
+    with pytest.raises(UserError, match="coal of r1 is"):
         model.nowcast(regions=np.array(["r0", "r1"]))
 
 
@@ -328,18 +327,34 @@ def test_indicators_in_other_units_do_as_well_and_noise_does_no_harm():
     assert useless["elasticity"] < 1.15 * useless["last"]
 
 
-def test_a_zero_for_a_month_to_come_is_no_month_and_a_typo_is_refused(model):
-    october = pd.DataFrame({"region": ["r0"], "year": 2024, "month": 10, "coal": 0.0, "gas": 0.0})
-    pd.testing.assert_frame_equal(model.nowcast(october, regions="r0").frame, model.nowcast(regions="r0").frame)
-    typo = changed(MONTHS, MONTHS.eval("region == 'r0' and year == 2024 and month == 5"), coal=10)
-    with pytest.raises(UserError, match=r"coal of r0 jumps from .* in May 2024"):
-        model.nowcast(typo, regions="r0")
-    without_coal = fitted(months=changed(MONTHS, MONTHS.eval("region == 'r0' and year == 2024"), coal=np.nan))
-    outlook = model.with_months(typo).forecast(2026)
-    pd.testing.assert_frame_equal(outlook.frame, without_coal.forecast(2026).frame)
-    assert "r0" in " ".join(outlook_warnings.warnings(outlook))
-    confirmed = fitted(months=typo, breaks=[{"region": "r0", "column": "coal", "year": 2024}])
-    assert len(confirmed.nowcast(regions="r0").frame) == 4
+def test_each_series_nowcasts_are_scored_against_the_last_value(model):
+    scores = model.nowcast(regions="r0").scores.set_index("target")
+    assert scores["beats_last"][["total", "power", "heating"]].all() and set(scores["months"]) == {9}
+    years = TABLE.assign(before=TABLE.groupby("region")["power"].shift()).query("year >= 2009")
+    missed, size = years.eval("abs(power - before) / total").sum(), years.eval("power / total").sum()
+    assert scores.loc["power", "wape_of_last"] == pytest.approx(100 * missed / size)
+
+
+def test_a_sector_that_the_months_tell_nothing_of_is_marked():
+    walk = np.exp(np.random.default_rng(2).normal(0, 0.03, (8, 16)).cumsum(axis=1)).ravel()
+    table = TABLE.assign(farms=10 * walk).eval("total = power + heating + farms")
+    with pytest.warns(co2cast.Caution) as cautions:
+        scores = fitted(table).nowcast(regions="r0").scores.set_index("target")
+    assert scores.index[~scores["beats_last"]].tolist() == ["farms"]
+    assert any("farms" in str(each.message) for each in cautions)
+
+
+def test_emission_factors_make_physical_indicators_as_good_as_emissions(model):
+    physical = MONTHS.assign(coal=MONTHS["coal"] / 0.0024, gas=MONTHS["gas"] / 0.0000505)
+    factors = [{"indicator": "coal", "factor": 0.0024}, {"indicator": "gas", "factor": 0.0000505}]
+    found = fitted(months=physical, emission_factors=factors).nowcast().frame
+    pd.testing.assert_frame_equal(found, model.nowcast().frame, rtol=1e-6)
+
+
+def test_a_fuel_that_few_regions_have_does_not_count_against_the_others(model):
+    peat = (MONTHS["coal"] / 50).where(MONTHS["region"] == "r7")
+    found = total(fitted(months=MONTHS.assign(peat=peat)).nowcast().frame)
+    assert found[BAND].iloc[0].tolist() == pytest.approx(total(model.nowcast().frame)[BAND].iloc[0].tolist(), rel=0.003)
 
 
 def test_what_cannot_be_nowcast_is_refused(model):

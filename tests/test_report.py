@@ -11,7 +11,8 @@ from tables import monthly, monthly_data
 from co2cast import Model, backtest
 from co2cast.data.roles import Roles
 from co2cast.evaluation.own_record import own_record
-from co2cast.reporting import answers, outlook_figures, outlook_tables, outlook_warnings
+from co2cast.prediction import cautions
+from co2cast.reporting import answers, outlook_figures, outlook_tables
 from co2cast.reporting.record import Evidence, Provenance
 from co2cast.reporting.report import Report
 from co2cast.reporting.results import Results
@@ -30,7 +31,7 @@ RUN = Provenance("0" * 32, "train", "co2cast train", 0, "", "0.3.0", "data/x.csv
 @pytest.fixture(scope="module", autouse=True)
 def early_in_2027():
     with pytest.MonkeyPatch.context() as patch:
-        for module in (outlook_tables, outlook_warnings):
+        for module in (outlook_tables, cautions):
             patch.setattr(module, "date", SimpleNamespace(today=lambda: date(2027, 1, 1)))
         yield
 
@@ -130,7 +131,7 @@ def test_a_regions_own_record_by_hand():
         {"horizon": 1, "years": 2, "mape": 8.75, "rule_mape": 12.5, "rule": "last", "coverage": 50}
     )
     assert (both["mape"], both["rule_mape"]) == pytest.approx((12, 25)) and pd.isna(both["coverage"])
-    assert "end in 2003" in outlook_warnings.warnings(Model("last").fit(data).forecast())[0]
+    assert "end in 2003" in cautions.of_forecast(Model("last").fit(data).forecast())[0]
 
 
 def test_labels_leave_numbers_paths_and_settings_alone():

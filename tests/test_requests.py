@@ -5,9 +5,7 @@ import pandas as pd
 import pytest
 from tables import ROLES, dataset_of, panel
 
-from co2cast import Model, UserError, backtest
-from co2cast.drivers.plausible import far_outside
-from co2cast.prediction.requests import rows_of
+from co2cast import Caution, Model, UserError, backtest
 
 ROW = {"year": 2016, "coal_use": 100.0, "oil_use": 100.0, "gdp": 100.0}
 
@@ -74,8 +72,8 @@ def test_a_stated_fuel_is_taken_as_stated(model):
 
 
 def test_no_fuel_raises_no_doubt_about_units(model):
-    rows = rows_of(pd.DataFrame([ROW | {"coal_use": 0, "oil_use": 1}]), model.data, model.regions)
-    assert far_outside(model.data, rows) == ["oil_use"]
+    with pytest.warns(Caution, match=r"units: oil_use\.$"):
+        model.predict(pd.DataFrame([ROW | {"coal_use": 0, "oil_use": 1}]))
 
 
 def test_an_empty_driver_is_zero_if_so_declared_and_else_its_last_value(model):

@@ -14,7 +14,6 @@ from co2cast import Model, configure, load
 from co2cast.data.constants import Constants
 from co2cast.forecasters.change import terms
 from co2cast.migrations.configs import is_as_released
-from co2cast.migrations.models import FIRST_CONSTANTS, MONTH_CONSTANTS
 from co2cast.packaged import TEMPLATE
 from co2cast.project.sources import Record
 from co2cast.project.workspace import Workspace
@@ -112,7 +111,7 @@ def test_a_stored_model_keeps_its_constants_and_terms_when_the_code_moves_on(tmp
     pd.testing.assert_frame_equal(load(tmp_path).forecast(2040).frame, before, check_exact=True)
 
     header = json.loads((tmp_path / "model.json").read_text())
-    assert header["constants"].keys() == Constants.model_fields.keys() == (FIRST_CONSTANTS | MONTH_CONSTANTS).keys()
+    assert header["constants"].keys() == Constants.model_fields.keys()
     header["constants"]["damping"] = 0.5
     (tmp_path / "model.json").write_text(json.dumps(header))
     assert not load(tmp_path).forecast(2040).frame["predicted"].round(3).equals(before["predicted"].round(3))

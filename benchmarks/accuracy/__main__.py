@@ -2,9 +2,10 @@
 
 import sys
 
-from benchmarks.accuracy import known_drivers, nowcasts, odds, true_forecasts, tuning
+from benchmarks.accuracy import bad_cells, known_drivers, nowcasts, odds, true_forecasts, tuning
 
-EVERY = (*true_forecasts.PARTS, odds.calibration, nowcasts.nowcasts, *known_drivers.PARTS, *tuning.PARTS)
+NOWCASTS = (nowcasts.nowcasts, bad_cells.bad_cells)
+EVERY = (*true_forecasts.PARTS, odds.calibration, *NOWCASTS, *known_drivers.PARTS, *tuning.PARTS)
 PARTS = {part.__name__: part for part in EVERY}
 
 for name in sys.argv[1:] or PARTS:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from co2cast.data.dataset import Dataset as Dataset
     from co2cast.data.frames import starter as starter
+    from co2cast.errors import Caution as Caution
     from co2cast.errors import UserError as UserError
     from co2cast.evaluation.backtest import backtest as backtest
     from co2cast.prediction.model import Model as Model
@@ -39,6 +40,7 @@ _EXPORTS = {
     "RobustRegressor": "models.linear",
     "SwarmRegressor": "models.swarm",
     "UserError": "errors",
+    "Caution": "errors",
     "configure": "project.config",
 }
 __all__ = list(_EXPORTS)

@@ -2,6 +2,7 @@
 
 import errno
 import re
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -19,6 +20,16 @@ class UserError(ValueError):
 
 class TrainingFailed(UserError):
     """These settings are valid but cannot be trained. In a search, that trial fails alone."""
+
+
+class Caution(UserWarning):
+    """What whoever quotes a result should know. The commands print the same words."""
+
+
+def warn(cautions: Iterable[str]) -> None:
+    """Call this from a public method, so that the warning points at its caller."""
+    for caution in cautions:
+        warnings.warn(caution, Caution, stacklevel=3)
 
 
 @contextmanager

@@ -138,3 +138,14 @@ def test_each_file_of_months_is_fetched_again(workspace, co2cast):
     said = co2cast("data fetch fuel").out
     assert "New in coal: 2023-08" in said and "New in gas: 2023-08" in said
     assert len(yaml.safe_load(Path("conf/imported/fuel.yaml").read_text())["months"]) == 2
+
+
+def test_a_new_inventory_replaces_the_nowcast_of_its_year_without_retraining(workspace, co2cast):
+    revised = TABLE.query("year <= 2022").assign(gdp=lambda rows: 1000 * rows["gdp"])
+    revised[["total", "power", "heating", "farms"]] *= 1.02
+    revised.to_csv("years.csv", index=False)
+    co2cast("data add fuel years.csv")
+    co2cast("nowcast data=fuel out=later")
+    later = total("later/nowcast.csv")["predicted"]
+    actual = TABLE.query("region == 'r1' and year == 2023")["total"].item()
+    assert later.index.tolist() == [2023] and later[2023] == pytest.approx(1.02 * actual, rel=0.03)

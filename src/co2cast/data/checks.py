@@ -47,6 +47,9 @@ def checked_roles(roles: Roles, columns: list[str]) -> Roles:
         if name in columns:
             raise UserError(f"The indicator {name!r} has yearly values only. Make it a driver, or add its months.")
         raise unknown("indicator", name, {column[:-3].strip() for column in columns if column.endswith(tuple(PERIODS))})
+    for entry in roles.emission_factors:
+        if entry.indicator not in roles.indicators:
+            raise unknown("indicator in emission_factors:", entry.indicator, roles.indicators)
     for kind, names in named.items():
         for name in names:
             if name not in columns:

@@ -1,6 +1,7 @@
 """The numbers that predictions depend on beside a model's weights."""
 
 from co2cast.data.strict import Strict
+from co2cast.data.unusual import Allowance
 
 
 class Constants(Strict):
@@ -41,9 +42,21 @@ class Constants(Strict):
     season_half_life: float = 3.0  # of the years that make a month's normal value
     latest_months: int = 3  # that show an indicator's present pace
     fastest_months: float = 0.6  # a rate of change beyond this says no more about other months than this does
-    major_fuel: float = 0.1  # of a region's emissions: such a fuel does not stop for a month
     largest_share: float = 1.5  # of the total, that an indicator can stand for
     largest_change: float = 0.5  # the same, for its change in a year
+
+    # In spring 2020 the oil use of some countries halved. No country's yearly total falls so far without a war.
+    month_allowance: Allowance = Allowance(reference_years=3, scatter_years=3, real_fall=0.55, real_rise=0.35)
+    year_allowance: Allowance = Allowance(reference_years=1, scatter_years=10, real_fall=0.33, real_rise=0.7)
+    month_stake: float = 0.02  # of the total: an unusual month that would move a nowcast by less is left as it is
+    months_stake: float = 0.05  # the same for all of an indicator's unusual months in a year together
+    year_stake: float = 0.15  # of gross emissions: the same for an unusual year
+    zero_stake: float = 0.05  # the same for a sudden zero, which is more often a placeholder than real
+    fewest_spoiling_months: int = 3  # so many doubtful months spoil an indicator's year,
+    spoiling_share: float = 0.4  # if they are this share of its published months
+    break_years: int = 3  # the last known total's year, and those before it, that a forecast leans on most
+    explained_by_fuel: float = 0.3  # the largest relative change in a total that its fuel use can explain
+    slip_of_units: float = 100.0  # a jump by this factor must be confirmed with its value
 
     volatility_persistence: float = 0.7  # how much of a series' unusual calm or volatility lasts
     known_widening: float = 0.5  # where errors are too few, a band grows as the horizon to this power

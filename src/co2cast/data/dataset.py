@@ -14,6 +14,7 @@ from co2cast.data.reading.periods import MONTHS
 from co2cast.data.reading.regions import RegionIndex
 from co2cast.data.roles import Roles
 from co2cast.data.rows import Rows
+from co2cast.data.unusual import Judgement, judge
 from co2cast.errors import UserError, counted, unknown
 
 if TYPE_CHECKING:
@@ -238,6 +239,11 @@ class Dataset:
         """(regions, years)."""
         return np.isfinite(self.months).any(axis=(2, 3))
 
+    @cached_property
+    def judged_months(self) -> Judgement:
+        """Each month is judged by earlier years alone, so a view shares the judgement of its table."""
+        return self._whole.judged_months if self._whole else judge(self.months, self.constants.month_allowance)
+
     @property
     def has_months(self) -> np.ndarray:
         """(regions,)."""
@@ -295,7 +301,7 @@ class Dataset:
         start = self.start(rows)
         usable, own_parts = self.known[start], self.parts[:-1]
         if own_parts:
-            usable[:, own_parts] = current(np.where(usable, start[1], -1)[:, own_parts], self.constants)
+            usable[:, own_parts] = current(np.where(usable, start[1], -1)[:, own_parts], self.constants.lapse_years)
         return usable
 
     def horizons(self, rows: Rows) -> np.ndarray:

@@ -2,20 +2,18 @@
 
 import numpy as np
 
-from co2cast.data.constants import Constants
 
-
-def current(last: np.ndarray, constants: Constants) -> np.ndarray:
+def current(last: np.ndarray, lapse_years: int) -> np.ndarray:
     """From the parts' last known positions (..., parts): which are reported, and have not been discontinued."""
-    return (last >= 0) & (last.max(axis=-1, keepdims=True) - last <= constants.lapse_years)
+    return (last >= 0) & (last.max(axis=-1, keepdims=True) - last <= lapse_years)
 
 
 def last_known(known: np.ndarray) -> np.ndarray:
-    """For each cell (regions, years, columns), the latest position up to it that is known, or -1."""
-    positions = np.arange(known.shape[1], dtype=np.int16)[:, None]
+    """For each cell (regions, years, ...), the latest position up to it that is known, or -1."""
+    positions = np.arange(known.shape[1], dtype=np.int16).reshape(-1, *[1] * (known.ndim - 2))
     return np.maximum.accumulate(np.where(known, positions, np.int16(-1)), axis=1)
 
 
 def carried_forward(values: np.ndarray) -> np.ndarray:
-    """(regions, years, columns), each gap filled with the last earlier value."""
+    """(regions, years, ...), each gap filled with the last earlier value."""
     return np.take_along_axis(values, last_known(np.isfinite(values)).clip(0), axis=1)

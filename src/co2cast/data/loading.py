@@ -119,6 +119,6 @@ def with_sums(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
 
 def residual_of(total: np.ndarray, parts: np.ndarray) -> np.ndarray:
     """The total less the parts that a region reports at the time; unknown while one of those is."""
-    counted = np.where(current(last_known(np.isfinite(parts)), Constants()), parts, 0.0)
+    counted = np.where(current(last_known(np.isfinite(parts)), Constants().lapse_years), parts, 0.0)
     left = total - counted.sum(axis=-1)
     return np.where(np.abs(left) <= ROUNDING * np.abs(counted).sum(axis=-1), 0.0, left)

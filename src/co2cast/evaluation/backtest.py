@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from co2cast.data.dataset import Dataset
-from co2cast.errors import UserError
+from co2cast.data.quality import data_notes
+from co2cast.errors import UserError, warn
 from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.leaderboard import leaderboard, leads
 from co2cast.evaluation.metrics import ERRORS, over_folds, scores
@@ -109,6 +110,7 @@ def backtest(
     )
     entrants = _named(models, seed, "models")
     exam = Exam.of(entrants, require_dataset(data), split, seed)
+    warn([*data_notes(data), *exam.untested()])
     predictions = pd.concat([exam.sit(each) for each in entrants], ignore_index=True)
     return Tested.of(exam, predictions, _named(baselines, seed, "baselines"))
 

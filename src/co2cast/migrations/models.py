@@ -32,6 +32,17 @@ MONTH_CONSTANTS = {
     "largest_share": 1.5,
     "largest_change": 0.5,
 }
+SCATTER_CONSTANTS = {
+    "scatters": 3.0, "scatter_quantile": 0.8, "fewest_changes": 5, "unknown_scatter": 0.1, "off_season": 0.25,
+}  # fmt: skip
+JUDGING_CONSTANTS = {
+    "month_allowance": {"reference_years": 3, "scatter_years": 3, "real_fall": 0.55, "real_rise": 0.35}
+    | SCATTER_CONSTANTS,
+    "year_allowance": {"reference_years": 1, "scatter_years": 10, "real_fall": 0.33, "real_rise": 0.7}
+    | SCATTER_CONSTANTS,
+    "month_stake": 0.02, "months_stake": 0.05, "year_stake": 0.15, "zero_stake": 0.05, "fewest_spoiling_months": 3,
+    "spoiling_share": 0.4, "break_years": 3, "explained_by_fuel": 0.3, "slip_of_units": 100.0,
+}  # fmt: skip
 FIRST_INPUT_LIMIT = 4.0
 FIRST_FEATURES = (
     "horizon", "size", "noise", "last_surprise_size", "activity_volatility", "share", "own_elasticity", "persistence",
@@ -41,7 +52,7 @@ FIRST_GROWTH, FIRST_ELASTICITY = "co2cast.forecasting.growth.GrowthWMTL", "co2ca
 
 
 def upgraded(header: Header, grids: State, state: State) -> tuple[Header, State]:
-    for step in (_from_format_1, _from_format_2)[header["format"] - 1 :]:
+    for step in (_from_format_1, _from_format_2, _from_format_3)[header["format"] - 1 :]:
         header, state = step(header, grids, state)
     return header, state
 
@@ -81,6 +92,18 @@ def _from_format_2(header: Header, grids: State, state: State) -> tuple[Header, 
     """Format 2 had no months."""
     grids["months"] = _no_months(grids)
     return header | {"format": 3, "constants": header["constants"] | MONTH_CONSTANTS}, state
+
+
+def _from_format_3(header: Header, grids: State, state: State) -> tuple[Header, State]:
+    """Format 3 judged cells by fixed factors, gave no indicator an emission factor, and did not score its nowcasts."""
+    constants = header["constants"] | JUDGING_CONSTANTS
+    del constants["major_fuel"]
+    if months := state.get("months"):
+        scales = months["scales"]
+        scales["emitted"] = np.full(len(scales["factor"]), scales["emitted"])
+        months["wape"] = np.full(months["widths"].shape, np.nan)
+        months["wape_of_last"] = np.full(len(header["series"]), np.nan)
+    return header | {"format": 4, "constants": constants}, state
 
 
 def _no_months(grids: State) -> np.ndarray:

@@ -9,7 +9,9 @@ import pandas as pd
 from co2cast.data.breaks import require_unbroken
 from co2cast.data.rows import Rows
 from co2cast.drivers.paths import path_of
+from co2cast.drivers.plausible import far_outside
 from co2cast.drivers.scenarios import TREND
+from co2cast.errors import counted, listing
 from co2cast.prediction.bands import Spread
 from co2cast.prediction.calibration import LEVEL
 from co2cast.prediction.effects import unknown_share
@@ -19,18 +21,27 @@ if TYPE_CHECKING:
     from co2cast.prediction.model import Model
 
 
-def answers(model: "Model", frame: pd.DataFrame) -> pd.DataFrame:
+def answers(model: "Model", frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The answers, and the cautions that go with them."""
     regions = model.regions
     if (months := months_in(frame, model.data, regions)) is not None:
         model = model.with_months(months)
     data = model.data
-    rows = rows_of(frame, data, regions)
+    rows, given = rows_of(frame, data, regions)
     ahead = data.names(rows.region[rows.year > data.last_total_years[rows.region]])
-    require_unbroken([*model.breaks, *model.doubted_months], ahead)
+    require_unbroken([*model.breaks, *model.month_breaks(ahead)], ahead)
     values = np.empty((len(rows), len(data.series), 3))
-    for chosen, spread in _spreads(model, rows, without_drivers(frame, data)):
+    bare = without_drivers(frame, data)
+    for chosen, spread in _spreads(model, rows, bare):
         values[chosen] = np.stack([spread.central, *spread.band(LEVEL)], axis=-1)
-    return pd.DataFrame(values[:, data.shown].reshape(len(rows), -1), index=frame.index, columns=model.output_columns)
+    table = pd.DataFrame(values[:, data.shown].reshape(len(rows), -1), index=frame.index, columns=model.output_columns)
+
+    cautions = [each.left_out_note for each in model.months_left_out if each.region in ahead]
+    if gaps := int(np.count_nonzero(~given[~bare])):
+        cautions.append(f"For {counted(gaps, 'empty driver value')}, the last one known to the model is used.")
+    if strange := far_outside(data, rows):
+        cautions.append(f"Far outside the range seen in training, so check the units: {listing(strange)}.")
+    return table, cautions
 
 
 def _spreads(model: "Model", rows: Rows, bare: np.ndarray) -> Iterator[tuple[np.ndarray, Spread]]:

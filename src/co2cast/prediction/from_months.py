@@ -25,23 +25,40 @@ class Estimate:
     width: np.ndarray  # the size of the 90 % error
 
 
+@dataclass(frozen=True)
+class YearTest:
+    """One past year of the regions whose months are all known, nowcast with 0 to 12 of those months."""
+
+    known: np.ndarray  # (regions, 13): the share of the year that was known
+    predicted: np.ndarray  # (regions, 13, series)
+    errors: np.ndarray  # the same, in units of `error_scale`
+    actual: np.ndarray  # (regions, 1, series)
+    last: np.ndarray  # the same, for the year before
+
+
 def learn(view: Dataset) -> State:
     """The regressions, with the size of their out-of-sample errors after each number of months.
 
     known    (13,): the share of a year that 0 to 12 months make up
     widths   (13, series): the 90 % size of an error then, in units of `error_scale`
     errors   how many years of regions those come from
+    wape     (13, series): the error in per cent, with every region counting the same
+    wape_of_last   (series,): the same for repeating the last value
     """
     years = np.unique(years_with_months(view)[1])[1:][-ORIGINS:]
-    past = [view.as_of(year).once(_last_years_errors) for year in years]
-    errors = np.concatenate([np.empty((0, MONTHS + 1, len(view.series))), *(each for each, _ in past)])
-    known = np.concatenate([np.linspace(0, 1, MONTHS + 1)[None], *(each for _, each in past)])
-    weights = (0.5 ** ((view.last_year - years) / HALF_LIFE)).repeat([len(each) for each, _ in past])
+    tests = [_no_test(view), *(view.as_of(year).once(_test_of_last_year) for year in years)]
+    errors = np.concatenate([test.errors for test in tests])
+    known = np.concatenate([np.linspace(0, 1, MONTHS + 1)[None], *(test.known for test in tests)])
+    weights = (0.5 ** ((view.last_year - years) / HALF_LIFE)).repeat([len(test.errors) for test in tests[1:]])
     widths = np.apply_along_axis(_quantile, 0, errors, weights)
+
+    actual = np.concatenate([test.actual for test in tests])
     return view.once(model.fit) | {
         "known": known.mean(axis=0),
         "widths": _falling(widths),
         "errors": np.array(len(errors)),
+        "wape": _wape(np.concatenate([test.predicted for test in tests]), actual),
+        "wape_of_last": _wape(np.concatenate([test.last for test in tests]), actual)[0],
     }
 
 
@@ -85,21 +102,36 @@ def combined(yearly: Spread, state: State) -> Spread:
     )
 
 
-def _last_years_errors(view: Dataset) -> tuple[np.ndarray, np.ndarray]:
-    """Of the view's last year, by what was learned before it. For each region whose year is whole, and each of 0 to 12
-    months: its errors (regions, 13, series), and the share of the year that was known (regions, 13)."""
+def _test_of_last_year(view: Dataset) -> YearTest:
+    """The view's last year, by what was learned before it."""
     region, year = years_with_months(view)
     region = region[(year == view.last_year) & view.known[region, view.position(year - 1), 0]]
     rows, before = view.rows(region, np.full(len(region), view.last_year)), view.as_of(view.last_year - 1)
     step = model.MonthStep.of(view, before.once(model.fit), region, rows.origin, rows.year)
     last, soft, actual = step.past(view.emissions), step.past(history.soft(view)), view.actual(rows)
     cuts = [step.through(month) for month in range(MONTHS + 1)]
-    errors = np.stack([error_between(last + cut.moved, actual, soft) for cut in cuts], axis=1)
-    errors = np.where(
-        ((last == 0) & (actual == 0))[:, None], np.nan, errors / error_scale(view, rows, "projected")[:, None]
-    )
+    known = np.stack([cut.known for cut in cuts], axis=1)
+    predicted = np.stack([last + cut.moved for cut in cuts], axis=1)
+
+    last, actual = last[:, None], actual[:, None]
+    errors = error_between(predicted, actual, soft[:, None]) / error_scale(view, rows, "projected")[:, None]
+    errors = np.where((last == 0) & (actual == 0), np.nan, errors)
     whole = step.known > model.WHOLE
-    return errors[whole], np.stack([cut.known for cut in cuts], axis=1)[whole]
+    return YearTest(known[whole], predicted[whole], errors[whole], actual[whole], last[whole])
+
+
+def _no_test(view: Dataset) -> YearTest:
+    by_month = np.empty((0, MONTHS + 1, len(view.series)))
+    return YearTest(by_month[..., 0], by_month, by_month, by_month[:, :1], by_month[:, :1])
+
+
+def _wape(predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    """Over the first axis. Each value counts as a share of its region's total."""
+    total = np.ma.masked_equal(np.abs(actual[..., :1]), 0)
+    errors = np.ma.masked_invalid(np.abs(predicted - actual) / total)
+    sizes = np.abs(actual) / total * ~np.ma.getmaskarray(errors)
+    sizes = np.ma.masked_invalid(sizes)
+    return np.ma.filled(100 * errors.sum(axis=0) / sizes.sum(axis=0), np.nan)
 
 
 def _quantile(errors: np.ndarray, weights: np.ndarray) -> float:

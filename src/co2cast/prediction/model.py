@@ -10,23 +10,26 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from co2cast.data.breaks import Break, find_breaks
+from co2cast.data.breaks import Break
 from co2cast.data.checks import BOUNDS
+from co2cast.data.confirmations import with_confirmed_values
 from co2cast.data.dataset import Dataset
 from co2cast.data.frames import with_months
+from co2cast.data.quality import data_notes
 from co2cast.data.rows import Rows
+from co2cast.data.year_breaks import find_breaks
 from co2cast.drivers.links import Links, learn_elasticities
 from co2cast.drivers.paths import path_from_origin
 from co2cast.drivers.trends import damped_trend
-from co2cast.errors import UserError
+from co2cast.errors import UserError, warn
 from co2cast.forecasters import catalog
 from co2cast.forecasters.building import ModelSettings, build, described
-from co2cast.forecasters.months.breaks import month_breaks, without_breaks
+from co2cast.forecasters.months.doubts import Doubts
 from co2cast.forecasters.protocol import calibration_origins, follows_roles, is_rule_of_thumb, trend_of
 from co2cast.forecasters.replay import Replay
 from co2cast.models.base import State
 from co2cast.models.settings import require_count
-from co2cast.prediction import from_months, storage
+from co2cast.prediction import cautions, from_months, storage
 from co2cast.prediction.answers import answers
 from co2cast.prediction.bands import Spread
 from co2cast.prediction.base_path import BasePath
@@ -86,7 +89,8 @@ class Model:
 
     def fit(self, data: Dataset) -> Self:
         """Learn from every row, and calibrate the bands by refitting at earlier origins. Returns the model."""
-        [fitted] = self.fit_views([require_dataset(data)])
+        warn(data_notes(require_dataset(data)))
+        [fitted] = self.fit_views([data])
         self.__dict__ = fitted.restored(fitted.data, fitted.state).__dict__
         return self
 
@@ -111,7 +115,9 @@ class Model:
             UserError: A scenario or year is impossible, or a region that was asked for would start from an
                 unconfirmed break in its data. Of many regions, such a one is set aside.
         """
-        return Outlook.of(self, until, scenarios, regions, levels)
+        outlook = Outlook.of(self, until, scenarios, regions, levels)
+        warn(cautions.of_forecast(outlook))
+        return outlook
 
     def nowcast(
         self,
@@ -130,7 +136,9 @@ class Model:
         Raises:
             UserError: Nothing is known of any later year in those regions.
         """
-        return Nowcast.of(self if months is None else self.with_months(months), regions, levels)
+        nowcast = Nowcast.of(self if months is None else self.with_months(months), regions, levels)
+        warn(cautions.of_nowcast(nowcast))
+        return nowcast
 
     def with_months(self, months: pd.DataFrame) -> Self:
         """A copy that knows these months too, without learning anything anew. They replace those that it has.
@@ -138,7 +146,7 @@ class Model:
         Args:
             months: Indicators in any shape that `Dataset.from_frame` takes, in the units that it was fitted to.
         """
-        return self.restored(with_months(self.data, months), self.state)
+        return self.restored(with_months(with_confirmed_values(self.data), months), self.state)
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Each series, with `_lower` and `_upper` for its 90 % band, for each row of drivers.
@@ -151,7 +159,9 @@ class Model:
         Returns:
             A frame with the same index.
         """
-        return answers(self, frame)
+        predicted, notes = answers(self, frame)
+        warn(notes)
+        return predicted
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model and its table into a folder, as JSON and plain arrays. `co2cast.load` opens it."""
@@ -177,9 +187,17 @@ class Model:
         return find_breaks(self.data)
 
     @cached_property
-    def doubted_months(self) -> list[Break]:
-        """The unconfirmed jumps in its open years' months. Forecasts do without those indicators there."""
-        return month_breaks(self.data) if "months" in self.state else []
+    def doubts(self) -> Doubts | None:
+        """Which of its months are left out, if it uses months."""
+        return Doubts.of(self.data, self.state["months"]["scales"]) if "months" in self.state else None
+
+    @cached_property
+    def months_left_out(self) -> list[Break]:
+        return self.doubts.left_out() if self.doubts else []
+
+    def month_breaks(self, places: Collection[str]) -> list[Break]:
+        """Why no nowcast can be made of some of these regions or groups."""
+        return self.doubts.breaks(places) if self.doubts else []
 
     @cached_property
     def open_through(self) -> np.ndarray:
@@ -276,10 +294,7 @@ class Model:
     @cached_property
     def start(self) -> Start | None:
         """The nowcast that its forecasts start from, if any region has months after its last total."""
-        if "months" not in self.state:
-            return None
-        sound = without_breaks(self.data, self.doubted_months)
-        return Start.of(self.yearly.restored(sound, self.yearly.state), self.state["months"])
+        return Start.of(self.yearly, self.state["months"], self.doubts.sound_months) if self.doubts else None
 
     @property
     def _base_path(self) -> BasePath | None:

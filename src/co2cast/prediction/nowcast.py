@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from co2cast.prediction.model import Model
 
 KNOWN = ["region", "year", "column", "kind", "months", "last_month", "share", "change"]
+CLEAR_GAIN = 0.05  # a nowcast that removes less of the last value's error than this may owe that to chance
+SCORES = ["region", "target", "year", "months", "wape", "wape_of_last", "beats_last"]
 HISTORY = ["region", "target", "year", "months", "predicted", "lower", "upper"]
 
 
@@ -38,13 +40,13 @@ class Nowcast:
     @classmethod
     def of(cls, model: "Model", regions: str | Sequence[str] | None, levels: float | Sequence[float]) -> "Nowcast":
         asked = model.data.reporting(chosen_regions(model, regions))
+        doubted = model.month_breaks(chosen_regions(model, regions))
         if by_name(model, regions) or asked.only_region:
-            require_unbroken(model.doubted_months, asked.names(asked.reported))
+            require_unbroken(doubted, asked.regions)
         is_open = model.open_through > asked.last_total_years
-        doubted = [each for each in model.doubted_months if asked.reported[asked.members(each.region)].all()]
         sound = ~np.isin(asked.regions, [each.region for each in doubted])
         if not (told := asked.reported & is_open & sound).any():
-            require_unbroken(model.doubted_months, asked.names(asked.reported))
+            require_unbroken(doubted, asked.regions)
             raise UserError(_nothing_known(model, asked))
         closed, wanted = list(asked.names(asked.reported & ~is_open & sound)), told.copy()
         for members in (asked.members(name) for name in asked.reported_groups):
@@ -106,6 +108,22 @@ class Nowcast:
                     frames.append(pd.DataFrame(spread.columns(data.shown) | {"months": months}))
         table = pd.concat(frames[1:] or frames)[HISTORY].dropna(subset="predicted")
         return table.sort_values(["region", "year", "months"], kind="stable", ignore_index=True)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """How far off past nowcasts with as many months have been, over all regions: region, target, year, months,
+        `wape` and `wape_of_last` (that of repeating the last value) in per cent, and `beats_last`."""
+        data, learned = self.outlook.dataset, self.outlook.model.state.get("months")
+        indicators = self.known[self.known["kind"] == "indicator"]
+        if not learned or indicators.empty:
+            return pd.DataFrame(columns=SCORES)
+        months = indicators.groupby(["region", "year"])["months"].mean().round().astype(int)
+        table = self.frame.merge(months.reset_index())
+        series = table["target"].map(data.series.index)
+        table["wape"] = learned["wape"][table["months"], series]
+        table["wape_of_last"] = learned["wape_of_last"][series]
+        table["beats_last"] = table["wape"] < (1 - CLEAR_GAIN) * table["wape_of_last"]
+        return table[SCORES].dropna(ignore_index=True)
 
     def plot(self, region: str | None = None) -> "Figure":
         """A matplotlib figure of one region's total, and of how the estimate has moved; by default the largest's."""

@@ -22,8 +22,11 @@ CODE_LENGTH = 3  # of an ISO code, at most
 MOST_NAMES = 5_000  # a column with more different texts than this names no regions
 
 
-def rows_of(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> Rows:
-    """`regions` are those that may be asked for. An empty driver takes its last known value."""
+def rows_of(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> tuple[Rows, np.ndarray]:
+    """The rows, and which of their drivers are given. An empty one takes its last known value.
+
+    `regions` are those that may be asked for.
+    """
     roles = dataset.roles
     frame = _tidied(frame, dataset)
     if not 0 < len(frame) <= MAX_ROWS:
@@ -49,7 +52,7 @@ def rows_of(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> Ro
     drivers = given[list(dataset.driver_names)].fillna(dict.fromkeys(roles.empty_is_zero, 0.0)).to_numpy(np.float64)
     np.copyto(rows.drivers, drivers, where=np.isfinite(drivers))
     require_plausible(dataset, rows, np.isfinite(drivers))
-    return rows
+    return rows, np.isfinite(drivers)
 
 
 def months_in(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> pd.DataFrame | None:

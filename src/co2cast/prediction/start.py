@@ -30,10 +30,10 @@ class Start:
     years: np.ndarray  # (regions,): how many are open
 
     @classmethod
-    def of(cls, model: "Model", learned: State) -> "Start | None":
-        """From a model without months, and what was learned of them."""
+    def of(cls, model: "Model", learned: State, sound_months: np.ndarray) -> "Start | None":
+        """From a model without months, what was learned of them, and those that can be trusted."""
         data = model.data
-        years = open_years(data)
+        years = open_years(data, sound_months)
         if not years.any():
             return None
         region, first = np.arange(len(years)).repeat(years), years.cumsum() - years
@@ -89,11 +89,11 @@ class Start:
         return reach > 0, (self.first[rows.region] + reach - 1)[reach > 0]
 
 
-def open_years(data: Dataset) -> np.ndarray:
+def open_years(data: Dataset, months: np.ndarray) -> np.ndarray:
     """(regions,): the years from each one's last total to the last with a month that has a like one before it."""
     after = (data.years > data.last_total_years[:, None]) & data.has_total[:, None]
     region, position = np.nonzero(after & data.with_any_month)
     year, years = data.years[position], np.zeros(len(data.regions), int)
-    told = LikeMonths.of(data, region, year).covered.any(axis=1)
+    told = LikeMonths.of(data, months, region, year).covered.any(axis=1)
     np.maximum.at(years, region[told], (year - data.last_total_years[region])[told])
     return years

@@ -18,7 +18,7 @@ from co2cast.forecasters.building import ALWAYS_TRUSTED, ModelSettings, foreign_
 from co2cast.migrations import models as migrations
 from co2cast.models.base import State
 
-FORMAT = 3
+FORMAT = 4
 HEADER, ARRAYS, OBJECTS = "model.json", "arrays.npz", "objects.skops"
 GRIDS = ("years", "drivers", "emissions", "months", "reported", "pooled")
 # What scikit-learn's estimators hold beside their own classes and the types that skops trusts by itself.

@@ -4,21 +4,22 @@ import calendar
 
 import pandas as pd
 
-from co2cast.errors import counted, listing
-from co2cast.forecasters.months.model import WHOLE
-from co2cast.prediction.calibration import FEWEST_ERRORS
+from co2cast.errors import counted
 from co2cast.prediction.nowcast import Nowcast
 from co2cast.reporting.tables import amount, number, per_cent, span, worded
-
-MOST_NAMED = 3
-REVISED = "The range comes from tests on revised months. First releases are rougher, so real errors will be larger."
 
 
 def by_series(nowcast: Nowcast) -> pd.DataFrame:
     """The region in focus, every year's total first."""
     rows, total = nowcast.outlook.of_focus(nowcast.changes), nowcast.outlook.dataset.total
     rows = rows.assign(is_part=rows["target"] != total).sort_values(["is_part", "year"], kind="stable")
-    return _estimates(rows, {"Year": rows["year"], "Series": rows["target"]})
+    scores = rows.merge(nowcast.scores, how="left", on=["region", "target", "year"]).set_axis(rows.index)
+    record = {
+        "Past miss": scores["wape"].map(_miss),
+        "Of last value": scores["wape_of_last"].map(_miss),
+        "Verdict": scores["beats_last"].map({True: "", False: "no better"}).fillna(""),
+    }
+    return _estimates(rows, {"Year": rows["year"], "Series": rows["target"]}).join(worded(pd.DataFrame(record)))
 
 
 def by_region(nowcast: Nowcast) -> pd.DataFrame:
@@ -54,24 +55,6 @@ def moves(nowcast: Nowcast) -> pd.DataFrame:
     return worded(pd.DataFrame(columns))
 
 
-def cautions(nowcast: Nowcast) -> list[str]:
-    outlook, notes = nowcast.outlook, []
-    learned, has_months = outlook.model.state.get("months"), (nowcast.known["kind"] == "indicator").any()
-    if nowcast.closed:
-        notes.append(f"Nothing is known after the last inventory of {listing(nowcast.closed, 4)}.")
-    if idle := [name for name in outlook.dataset.member_names(outlook.focus) if name in nowcast.closed]:
-        notes.append(f"In the estimate for {outlook.focus}, trends are followed for {listing(idle, 4)}.")
-    notes += [each.note for each in nowcast.doubted[:MOST_NAMED]]
-    if others := [each.region for each in nowcast.doubted[MOST_NAMED:]]:
-        notes.append(f"Nor of {listing(dict.fromkeys(others))}, whose months jump too.")
-    if learned and has_months and learned["errors"] < FEWEST_ERRORS:
-        years = counted(int(learned["errors"]), "past year")
-        notes.append(f"With only {years} over {100 * WHOLE:.0f} % known to test on, the range has hardly narrowed.")
-    elif has_months:
-        notes.append(REVISED)
-    return notes
-
-
 def finding(nowcast: Nowcast) -> str:
     outlook = nowcast.outlook
     row, unit = nowcast.latest, outlook.dataset.roles.unit(outlook.dataset.total)
@@ -100,6 +83,10 @@ def _extent(months: int, last: int) -> str:
     return f"to {calendar.month_name[last]}" + (
         "" if months == last else f", with {counted(last - months, 'month')} missing"
     )
+
+
+def _miss(value: float) -> str:
+    return "" if pd.isna(value) else f"{value:.1f} %"
 
 
 def _change(value: float) -> str:

@@ -7,9 +7,9 @@ from co2cast.data.roles import Roles
 from co2cast.drivers.scenarios import Rule, Scenario
 from co2cast.errors import listing
 from co2cast.forecasters.protocol import is_rule_of_thumb
+from co2cast.prediction.cautions import of_forecast, shut_paths
 from co2cast.prediction.outlook import Outlook
 from co2cast.reporting.outlook_tables import runs_out
-from co2cast.reporting.outlook_warnings import shut_paths, warnings
 from co2cast.reporting.tables import amount, number, odds, span
 from co2cast.reporting.words import RULES, against, joined
 
@@ -61,7 +61,7 @@ def basis(outlook: Outlook) -> list[str]:
 
 
 def cautions(outlook: Outlook) -> list[str]:
-    return [*warnings(outlook), *basis(outlook)]
+    return [*of_forecast(outlook), *basis(outlook)]
 
 
 def described(scenario: Scenario, roles: Roles) -> str:

@@ -10,17 +10,10 @@ from co2cast.data.quality import IN_DISGUISE
 from co2cast.data.revisions import UNDECLARED
 from co2cast.data.roles import Roles
 from co2cast.errors import counted
+from co2cast.prediction import cautions
 from co2cast.prediction.nowcast import Nowcast
 from co2cast.prediction.outlook import Outlook
-from co2cast.reporting import (
-    nowcast_figures,
-    nowcast_text,
-    outlook_figures,
-    outlook_tables,
-    outlook_text,
-    outlook_warnings,
-    tables,
-)
+from co2cast.reporting import nowcast_figures, nowcast_text, outlook_figures, outlook_tables, outlook_text, tables
 from co2cast.reporting.answers import write_answers
 from co2cast.reporting.appendix import (
     write_comparison,
@@ -61,7 +54,7 @@ class Report:
             page = Page(results, title, "", rewording(roles, (each.name for each in outlook.scenarios)))
             page.subtitle = _subtitle(outlook)
             write_answers(page, outlook, self.evidence)
-            page.points([*outlook_warnings.warnings(outlook), *warnings], warning=True)
+            page.points([*cautions.of_forecast(outlook), *warnings], warning=True)
             _outlook(page, outlook)
             if self.track_record is not None:
                 write_track_record(page, self.track_record, outlook)
@@ -126,11 +119,10 @@ def _outlook(page: Page, outlook: Outlook) -> None:
 
 def _early_estimate(page: Page, outlook: Outlook) -> None:
     start, place = outlook.model.start, outlook.focus
-    doubted = {each.region for each in outlook.model.doubted_months} & set(outlook.dataset.member_names(place))
-    if start and start.years[outlook.dataset.members(place)].any() and not doubted:
+    if start and start.years[outlook.dataset.members(place)].any() and not outlook.model.month_breaks([place]):
         nowcast = Nowcast.of(outlook.model, place, ())
         page.heading("The early estimate")
-        page.text(" ".join([nowcast_text.finding(nowcast), *nowcast_text.cautions(nowcast)]))
+        page.text(" ".join([nowcast_text.finding(nowcast), *cautions.of_nowcast(nowcast)]))
         page.figure(
             "nowcast", nowcast_figures.nowcast_chart(nowcast, place), "The inventory's figure is still to come."
         )

@@ -6,11 +6,12 @@ from dataclasses import replace
 from co2cast.data.dataset import FEWEST_YEARS
 from co2cast.evaluation.backtest import Tested
 from co2cast.evaluation.exam import Exam
+from co2cast.prediction import cautions
 from co2cast.prediction.outlook import Outlook
 from co2cast.project.options import key_of
 from co2cast.project.settings import Settings
 from co2cast.project.sources import refresh_advice
-from co2cast.reporting import answers, outlook_figures, outlook_tables, outlook_text, outlook_warnings
+from co2cast.reporting import answers, outlook_figures, outlook_tables, outlook_text
 from co2cast.reporting.record import TRUE_FORECASTS, Evidence
 from co2cast.reporting.report import Report
 from co2cast.reporting.tables import amount
@@ -43,7 +44,7 @@ def forecast(settings: Settings) -> Finished:
             if ahead.of_focus(ahead.frame)["target"].nunique() > 1:
                 run.results.write_figure("sectors", outlook_figures.sectors(ahead))
     _show(ahead)
-    if old := outlook_warnings.age(ahead):
+    if old := cautions.age(ahead):
         terminal.say(f"{old[0]} {refresh_advice(job.workspace, job.defaults)}", style="yellow")
     terminal.say(*record, f"Every year: {job.location(run.id, 'forecast.csv')}")
     return Finished(run.id, _headline(ahead), tables=tables)
@@ -124,5 +125,5 @@ def _show(ahead: Outlook) -> None:
     terminal.say(*outlook_text.target_notes(ahead), *outlook_text.lower_odds(ahead))
     terminal.table(f"One driver at a time{f' ({unit})' if unit else ''}", outlook_tables.sensitivity(ahead))
     terminal.table("Emission factors", outlook_tables.factors(ahead), 8, "factors.csv")
-    terminal.say("", *(line for line in outlook_text.cautions(ahead) if line not in outlook_warnings.age(ahead)), "")
+    terminal.say("", *(line for line in outlook_text.cautions(ahead) if line not in cautions.age(ahead)), "")
     terminal.say(outlook_text.finding(ahead), style="bold")

@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from co2cast.data.breaks import find_breaks, forecastable
+from co2cast.data.breaks import forecastable
 from co2cast.data.dataset import Dataset
 from co2cast.data.loading import build_dataset
 from co2cast.data.revisions import UNDECLARED, discrepancy, relabelled, rescaling
+from co2cast.data.year_breaks import find_breaks
 from co2cast.errors import UserError
 from co2cast.evaluation.backtest import Tested
 from co2cast.evaluation.exam import Exam, fit_for_all

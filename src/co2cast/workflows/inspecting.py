@@ -11,6 +11,7 @@ from co2cast.data.breaks import forecastable
 from co2cast.data.loading import build_dataset, read_with_roles, with_sums
 from co2cast.data.roles import Roles
 from co2cast.data.updates import month_columns
+from co2cast.data.year_breaks import find_breaks
 from co2cast.errors import UserError, counted
 from co2cast.project import layers, versioning
 from co2cast.project.config import configure
@@ -19,7 +20,7 @@ from co2cast.project.settings import Settings
 from co2cast.project.workspace import Workspace, table_path
 from co2cast.reporting import tables
 from co2cast.workflows import terminal
-from co2cast.workflows.storing import breaks_in
+from co2cast.workflows.storing import notes_on_cells
 
 MOST_IN_HEAT_MAP = 80
 
@@ -59,11 +60,10 @@ def validate(settings: Settings) -> None:
                     if name in (*settings.models, *settings.baselines)
                 },
             )
-    breaks = breaks_in(dataset)
-    forecastable(dataset, breaks)
+    forecastable(dataset, find_breaks(dataset))
     policy.require_base_years(dataset)
     terminal.say(
-        *quality.data_notes(dataset), *(each.note for each in breaks), f"{roles.path} fits the roles of {roles.name}."
+        *quality.data_notes(dataset), *notes_on_cells(dataset), f"{roles.path} fits the roles of {roles.name}."
     )
 
 
@@ -96,10 +96,7 @@ def show(settings: Settings) -> pd.DataFrame:
     in_use = frame.drop(columns=months)
     if roles.target:
         dataset = build_dataset(table, roles)
-        in_use, notes = (
-            quality.as_frame(dataset),
-            [*quality.data_notes(dataset), *(each.note for each in breaks_in(dataset))],
-        )
+        in_use, notes = (quality.as_frame(dataset), [*quality.data_notes(dataset), *notes_on_cells(dataset)])
         frame = frame[frame["region"] == dataset.roles.region] if settings.given("data.region") else frame
     coverage = _with_roles_first(quality.coverage(frame, roles.indicators), roles)
     jumps = quality.jumps(frame.drop(columns=months))

@@ -2,9 +2,10 @@
 
 from datetime import date
 
+from co2cast.prediction import cautions
 from co2cast.prediction.nowcast import Nowcast
 from co2cast.project.settings import Settings
-from co2cast.reporting import nowcast_text, outlook_warnings
+from co2cast.reporting import nowcast_text
 from co2cast.workflows import terminal
 from co2cast.workflows.earlier import open_chosen
 from co2cast.workflows.job import Finished, Job
@@ -16,23 +17,28 @@ def nowcast(settings: Settings) -> Finished:
     job = Job("nowcast", settings)
     with open_chosen(job, fall_back=True) as earlier:
         model = stored_model(job, earlier)
-        now = model.nowcast()
+        now = Nowcast.of(model, regions=None, levels=())
         record_as_stored(job, earlier, model)
         outlook, last = now.outlook, int(now.frame["year"].max())
         with job.run(f"nowcast {model.data.roles.region} to {last}", source=earlier.provenance) as run:
             run.log({"model": earlier.label}, {})
             run.describe(nowcast_text.finding(now), f"From {earlier.label}.")
-            tables = {"nowcast": now.frame, "nowcast_known": now.known, "nowcast_history": now.history}
+            tables = {
+                "nowcast": now.frame,
+                "nowcast_known": now.known,
+                "nowcast_history": now.history,
+                "nowcast_scores": now.scores,
+            }
             for name, table in tables.items():
                 run.results.write_table(name, table)
             put_on_record(job, run.results, outlook.dataset, last)
             run.results.write_figure("nowcast", now.plot())
-            cautions = [*outlook_warnings.set_aside(outlook), *nowcast_text.cautions(now)]
-            job.cautions += cautions
+            notes = cautions.of_nowcast(now)
+            job.cautions += notes
     _show(now)
     if last < date.today().year:
-        cautions.append(f"Nothing is known of the years after {last}. `co2cast forecast` covers them.")
-    terminal.say("", *cautions, f"Every row: {job.location(run.id, 'nowcast.csv')}", "")
+        notes.append(f"Nothing is known of the years after {last}. `co2cast forecast` covers them.")
+    terminal.say("", *notes, f"Every row: {job.location(run.id, 'nowcast.csv')}", "")
     terminal.say(finding := nowcast_text.finding(now), style="bold")
     row = now.latest
     numbers = {key: float(row[key]) for key in ("predicted", "lower", "upper")}

@@ -19,7 +19,7 @@ def scenarios_of(job: Job, dataset: Dataset) -> list[Scenario]:
 
 
 def outlook_of(job: Job, model: Model) -> Outlook:
-    return model.forecast(job.settings.until, scenarios=scenarios_of(job, model.data))
+    return Outlook.of(model, job.settings.until, scenarios_of(job, model.data), regions=None, levels=())
 
 
 def write_outlook(results: Results, ahead: Outlook) -> dict[str, pd.DataFrame]:

@@ -3,9 +3,8 @@
 import pandas as pd
 
 from co2cast.data.loading import read_with_roles
-from co2cast.drivers.plausible import far_outside
-from co2cast.errors import UserError, about, counted, listing
-from co2cast.prediction.requests import rows_of, without_drivers
+from co2cast.errors import UserError, about
+from co2cast.prediction.answers import answers
 from co2cast.project.settings import Settings
 from co2cast.tracking import packaging
 from co2cast.workflows.earlier import open_chosen
@@ -27,17 +26,14 @@ def predict(settings: Settings, file: str) -> pd.DataFrame:
         raise UserError(f"{file} has no {header!r} column, and this model covers several regions. Add one.")
     frame = table.frame.rename(columns={"region": header, "year": roles.year_column})
     with about(file):
-        answers = pd.concat([frame.iloc[:, :2], model.predict(frame)], axis=1)
-    carried = [name for name in roles.drivers if name in frame and name not in roles.empty_is_zero]
-    if gaps := int(frame.loc[~without_drivers(frame, data), carried].isna().sum().sum()):
-        job.caution(f"For {counted(gaps, 'empty driver value')}, the last one known to the model is used.")
-    if strange := far_outside(data, rows_of(frame, data, model.regions)):
-        job.caution(f"Far outside the range seen in training, so check the units: {listing(strange)}.")
+        predicted, cautions = answers(model, frame)
+    job.caution(*cautions)
+    predicted = pd.concat([frame.iloc[:, :2], predicted], axis=1)
     if job.out:
         with job.out.receiving(about=run_id) as results:
-            results.write_table("predicted", answers)
+            results.write_table("predicted", predicted)
             job.write_cautions(results)
-    return answers
+    return predicted
 
 
 def serve(settings: Settings) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from co2cast.data.breaks import Break, find_breaks
 from co2cast.data.dataset import Dataset
 from co2cast.data.loading import build_dataset, with_sums
 from co2cast.data.quality import months_known
@@ -16,8 +15,10 @@ from co2cast.data.revisions import describe_changes
 from co2cast.data.roles import Roles
 from co2cast.data.spreadsheet import csv_text
 from co2cast.data.updates import KEYS, month_columns
+from co2cast.data.year_breaks import find_breaks
 from co2cast.errors import UserError, counted, listing
-from co2cast.forecasters.months.breaks import month_breaks
+from co2cast.forecasters.months.doubts import Doubts
+from co2cast.forecasters.months.shares import learn_scales
 from co2cast.project import layers, role_file, versioning
 from co2cast.project.workspace import Workspace
 from co2cast.workflows import terminal
@@ -125,13 +126,20 @@ def findings(table: Table, roles: Roles) -> list[str]:
     dataset = build_dataset(table, roles.model_copy(update={"region": "all"}))
     summed = [name for name in dataset.names(~dataset.pooled) if name not in roles.aggregates]
     sums = [f"Sums of other regions, and so aggregates too: {listing(summed)}."] if summed else []
-    breaks = [each.note for each in breaks_in(dataset)]
+    breaks = notes_on_cells(dataset)
     more = [f"`co2cast data show {roles.name}` lists all {len(breaks)} breaks."] if breaks[MOST_BREAKS:] else []
     return [*sums, *breaks[:MOST_BREAKS], *more]
 
 
-def breaks_in(dataset: Dataset) -> list[Break]:
-    return [*find_breaks(dataset), *month_breaks(dataset)]
+def notes_on_cells(dataset: Dataset) -> list[str]:
+    """A sentence on each break, and on the months that a nowcast would leave out."""
+    notes = [each.note for each in find_breaks(dataset)]
+    if dataset.indicators:
+        doubts = Doubts.of(dataset, learn_scales(dataset))
+        breaks = doubts.breaks(dataset.regions)
+        notes += [each.note for each in breaks]
+        notes += [each.left_out_note for each in doubts.left_out() if each not in breaks]
+    return notes
 
 
 def commit(workspace: Workspace, files: Mapping[Path, bytes | None]) -> None:

@@ -10,9 +10,10 @@ from co2cast.evaluation.importance import explain
 from co2cast.forecasters.baselines import Last
 from co2cast.forecasters.building import foreign_modules
 from co2cast.forecasters.protocol import follows_roles
+from co2cast.prediction import cautions
 from co2cast.prediction.model import Model
 from co2cast.project.settings import Settings
-from co2cast.reporting import markdown, outlook_text, outlook_warnings
+from co2cast.reporting import markdown, outlook_text
 from co2cast.reporting.card import model_card, summary_blocks
 from co2cast.reporting.record import Provenance
 from co2cast.reporting.report import Report
@@ -60,7 +61,7 @@ def preflight(job: Job, model: Model) -> None:
     settings, dataset = job.settings, job.dataset
     _ = Exam.of([model], dataset, settings.eval, settings.seed).folds, job.baselines()
     [rehearsal] = Model("last" if follows_roles(model.forecaster) else _Unbound()).fit_views([dataset], modes=())
-    set_aside = outlook_warnings.set_aside(outlook_of(job, rehearsal))
+    set_aside = cautions.set_aside(outlook_of(job, rehearsal))
     job.describe()
     job.caution(*set_aside)
     if own := sorted(set(foreign_modules(model.settings)) - set(settings.trusted)):

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from co2cast.data.confirmations import with_confirmed_values
 from co2cast.data.dataset import Dataset
+from co2cast.data.later_data import with_later_totals
 from co2cast.data.loading import build_dataset, find_region, read_with_roles
 from co2cast.data.months import with_todays_months
 from co2cast.data.revisions import discrepancy, relabelled, with_later_drivers
@@ -27,7 +29,7 @@ def model_today(job: Job, earlier: Earlier, later_drivers: bool) -> Model:
     """
     model = earlier.model(job.settings.trusted)
     terminal.note(f"Model: {earlier.label}.")
-    data, retrain = model.data, f"`co2cast train from={earlier.provenance.id[:8]}`"
+    data, retrain = with_confirmed_values(model.data), f"`co2cast train from={earlier.provenance.id[:8]}`"
     stored, today = data.roles, _roles_today(job, earlier)
     job.caution(*(f"{limit} To change that, retrain it: {retrain}." for limit in needs_retraining(data)))
     edited = [key for key in STRUCTURAL if key in earlier.config["data"] and _differs(today, stored, key)]
@@ -38,10 +40,17 @@ def model_today(job: Job, earlier: Earlier, later_drivers: bool) -> Model:
     current = job.today = _table_today(job, earlier, data)
     difference = discrepancy(data, current) if current else ""
     if current and current.fingerprint != data.through(current.years[-1]).fingerprint:
-        job.caution(
-            f"The table has changed since this model was trained{f': {difference}' if difference else ''}. "
-            f"The model predicts from the table that it was trained on; {retrain} learns from today's."
-        )
+        data, years = with_later_totals(data, current)
+        if years:
+            job.caution(
+                f"The table has new emissions for {listing(years)}. The model starts from them, and from today's "
+                f"figures for earlier years. It has not learned from them; {retrain} does."
+            )
+        else:
+            job.caution(
+                f"The table has changed since this model was trained{f': {difference}' if difference else ''}. "
+                f"The model predicts from the table that it was trained on; {retrain} learns from today's."
+            )
         if later_drivers:
             data, left_out = with_later_drivers(data, current)
             if left_out:

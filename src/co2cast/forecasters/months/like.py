@@ -7,6 +7,7 @@ import numpy as np
 
 from co2cast.data.constants import Constants
 from co2cast.data.dataset import Dataset
+from co2cast.data.months import last_month
 from co2cast.data.reading.periods import MONTHS
 from co2cast.forecasters.change.scale import recent_mean
 
@@ -25,14 +26,15 @@ class LikeMonths:
     constants: Constants
 
     @classmethod
-    def of(cls, view: Dataset, region: np.ndarray, year: np.ndarray) -> "LikeMonths":
+    def of(cls, view: Dataset, grid: np.ndarray, region: np.ndarray, year: np.ndarray) -> "LikeMonths":
+        """`grid` holds the view's months, or those of them that can be trusted."""
         regions, row = np.unique(region, return_inverse=True)
         at = (year - view.years[0]).clip(0, len(view.years))
         # Months begin long after a table does, and the years before them are left out.
         first = at.min(initial=view.with_any_month.any(axis=0).argmax())
         years, at = slice(first, at.max(initial=0) + 1), at - first
         # With an empty year at each end, for the rows that lie at the table's edge or beyond it.
-        months = np.pad(view.months[regions, years], ((0, 0), (1, 1), (0, 0), (0, 0)), constant_values=np.nan)
+        months = np.pad(grid[regions, years], ((0, 0), (1, 1), (0, 0), (0, 0)), constant_values=np.nan)
         flat, constants = months.reshape(*months.shape[:2], MONTHS * months.shape[-1]), view.constants
         normal = recent_mean(flat, constants.season_half_life).reshape(months.shape)
         earlier = np.roll(months, 1, axis=1)
@@ -43,12 +45,6 @@ class LikeMonths:
     def through(self, month: int) -> "LikeMonths":
         """As it stood when only so many months were known."""
         return replace(self, now=np.where(np.arange(MONTHS)[:, None] < month, self.now, np.nan))
-
-    def without_placeholders(self, shares: np.ndarray) -> "LikeMonths":
-        """Publishers write 0 for a month that is still to come. A major fuel's sudden zero is taken for that."""
-        usual = np.abs(self.before) > self.size[:, None] / MONTHS / 2
-        major = (shares > self.constants.major_fuel)[:, None]
-        return replace(self, now=np.where((self.now == 0) & usual & major, np.nan, self.now))
 
     @cached_property
     def like(self) -> np.ndarray:
@@ -89,6 +85,20 @@ class LikeMonths:
         """How much lower the other months of the year before were than its like months, each against its normal."""
         like, others = (_rate(self.whole_before, self.normal, each, self.constants) for each in (self.like, ~self.like))
         return np.where(self.covered > 0, like - others, 0.0)
+
+    @cached_property
+    def has_ended(self) -> np.ndarray:
+        """Whether the last like month is zero, though it was not in the year before."""
+        last = np.where(self.like, np.arange(MONTHS)[:, None], 0).max(axis=1, keepdims=True)
+        now = np.take_along_axis(self.now, last, axis=1)
+        before = np.take_along_axis(self.before, last, axis=1)
+        return ((now == 0) & (before > 0))[:, 0]
+
+    @cached_property
+    def still_to_come(self) -> np.ndarray:
+        """The share of the year before that lies after this year's last known month."""
+        is_later = np.arange(1, MONTHS + 1)[:, None] > last_month(self.now)[:, None]
+        return self._share(np.where(is_later, self.whole_before, 0.0))
 
     @cached_property
     def months_in_a_period(self) -> np.ndarray:

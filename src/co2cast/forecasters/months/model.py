@@ -15,6 +15,7 @@ from co2cast.data.reading.periods import MONTHS
 from co2cast.data.rows import Rows
 from co2cast.forecasters.change import history
 from co2cast.forecasters.change.pairs import thinned
+from co2cast.forecasters.months.doubts import Doubts
 from co2cast.forecasters.months.like import LikeMonths
 from co2cast.forecasters.months.shares import learn_scales, shares_of, years_with_months
 from co2cast.forecasters.trend.standing import own_trend
@@ -50,8 +51,8 @@ class MonthStep:
 
     @classmethod
     def of(cls, view: Dataset, state: State, region: np.ndarray, origin: np.ndarray, year: np.ndarray) -> "MonthStep":
-        step = cls(view, state, region, origin, LikeMonths.of(view, region, year))
-        return replace(step, months=step.months.without_placeholders(step.shares))
+        sound_months = Doubts.of(view, state["scales"]).sound_months
+        return cls(view, state, region, origin, LikeMonths.of(view, sound_months, region, year))
 
     def through(self, month: int) -> "MonthStep":
         return replace(self, months=self.months.through(month))
@@ -73,8 +74,9 @@ class MonthStep:
     @property
     def changes(self) -> np.ndarray:
         """(rows, indicators): the relative change expected of the whole year."""
-        lasting = self.state["lasting"]
-        return self.months.seen + (_lasting_terms(self.months, lasting["terms"]) * lasting["weights"]).sum(axis=-1)
+        months, lasting = self.months, self.state["lasting"]
+        expected = (_lasting_terms(months, lasting["terms"]) * lasting["weights"]).sum(axis=-1)
+        return months.seen + np.where(months.has_ended, -months.still_to_come, expected)
 
     @cached_property
     def size(self) -> np.ndarray:
@@ -166,7 +168,7 @@ def _learn_mapping(step: MonthStep, actual: np.ndarray, weight: np.ndarray) -> S
     """With no evidence, indicators that are emissions add their tonnes, and the rest of the total keeps its trend."""
     names, scales = np.array(list(MAPPING)), step.state["scales"]
     X, y = _mapping_terms(step, names), (actual - step.past(step.view.emissions)) / step.size
-    counts = np.full(len(scales["typical"]), float(scales["emitted"]))
+    counts = scales["emitted"].astype(float)
     prior = np.array([*counts, max(0.0, 1 - counts @ scales["typical"]), 0.0])
     usable = np.isfinite(y) & (step.known > WHOLE)[:, None]
     weights = [

@@ -1,14 +1,20 @@
-"""What is amiss with a forecast, in sentences."""
+"""What is amiss with a forecast or a nowcast, in sentences. Commands print them, and the library warns of them."""
 
 from datetime import date
 
+import numpy as np
+
 from co2cast.data.reading import match_region
 from co2cast.errors import counted, listing
+from co2cast.forecasters.months.model import WHOLE
 from co2cast.forecasters.protocol import follows_roles
+from co2cast.prediction.calibration import FEWEST_ERRORS
+from co2cast.prediction.nowcast import Nowcast
 from co2cast.prediction.outlook import Outlook
-from co2cast.reporting.tables import number
 
 OLD = 3  # years; an inventory is two years behind at best
+MOST_NAMED = 3
+REVISED = "The range comes from tests on revised months. First releases are rougher, so real errors will be larger."
 
 
 def imbalances(outlook: Outlook) -> list[str]:
@@ -25,7 +31,7 @@ def imbalances(outlook: Outlook) -> list[str]:
         )
         notes.append(
             f"In scenario {scenario}, {balance} in {region} misses demand from {own['year'].min()}: "
-            f"in {last['year']} by {number(abs(last['surplus']))} of {number(last['demand'])}. That is a {kind}."
+            f"in {last['year']} by {_rounded(abs(last['surplus']))} of {_rounded(last['demand'])}. That is a {kind}."
             + (f" There is a gap in {counted(others, 'other region')} too; see balances.csv." if others else "")
         )
     return notes
@@ -51,10 +57,12 @@ def set_aside(outlook: Outlook) -> list[str]:
 
 def doubted_months(outlook: Outlook) -> list[str]:
     members = outlook.dataset.member_names(outlook.focus)
-    doubted = [each for each in outlook.model.doubted_months if each.region in outlook.places]
-    notes = [f"Some months are not used, as {each}. {each.remedy}" for each in doubted if each.region in members]
-    others = listing(dict.fromkeys(each.region for each in doubted if each.region not in members))
-    return [*notes, f"Some months of {others} jump, and are not used."] if others else notes
+    left_out = [each for each in outlook.model.months_left_out if each.region in outlook.places]
+    named = [each for each in left_out if each.region in members][:MOST_NAMED]
+    notes = [each.left_out_note for each in named]
+    if others := [each.region for each in left_out if each not in named]:
+        notes.append(f"Some unusual months of {listing(dict.fromkeys(others))} are left out. `data show` lists them.")
+    return notes
 
 
 def incomplete_groups(outlook: Outlook) -> list[str]:
@@ -84,7 +92,7 @@ def age(outlook: Outlook) -> list[str]:
     return [f"The emissions in the table end in {last}, {today - last} years ago, so the forecast starts in the past."]
 
 
-def warnings(outlook: Outlook) -> list[str]:
+def of_forecast(outlook: Outlook) -> list[str]:
     """What is amiss with this very forecast. Most have nothing."""
     dataset, marks = outlook.dataset, outlook.of_members(outlook.marks)
     notes = [*age(outlook), *set_aside(outlook), *incomplete_groups(outlook), *imbalances(outlook), *detached(outlook)]
@@ -104,3 +112,34 @@ def warnings(outlook: Outlook) -> list[str]:
                 f"(by {rows['year'].max()}: {rows['outside_range'].iloc[-1]})."
             )
     return notes
+
+
+def of_nowcast(nowcast: Nowcast) -> list[str]:
+    outlook = nowcast.outlook
+    notes = set_aside(outlook)
+    if nowcast.closed:
+        notes.append(f"Nothing is known after the last inventory of {listing(nowcast.closed, 4)}.")
+    if idle := [name for name in outlook.dataset.member_names(outlook.focus) if name in nowcast.closed]:
+        notes.append(f"In the estimate for {outlook.focus}, trends are followed for {listing(idle, 4)}.")
+    notes += [each.note for each in nowcast.doubted[:MOST_NAMED]]
+    if others := [each.region for each in nowcast.doubted[MOST_NAMED:]]:
+        notes.append(f"No nowcast is made of {listing(dict.fromkeys(others))} either, for the same reason.")
+    return [*notes, *doubted_months(outlook), *_trust_in_months(nowcast)]
+
+
+def _trust_in_months(nowcast: Nowcast) -> list[str]:
+    learned = nowcast.outlook.model.state.get("months")
+    if not learned or not (nowcast.known["kind"] == "indicator").any():
+        return []
+    if learned["errors"] < FEWEST_ERRORS:
+        years = counted(int(learned["errors"]), "past year")
+        return [f"With only {years} over {100 * WHOLE:.0f} % known to test on, the range has hardly narrowed."]
+    scores = nowcast.outlook.of_focus(nowcast.scores)
+    no_better = scores.loc[~scores["beats_last"].astype(bool), "target"].unique()
+    if not len(no_better):
+        return [REVISED]
+    return [f"For {listing(no_better)}, past nowcasts were not clearly better than repeating the last value.", REVISED]
+
+
+def _rounded(value: float) -> str:
+    return np.format_float_positional(value, precision=3, fractional=False, trim="-")

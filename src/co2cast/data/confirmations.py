@@ -1,0 +1,43 @@
+"""A confirmation covers the values that were confirmed, and not those that a later update puts in their place."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from co2cast.data.breaks import regions_of
+from co2cast.data.dataset import Dataset
+from co2cast.data.roles import Confirmed
+from co2cast.data.unusual import judge
+
+
+def with_confirmed_values(dataset: Dataset) -> Dataset:
+    """The table, with the values written into each confirmation that names none. Call it before an update."""
+    if all(entry.values for entry in dataset.roles.breaks):
+        return dataset
+    entries = [each for entry in dataset.roles.breaks for each in _with_values(entry, dataset)]
+    return replace(dataset, roles=dataset.roles.model_copy(update={"breaks": tuple(entries)}))
+
+
+def _with_values(entry: Confirmed, dataset: Dataset) -> list[Confirmed]:
+    """One for each region with such a jump. If there is none yet, the entry is about an update that is to come."""
+    if entry.values or entry.year not in dataset.years:
+        return [entry]
+    entries = []
+    for region in regions_of(entry, dataset):
+        if values := _unusual_values(dataset, region, entry.column, entry.year):
+            name = entry.region or dataset.regions[region]
+            entries.append(entry.model_copy(update={"region": name, "values": values}))
+    return entries or [entry]
+
+
+def _unusual_values(dataset: Dataset, region: int, column: str, year: int) -> tuple[float, ...]:
+    position, values = dataset.position(year), []
+    if column in dataset.indicators:
+        cells = region, position, slice(None), dataset.indicators.index(column)
+        values += dataset.months[cells][dataset.judged_months.unusual[cells]].tolist()
+    names = (*dataset.series, *dataset.driver_names)
+    if column in names:
+        history = np.hstack([dataset.emissions[region], dataset.drivers[region]])[:, names.index(column)]
+        unusual = judge(history.reshape(1, -1, 1, 1), dataset.constants.year_allowance).unusual.ravel()
+        values += [float(history[position])] if unusual[position] else []
+    return tuple(dict.fromkeys(values))
