@@ -78,7 +78,9 @@ def test_four_commands_at_once_in_a_new_workspace_two_of_them_the_same_sweep(wor
     assert query("SELECT count(*) FROM model_versions") == [(2,)]
 
 
-def test_a_full_disk_is_named_and_loses_nothing(workspace, co2cast):
+def test_a_full_disk_is_named_and_loses_nothing(workspace, co2cast, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would leave half of a compiled file behind
+
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2_000, 2_000))
 
