@@ -66,6 +66,19 @@ class Label(Strict):
     label: str
 
 
+class IamcVariable(Strict):
+    """What forecast_iamc.csv calls a series, such as Emissions|CO2|Energy|Demand|Transportation."""
+
+    column: str
+    variable: str
+
+    @model_validator(mode="after")
+    def _whole_levels(self) -> Self:
+        if any(not level or level != level.strip() for level in self.variable.split("|")):
+            raise ValueError("part the variable's levels by bars without spaces, as in Emissions|CO2|Energy")
+        return self
+
+
 class Kaya(Strict):
     population: str
     gdp: str
@@ -73,13 +86,17 @@ class Kaya(Strict):
 
 
 class PolicyTarget(Strict):
-    """A cut from a base year, a value, or a budget for the years from `from_year` to `year` together."""
+    """A cut or a rise from a base year, a value, or a budget for the years from `from_year` to `year` together.
+
+    Whether its goal makes sense is checked when it is forecast, so that a model which holds a bad one still opens.
+    """
 
     name: str
     series: str
     year: int
     base_year: int | None = None
     cut: float | None = None  # per cent below the base year; over 100 is a net removal
+    rise: float | None = None  # per cent above the base year, at most
     value: float | None = None
     budget: float | None = None
     from_year: int | None = None
@@ -89,20 +106,31 @@ class PolicyTarget(Strict):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if [self.cut, self.value, self.budget].count(None) != 2:
-            raise ValueError("give one of cut, value and budget")
-        if (self.cut is None) != (self.base_year is None) or (self.budget is None) != (self.from_year is None):
-            raise ValueError("a cut needs a base_year, and a budget a from_year; the others take none")
+        if [self.cut, self.rise, self.value, self.budget].count(None) != 3:
+            raise ValueError("give one of cut, rise, value and budget")
+        if (self.cut is None and self.rise is None) != (self.base_year is None):
+            raise ValueError("a cut or a rise needs a base_year; the others take none")
+        if (self.budget is None) != (self.from_year is None):
+            raise ValueError("a budget needs a from_year; the others take none")
         if max(self.from_year or 0, self.base_year or 0) > self.year:
             raise ValueError("its year comes before the one that it starts from")
         return self
 
     @property
+    def counted_years(self) -> range:
+        """The years whose emissions are set against the goal."""
+        first = self.year if self.from_year is None else self.from_year
+        return range(first, self.year + 1)
+
+    @property
     def wording(self) -> str:
         if self.budget is not None:
             return f"at most {self.budget:,g} in all from {self.from_year} to {self.year}"
-        level = f"at most {self.value:,g}" if self.cut is None else f"{self.cut:g} % below {self.base_year}"
-        return f"{level} by {self.year}"
+        if self.cut is not None:
+            return f"{self.cut:g} % below {self.base_year} by {self.year}"
+        if self.rise is not None:
+            return f"at most {self.rise:g} % above {self.base_year} by {self.year}"
+        return f"at most {self.value:,g} by {self.year}"
 
 
 class Group(Strict):
@@ -152,6 +180,7 @@ class Roles(Strict):
     breaks: tuple[Confirmed, ...] = ()
     units: tuple[Unit, ...] = ()
     labels: tuple[Label, ...] = ()
+    iamc_variables: tuple[IamcVariable, ...] = ()
     kaya: Kaya | None = None
     groups: tuple[Group, ...] = ()
     policy: tuple[PolicyTarget, ...] = ()
@@ -163,6 +192,15 @@ class Roles(Strict):
             require_format("The dataset's config", values.get("format", FORMAT), FORMAT)
         return values
 
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_lists(cls, values: Any) -> Any:
+        """In YAML, a list that has no entries below its key yet is null."""
+        if not isinstance(values, dict):
+            return values
+        lists = [key for key, field in cls.model_fields.items() if field.default == ()]
+        return values | {key: () for key in lists if values.get(key) is None and key in values}
+
     @model_validator(mode="after")
     def _one_meaning_each(self) -> Self:
         for what, names in (
@@ -170,6 +208,8 @@ class Roles(Strict):
             ("activities name the part", [activity.part for activity in self.activities]),
             ("balances name the supply", [name for balance in self.balances for name in balance.supplies]),
             ("emission_factors name the indicator", [entry.indicator for entry in self.emission_factors]),
+            ("iamc_variables name the column", [entry.column for entry in self.iamc_variables]),
+            ("iamc_variables name the variable", [entry.variable for entry in self.iamc_variables]),
             ("groups name", [group.name for group in self.groups]),
             *((f"the sum {rule.total!r} names", list(rule.of)) for rule in self.sums),
         ):
