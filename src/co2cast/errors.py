@@ -84,6 +84,8 @@ def diagnosis(error: BaseException) -> tuple[int, str]:
         if code in (errno.EACCES, errno.EROFS, errno.EPERM) or "readonly database" in text:
             place = getattr(cause, "filename", None) or "the workspace"
             return 2, f"No permission to write {place}. Make it writable, or work in a copy."
+        if isinstance(cause, MemoryError):
+            return 1, "There is not enough memory. Choose fewer regions or workers, or use a machine with more."
         if isinstance(cause, ConnectionError):
             return 1, "The connection to a server was lost. When it is back, the same command carries on."
         cause = cause.__cause__ or cause.__context__

@@ -1,4 +1,4 @@
-"""Forecasts against policy targets: a cut, a value or a cumulative budget, and the odds of meeting each."""
+"""Forecasts against policy targets: a cut, a rise, a value or a cumulative budget, and the odds of meeting each."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from co2cast.analysis.goals import require_meaningful, require_same_unit
+from co2cast.analysis.past_years import require_sound_year
 from co2cast.data.dataset import Dataset
 from co2cast.data.reading import match_region
 from co2cast.data.roles import PolicyTarget
-from co2cast.errors import UserError
+from co2cast.errors import UserError, about, listing
 
 COLUMNS = [
     "scenario", "region", "name", "series", "year", "goal", "predicted", "lower", "upper", "gap", "probability",
     "yearly_cut_needed", "yearly_amount_needed", "year_met", "band", "runs_out", "runs_out_earliest", "runs_out_latest",
-    "base_year", "cut", "from_year", "source", "scope",
+    "base_year", "cut", "from_year", "source", "scope", "rise",
 ]  # fmt: skip
 YEARS = ["year_met", "runs_out", "runs_out_earliest", "runs_out_latest", "base_year", "from_year"]
 
@@ -47,13 +49,30 @@ def applicable(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
 
 
 def require_base_years(dataset: Dataset) -> None:
-    bound = {target for target, _ in applicable(dataset)}
+    """Refuse a target whose goal nobody can mean, or which rests on a year that is missing or wrong.
+
+    Only the targets of the reported regions and series are judged.
+    """
+    named: dict[PolicyTarget, list[str]] = {}
     for target, place in _named(dataset):
-        if target not in bound:
-            key, year = "base_year" if target.budget is None else "budget", _lacking(dataset, target, place)
-            raise UserError(
-                f"Policy target {target.name!r}: {place} has no {target.series} for {year}, which its {key} needs."
-            )
+        named.setdefault(target, []).append(place)
+    for target, places in named.items():
+        with about(f"Policy target {target.name!r}"):
+            _require_sound(dataset, target, places)
+
+
+def _require_sound(dataset: Dataset, target: PolicyTarget, places: list[str]) -> None:
+    require_meaningful(target)
+    bound = [place for place in places if not _lacking(dataset, target, place)]
+    if not bound:
+        _require_past(dataset, target, places[0])
+    histories = {place: known_values(dataset, place, target.series) for place in bound}
+    require_same_unit(target, histories, dataset.roles.unit(target.series))
+    for place, history in histories.items():
+        _require_still_reported(dataset, target, place)
+        for year in (target.base_year, *target.counted_years):
+            if year is not None and year in history:
+                require_sound_year(dataset, place, target.series, year)
 
 
 def assess(target: PolicyTarget, course: Course, band: tuple[float, float] | None = None) -> dict[str, Any]:
@@ -64,21 +83,19 @@ def assess(target: PolicyTarget, course: Course, band: tuple[float, float] | Non
         goal, predicted, outcomes = target.budget, course.central[counted].sum(), course.paths[:, counted].sum(axis=1)
         found, band = _of_a_budget(target, course), None
     else:
-        goal = (
-            course.at(target.base_year or 0) * (1 - (target.cut or 0) / 100) if target.value is None else target.value
-        )
+        goal = _level_goal(target, course)
         predicted, outcomes = course.at(target.year), course.paths[:, years == target.year].ravel()
         found = _of_a_level(target, course, goal)
     if target.year > years[-1] or np.isnan(predicted):
         predicted, outcomes = np.nan, np.array([np.nan])
     lower, upper = band or np.quantile(outcomes, [0.05, 0.95])
-    odds = np.nan if np.isnan(predicted) else np.mean(outcomes <= goal)
+    odds = np.nan if np.isnan(predicted - goal) else np.mean(outcomes <= goal)
     values = {"goal": goal, "predicted": predicted, "lower": lower, "upper": upper, "gap": predicted - goal}
     return target.model_dump() | values | found | {"probability": odds, "band": _band(goal, lower, upper)}
 
 
 def table(records: list[dict[str, Any]]) -> pd.DataFrame:
-    return pd.DataFrame(records, columns=COLUMNS).astype(dict.fromkeys(YEARS, "Int64") | {"cut": float})
+    return pd.DataFrame(records, columns=COLUMNS).astype(dict.fromkeys(YEARS, "Int64") | {"cut": float, "rise": float})
 
 
 def yearly_cut(now: float, goal: float, years: int) -> float:
@@ -104,6 +121,46 @@ def _lacking(dataset: Dataset, target: PolicyTarget, place: str) -> int | None:
     last = int(dataset.last_total_years[dataset.members(place)].min())
     needed = [target.base_year] if target.budget is None else range(target.from_year or 0, min(last, target.year) + 1)
     return next((year for year in needed if year is not None and year not in history), None)
+
+
+def _require_past(dataset: Dataset, target: PolicyTarget, place: str) -> None:
+    year = _lacking(dataset, target, place)
+    if year is None:
+        return
+    if year > dataset.last_year:
+        raise UserError(f"base_year: {year} is not in the past, as the table ends in {dataset.last_year}.")
+    members = dataset.member_names(place)
+    lacking = [name for name in members if year not in known_values(dataset, name, target.series)]
+    key = "base_year" if target.budget is None else "budget"
+    raise UserError(
+        f"{listing(lacking)} has no {target.series} for {year}, which its {key} needs. "
+        "Add that year to the table, or write the goal as a value."
+    )
+
+
+def _require_still_reported(dataset: Dataset, target: PolicyTarget, place: str) -> None:
+    """A member whose part was discontinued would count in a group's past, but not in its forecast."""
+    if place not in dataset.groups or dataset.series.index(target.series) not in dataset.parts:
+        return
+    members = np.array(dataset.members(place))
+    next_year = dataset.rows(members, dataset.last_total_years[members] + 1)
+    is_forecast = dataset.predictable(next_year)[:, dataset.series.index(target.series)]
+    for member in dataset.names(members[~is_forecast]):
+        history = known_values(dataset, member, target.series)
+        if len(history) and history.iloc[-1] != 0:
+            raise UserError(
+                f"{target.series} of {member} is not reported after {history.index[-1]}, so the forecast of {place} "
+                "would leave it out. Add its later years, or set the target for a group without it."
+            )
+
+
+def _level_goal(target: PolicyTarget, course: Course) -> float:
+    if target.value is not None:
+        return target.value
+    base = course.at(target.base_year or 0)
+    per_cent_above = (target.rise or 0) - (target.cut or 0)
+    # Below a net sink lies a larger sink.
+    return base * (1 + np.sign(base) * per_cent_above / 100)
 
 
 def _of_a_level(target: PolicyTarget, course: Course, goal: float) -> dict[str, Any]:
@@ -144,6 +201,6 @@ def _of_a_budget(target: PolicyTarget, course: Course) -> dict[str, Any]:
 
 
 def _band(goal: float, lower: float, upper: float) -> str:
-    if np.isnan(lower):
+    if np.isnan(lower - goal):
         return "unknown"
     return "missed" if goal < lower else "met" if goal >= upper else "inside"

@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from co2cast.data.dataset import Dataset
 from co2cast.data.frames import read_frame
 from co2cast.data.loading import find_region, options_for, read_with_roles, respelt
+from co2cast.data.reading.years import FIRST_YEAR, LAST_YEAR
 from co2cast.data.strict import Strict
 from co2cast.drivers import reach
 from co2cast.drivers.trends import driver_sums
@@ -27,7 +28,7 @@ class Rule(Strict):
     faster: float | None = Field(None, gt=-100, le=100)  # points a year above its trend
     reach: float | None = None  # a value, in a straight line
     change: float | None = None  # per cent of the last value, in a straight line
-    by: int | None = None
+    by: int | None = Field(None, ge=FIRST_YEAR, le=LAST_YEAR)
 
     @model_validator(mode="after")
     def _one_path(self) -> Self:

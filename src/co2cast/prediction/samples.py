@@ -7,11 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from co2cast.analysis.policy import Course
+from co2cast.errors import UserError
 
 if TYPE_CHECKING:
     from co2cast.prediction.projection import Projection
 
 PATHS = 1_000  # behind odds, and the bands of groups
+# Either limit keeps the work within 3 GB. A value takes 42 bytes as it is put in a table, and 113 while it is drawn.
+MOST_VALUES = 50_000_000
+MOST_VALUES_OF_A_REGION = 15_000_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,17 @@ class Futures:
         return Course(self.years, settled, self.central[:, series], np.hstack([past, self.paths[..., series]]))
 
 
+def require_room(count: int, values: int, values_of_a_region: int) -> None:
+    """Refuse more paths than fit in memory. Each path has so many values in all, and so many in one region."""
+    most = min(MOST_VALUES // values, MOST_VALUES_OF_A_REGION // values_of_a_region)
+    if count > most:
+        raise UserError(
+            f"{count:,} paths of {values:,} values would take too much memory. The limit is {MOST_VALUES:,} values, "
+            f"and {MOST_VALUES_OF_A_REGION:,} of one region. Lower count to {most:,}, or forecast fewer regions or "
+            "years. Another seed gives further paths."
+        )
+
+
 def futures(
     projection: "Projection", regions: Sequence[int], count: int = PATHS, seed: int = 0
 ) -> Iterator[tuple[int, Futures]]:
@@ -51,11 +66,18 @@ def summed_futures(projection: "Projection", members: Sequence[int], count: int 
     """A group: its members added up, path by path. One that does not report a part has it among its other parts."""
     data = projection.model.data
     last = int(data.last_total_years[list(members)].min())
-    central, paths, reported = np.zeros(1), np.zeros(1), np.zeros(len(data.series), bool)
+    is_part = np.isin(np.arange(len(data.series)), data.parts)
+    central = np.zeros(1)
+    paths = np.zeros(1)
+    reported = np.zeros(len(data.series), bool)
     for _, each in futures(projection, members, count, seed):
-        lacking = np.isnan(each.central[-1]) & np.isin(np.arange(len(data.series)), data.parts)
-        own = np.where(lacking & (each.years > last)[:, None], 0.0, each.central)
-        known = own[(each.years > last) & ~each.ahead]
+        lacking = is_part & np.isnan(each.central[-1])
+        never_reported = is_part & np.isnan(each.central).all(axis=0)
+        later = each.years > last
+        own = np.where(never_reported | (lacking & later[:, None]), 0.0, each.central)
+        known = own[later & ~each.ahead]
         drawn = np.concatenate([np.broadcast_to(known, (count, *known.shape)), each.paths], axis=1)
-        central, paths, reported = central + own, paths + np.where(lacking, 0.0, drawn), reported | ~lacking
+        central = central + own
+        paths = paths + np.where(lacking, 0.0, drawn)
+        reported |= ~lacking
     return Futures(each.years, last, np.where(reported, central, np.nan), np.where(reported, paths, np.nan))
