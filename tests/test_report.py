@@ -147,7 +147,7 @@ def test_each_target_keeps_its_own_words_and_none_is_met_unless_it_is_known(tmp_
         named | {"region": "r0", "value": 0, "year": 2040},
         named | {"region": "r1", "base_year": 2010, "cut": 90, "year": 2030},
         {"name": "Long ago", "series": "total", "value": 1, "year": 1990},
-        {"name": "Ample", "series": "total", "budget": 1e6, "from_year": 2024, "year": 2030},
+        {"name": "Ample", "series": "total", "budget": 1e4, "from_year": 2024, "year": 2030},
     ]
     data = monthly_data(table, None, policy=policy, region="r0")
     outlook = Model("last").fit(data).forecast(2040, scenarios={"target": {}, "goal": {}})

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from co2cast.analysis import policy
 from co2cast.data.breaks import Break, find_breaks
 from co2cast.data.checks import BOUNDS
 from co2cast.data.dataset import Dataset
@@ -108,10 +109,12 @@ class Model:
             levels: Bands to add to the 90 % one, as shares or per cent. 0.5 adds `lower_50` and `upper_50`.
 
         Raises:
-            UserError: A scenario or year is impossible, or a region that was asked for would start from an
-                unconfirmed break in its data. Of many regions, such a one is set aside.
+            UserError: A scenario, year or target is impossible, or a region that was asked for would start from
+                an unconfirmed break in its data. Of many regions, such a one is set aside.
         """
-        return Outlook.of(self, until, scenarios, regions, levels)
+        outlook = Outlook.of(self, until, scenarios, regions, levels)
+        policy.require_base_years(outlook.dataset)
+        return outlook
 
     def nowcast(
         self,

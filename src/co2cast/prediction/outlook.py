@@ -24,6 +24,7 @@ from co2cast.models.settings import require_count
 from co2cast.prediction.coherence import coherent
 from co2cast.prediction.projection import Projection
 from co2cast.prediction.requests import FURTHEST_YEARS
+from co2cast.prediction.samples import require_room
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
 
 Scenarios = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any] | Scenario]
 DEFAULT_YEARS = 20
-MAX_SAMPLES = 200_000_000  # values in one call of `paths`
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,7 +61,6 @@ class Outlook:
         if set_aside and by_name(model, regions):
             require_unbroken(set_aside, dataset.regions)
         until = checked_end(dataset, until)
-        policy.require_base_years(dataset)
         outlook = cls(model, dataset, until, _scenarios(scenarios, dataset), _levels(levels), set_aside)
         for scenario in outlook.scenarios:
             outlook._require_paths(scenario)
@@ -142,11 +141,8 @@ class Outlook:
         """
         require_count("count", count)
         require_count("seed", seed, least=0)
-        if count * len(self.frame) > MAX_SAMPLES:
-            raise UserError(
-                f"{count:,} paths of {len(self.frame):,} values are past the limit of {MAX_SAMPLES:,} values. "
-                "Lower count, or forecast fewer regions."
-            )
+        years = self.until - self.dataset.last_total_years[self.dataset.reported].min()
+        require_room(count, len(self.frame), int(years) * len(self.dataset.series))
         paths = [each.paths(count, seed) for each in self.projections]
         scenario = np.arange(len(paths), dtype=np.int16).repeat([len(each) for each in paths])
         table = paths[0] if len(paths) == 1 else pd.concat(paths, ignore_index=True)
