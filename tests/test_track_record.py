@@ -6,14 +6,16 @@ from tables import dataset_of, panel, series
 
 from co2cast.evaluation.track_record import KEYS, as_it_stood, summary, track_record
 from co2cast.reporting import track_text
+from co2cast.reporting.track_figures import track_chart
+from co2cast.workflows.on_record import ModelNames
 
 THEN = series([121, 110, 100])  # to 2002
 
 
-def published(dataset, predicted, made="2003-06-01", scenario="trend"):
+def published(dataset, predicted, made="2003-06-01", scenario="trend", model="auto"):
     stood = as_it_stood(dataset, dataset.last_year + len(predicted))
     values = {"predicted": predicted, "lower": np.array(predicted) - 5, "upper": np.array(predicted) + 5}
-    return stood.assign(scenario=scenario, run=made, made=made, **values)
+    return stood.assign(scenario=scenario, model=model, run=made, made=made, **values)
 
 
 def test_a_revision_of_the_starting_year_is_kept_apart_from_the_error():
@@ -44,6 +46,37 @@ def test_a_forecast_that_was_made_again_counts_once_and_scenarios_stay_apart():
     ]
     assert "(1 outcome) were off by 5.0 %" in track_text.finding(record, "total")
     assert "assumptions" in track_text.cautions(record, "total")[0]
+
+
+def test_each_model_has_a_record_of_its_own():
+    often = [published(THEN, [90 - day], f"2003-07-0{day}", model="gp") for day in range(1, 8)]
+    same = published(THEN, [89], "2003-06-02", model="ridge")
+    today = series([121, 110, 100, 100])
+    record = track_record([published(THEN, [95]), same, *often], today)
+    scores = summary(record, "total")
+    assert scores[["model", "n", "mape"]].to_numpy().tolist() == [["auto", 1, 5], ["gp", 7, 14], ["ridge", 1, 11]]
+    assert track_text.by_horizon(scores)["Model"].tolist() == ["auto", "gp", "ridge"]
+    assert "model gp on record (7 outcomes) were off by 14.0 %" in track_text.finding(record, "total")
+    drawn = {line.get_label().split(",")[0] for line in track_chart(record, today).axes[0].lines}
+    assert drawn == {"What happened", "auto", "gp", "ridge"}
+
+
+def test_a_model_is_its_name_settings_and_drivers():
+    def config(drivers=("gdp",), **settings):
+        return {"model": {"name": "ridge", "alpha": 1, "random_state": 0} | settings, "data": {"drivers": drivers}}
+
+    configs = [config(), config(random_state=7), config(alpha=2), config(name="gp"), config(()), config(alpha=2)]
+    names = ModelNames()
+    assert [names.of(each) for each in configs] == ["ridge", "ridge", "ridge (2)", "gp", "ridge (3)", "ridge (2)"]
+
+
+def test_a_groups_sector_starts_from_the_members_that_report_it():
+    frame = panel()
+    frame.loc[frame["region"] == "Chile", "oil"] = np.nan
+    stood = as_it_stood(dataset_of(frame, groups=[{"name": "Pair", "regions": ["Chile", "Norway"]}]), 2016)
+    row = stood.set_index(KEYS).loc["Pair", "oil", 2016]
+    last = frame.query("region == 'Norway'")["oil"].iloc[-1]
+    assert row[["origin", "start", "last"]].tolist() == pytest.approx([2015, last, last])
 
 
 def test_a_new_unit_is_no_error_of_the_forecasts_own():

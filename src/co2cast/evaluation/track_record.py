@@ -15,9 +15,9 @@ RULES = (*TREND_RULES, *MONTH_RULES)
 KEYS = ["region", "target", "year"]
 COLUMNS = [
     *KEYS, "horizon", "predicted", "actual", "lower", "upper", "error", "from_revision", "own_error",
-    "kind", "months", "scenario", "origin", "start", "start_now", *RULES, "run", "made",
+    "kind", "months", "scenario", "origin", "start", "start_now", *RULES, "run", "made", "model",
 ]  # fmt: skip
-GROUPS = ["scenario", "kind", "horizon", "months"]
+GROUPS = ["model", "scenario", "kind", "horizon", "months"]
 
 
 def as_it_stood(dataset: Dataset, until: int) -> pd.DataFrame:
@@ -51,24 +51,22 @@ def as_it_stood(dataset: Dataset, until: int) -> pd.DataFrame:
 
 
 def track_record(forecasts: Iterable[pd.DataFrame], today: Dataset) -> pd.DataFrame:
-    """A row for each prediction whose year has come in. One that was made again unchanged counts once.
+    """A row for each prediction whose year has come in. One that a model made again unchanged counts once.
 
     `error` is predicted less actual. `from_revision` is the part of it that comes from the starting year having been
     revised since, and `own_error` is the rest.
     """
     table = pd.concat(list(forecasts) or [pd.DataFrame()], ignore_index=True)
     table = table.reindex(columns=COLUMNS).dropna(subset="origin").astype({"origin": int, "year": int})
+    table["model"] = table["model"].astype("str").fillna("")
     index = RegionIndex([*today.groups, *today.regions])
     table["region"] = table["region"].map({name: index.find(name) or name for name in table["region"].unique()})
     table["actual"], table["start_now"] = (
         values_of(today, table["region"], table["target"], table[key]) for key in ("year", "origin")
     )
     table = table.dropna(subset="actual").sort_values("made", kind="stable")
-    table = table[
-        ~table.assign(predicted=table["predicted"].map("{:.9g}".format)).duplicated(
-            [*KEYS, "scenario", "origin", "predicted"]
-        )
-    ]
+    rounded = table.assign(predicted=table["predicted"].map("{:.9g}".format))
+    table = table[~rounded.duplicated([*KEYS, "model", "scenario", "origin", "predicted"])]
     error, own_error = table["predicted"] - table["actual"], rebased(table, "predicted") - table["actual"]
     table = table.assign(
         horizon=table["year"] - table["origin"], error=error, from_revision=error - own_error, own_error=own_error
@@ -84,8 +82,11 @@ def rebased(record: pd.DataFrame, column: str) -> pd.Series:
 
 
 def summary(record: pd.DataFrame, total: str) -> pd.DataFrame:
-    """The total's mean percentage errors by scenario, kind, horizon and months: as published (`mape`), the size of the
-    `revision`, and without it, for the forecast (`own_mape`) and for each rule of thumb. `coverage` is as published."""
+    """The total's mean percentage errors by model, scenario, kind, horizon and months.
+
+    They are as published (`mape`), the size of the `revision`, and without it, for the forecast (`own_mape`) and for
+    each rule of thumb. `coverage` is as published.
+    """
     rows = record[(record["target"] == total) & (record["actual"] != 0)]
     misses = {
         "mape": rows["error"],
@@ -102,7 +103,10 @@ def summary(record: pd.DataFrame, total: str) -> pd.DataFrame:
 
 
 def _of_a_group(dataset: Dataset, table: pd.DataFrame, name: str) -> pd.DataFrame:
-    members = table[table["region"].isin(dataset.member_names(name))].groupby(["target", "year"])
+    """As in its forecast, a member that does not report a part adds nothing to it."""
+    rows = table[table["region"].isin(dataset.member_names(name))]
+    unreported = rows["target"].isin(dataset.roles.parts) & rows["last"].isna()
+    members = rows[~unreported].groupby(["target", "year"])
     least = members.agg({"origin": "min", "months": "min", "heard": "max"})
     return least.join(members[list(RULES)].sum(skipna=False)).reset_index().assign(region=name)
 

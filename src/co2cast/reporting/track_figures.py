@@ -17,10 +17,11 @@ def track_chart(record: pd.DataFrame, dataset: Dataset) -> Figure:
     rows, history = rows[rows["region"] == region], known_values(dataset, region, dataset.total)
     figure, [axes] = canvas(3.4)
     axes.plot(history.loc[rows["origin"].min() - YEARS_BEFORE :], color=INK, marker=".", label="What happened")
-    paths = list(rows.groupby(["made", "run", "scenario"]))[-MOST_FORECASTS:]
-    for number, ((made, _, scenario), path) in enumerate(paths):
-        first, style = path.iloc[0], line(number)
-        label = f"From {first['origin']}, made {str(made)[:10]}" + ("" if scenario == "trend" else f", {scenario}")
+    paths = _latest_forecasts(rows)
+    for number, path in enumerate(paths):
+        first = path.iloc[0]
+        style = line(number)
+        label = _label(first)
         years, start = [first["origin"], *path["year"]], [first["start"]]
         axes.plot(years, [*start, *path["predicted"]], marker="o", markersize=3, label=label, **style)
         if number == len(paths) - 1:
@@ -32,3 +33,18 @@ def track_chart(record: pd.DataFrame, dataset: Dataset) -> Figure:
     axes.set_title(short(f"{region}: {roles.subject}", 52))
     legend_below(figure, *axes.get_legend_handles_labels())
     return figure
+
+
+def _latest_forecasts(rows: pd.DataFrame) -> list[pd.DataFrame]:
+    """Oldest first. The models take turns, so that one which is run often does not crowd the others out."""
+    keys = ["made", "run", "scenario"]
+    newest_first = rows.drop_duplicates(keys).sort_values(keys, ascending=False)
+    turn = newest_first.groupby("model").cumcount()
+    shown = newest_first.loc[turn.sort_values(kind="stable").index[:MOST_FORECASTS], keys]
+    return [path for _, path in rows.merge(shown).groupby(keys)]
+
+
+def _label(row: pd.Series) -> str:
+    start = f"{short(row['model'], 24)}, from" if row["model"] else "From"
+    scenario = "" if row["scenario"] == "trend" else f", {row['scenario']}"
+    return f"{start} {row['origin']}, made {str(row['made'])[:10]}{scenario}"

@@ -14,6 +14,7 @@ def by_horizon(scores: pd.DataFrame, rules: dict[str, str] | None = None) -> pd.
     """`rules` are those to show, with their headings."""
     rules = rules or {name: name for name in RULES}
     columns = {
+        "Model": scores["model"] if scores["model"].nunique() > 1 else "",
         "Scenario": scores["scenario"] if set(scores["scenario"]) != {"trend"} else "",
         "Made": [_lead(row.kind, row.horizon, row.months) for row in scores.itertuples()],
         "Cases": scores["n"],
@@ -38,14 +39,16 @@ def key(scores: pd.DataFrame) -> str:
 
 def finding(record: pd.DataFrame, total: str) -> str:
     """Of the trend scenario. Any other is a forecast only if its assumptions came true."""
-    scores, sentences = summary(record[record["scenario"] == "trend"], total), []
-    for kind, rows in scores.groupby("kind"):
+    scores = summary(record[record["scenario"] == "trend"], total)
+    sentences = []
+    for (model, kind), rows in scores.groupby(["model", "kind"]):
         count = int(rows["n"].sum())
         own, last = (rows[name] @ rows["n"] / count for name in ("own_mape", "last"))
         beside = "" if pd.isna(last) else f"; repeating the last value, by {last:.1f} %"
-        subject = f"The {kind}s on record ({counted(count, 'outcome')})"
+        whose = f" of the model {model}" if model else ""
+        subject = f"The {kind}s{whose} on record ({counted(count, 'outcome')})"
         sentences.append(f"{subject} were off by {own:.1f} % on average, revisions aside{beside}.")
-    if 0 < scores["n"].sum() < FEW:
+    if (scores.groupby("model")["n"].sum() < FEW).any():
         sentences.append("So few outcomes are mostly luck.")
     return " ".join(sentences) or "No forecast of the total on its trend has an outcome yet."
 
@@ -57,6 +60,9 @@ def cautions(record: pd.DataFrame, total: str) -> list[str]:
         notes.append("Some forecasts were made from a table in another unit. Only their own errors mean anything.")
     if set(rows["scenario"]) - {"trend"}:
         notes.append("A scenario other than trend also misses as far as its assumptions did not come true.")
+    cases = {frozenset(map(tuple, own[["region", "origin", "year"]].to_numpy())) for _, own in rows.groupby("model")}
+    if len(cases) > 1:
+        notes.append("The models did not forecast the same cases. Set each beside its own rules of thumb.")
     return notes
 
 

@@ -25,7 +25,8 @@ def score(settings: Settings) -> Finished:
         return Finished("", {}, tables={"track_record": record})
     scores = summary(record, dataset.total)
     with job.run(f"score to {dataset.last_year}") as run:
-        run.log({"runs": record["run"].nunique()}, metrics := _metrics(scores))
+        metrics = _metrics(scores, record)
+        run.log({"runs": record["run"].nunique()}, metrics)
         run.results.write_table("track_record", record)
         run.results.write_table("track_summary", scores)
         if len(scores):
@@ -38,7 +39,17 @@ def score(settings: Settings) -> Finished:
     return Finished(run.id, dict(metrics), tables={"track_record": record, "track_summary": scores})
 
 
-def _metrics(scores: pd.DataFrame) -> dict[str, float]:
+def _metrics(scores: pd.DataFrame, record: pd.DataFrame) -> dict[str, float]:
+    """Each model's, under its name. Those of the model that was used last stand without a name too."""
+    by_model = {model: _metrics_of_a_model(rows) for model, rows in scores.groupby("model")}
+    last_used = record.groupby("model")["made"].max().idxmax()
+    metrics = dict(by_model.get(last_used, {}))
+    for model, own in by_model.items():
+        metrics |= {f"{model}.{key}": value for key, value in own.items()}
+    return metrics
+
+
+def _metrics_of_a_model(scores: pd.DataFrame) -> dict[str, float]:
     metrics: dict[str, float] = {}
     for row in scores[scores["scenario"] == "trend"].to_dict("records"):
         lead = f"h{row['horizon']}" + (f"_m{row['months']}" if row["months"] else "")
