@@ -5,6 +5,13 @@ import pandas as pd
 import pytest
 from workspaces import BARE, edit
 
+from co2cast import UserError
+from co2cast.data.roles import Roles
+from co2cast.project.workspace import Workspace
+from co2cast.tracking.identity import Identity
+from co2cast.tracking.registry import Registry
+from co2cast.tracking.store import Store
+
 BAD = "model=basic model.learning_rate=0.000001 model.epochs=1 'model.widths=[2,2,2]'"
 
 
@@ -44,6 +51,25 @@ def test_rollback_retraces_every_promotion_and_a_damaged_champion_can_be_replace
         path.write_bytes(b"")
     co2cast("train data=toy model=ratio")
     assert "version 3 is now the champion" in co2cast("promote data=toy").out
+
+
+@pytest.mark.parametrize(("promoted", "returning"), [([1, 2, 3], [1]), ([3, 1, 2, 1], [3]), ([2, 3], [])])
+def test_rollback_passes_over_a_deleted_version(workspace, client, promoted, returning):
+    roles = Roles(name="toy", path="data/toy.csv", target="total")
+    store = Store(Workspace(workspace))
+    run_id = client.create_run(store.experiment("toy")).info.run_id
+    client.create_registered_model("toy", Identity.of(roles).tags())
+    for _ in range(3):
+        client.create_model_version("toy", f"runs:/{run_id}/model", run_id)
+    registry = Registry.of(store, roles, Identity.of(roles))
+    for number in promoted:
+        registry.promote(registry.version(number))
+    client.delete_model_version("toy", "2")
+    for number in returning:
+        registry.roll_back()
+        assert client.get_model_version_by_alias("toy", "champion").version == number
+    with pytest.raises(UserError, match="none to go back to"):
+        registry.roll_back()
 
 
 def test_predict_answers_row_for_row_whatever_the_files_spelling(workspace, co2cast):

@@ -17,6 +17,10 @@ from co2cast.tracking.store import LONGEST_DESCRIPTION, Store
 
 CHALLENGER, CHAMPION = "challenger", "champion"
 ALIASES = "The challenger is the latest version. The champion is the one that was promoted, which forecasts use."
+REMEDIES = {
+    CHALLENGER: "Run co2cast train, or choose a version=.",
+    CHAMPION: "Run co2cast promote, with version= for any but the challenger.",
+}
 PREDECESSORS = "co2cast.earlier_champions"  # oldest first
 
 
@@ -94,7 +98,7 @@ class Registry:
         if isinstance(reference, str):
             if found := self.alias(reference):
                 return found
-            raise UserError(f"Model {self.name!r} has no {reference} yet. Run co2cast promote, or choose a version=.")
+            raise UserError(f"Model {self.name!r} has no {reference} yet, or it was deleted. {REMEDIES[reference]}")
         versions = {version.number: version for version in self.versions()}
         if reference not in versions:
             raise UserError(f"Model {self.name!r} has no version {reference}. It has: {listing(versions, 20)}.")
@@ -113,21 +117,27 @@ class Registry:
     def roll_back(self) -> tuple[VersionRecord, VersionRecord]:
         """The champion that steps down, and the one that returns."""
         champion = self.version(CHAMPION)
+        others = {version.number: version for version in self.versions() if version.number != champion.number}
         earlier = _predecessors(champion)
-        while earlier and not self._belongs(int(earlier[-1])):
-            earlier.pop()
-        if not earlier:
-            raise UserError(
-                f"Version {champion.number} is the first champion of {self.name!r}: there is none to go back to."
-            )
-        previous = self.version(int(earlier[-1]))
-        self.record(champion, "co2cast.rolled_back", f"to version {previous.number}")
-        self._make_champion(previous, earlier[:-1])
-        return champion, previous
+        while earlier:
+            previous = others.get(int(earlier.pop()))
+            if previous and self._can_return(previous):
+                self.record(champion, "co2cast.rolled_back", f"to version {previous.number}")
+                self._make_champion(previous, earlier)
+                return champion, previous
+        raise UserError(
+            f"Version {champion.number} is the first champion of {self.name!r} that is still kept: there is none to "
+            "go back to. Choose another with co2cast promote version=NUMBER."
+        )
 
-    def _belongs(self, number: int) -> bool:
-        """Whether a version predicts what the name means. Its run's params say what it does predict."""
-        params = self.store.params(self.version(number).run_id)
+    def _can_return(self, version: VersionRecord) -> bool:
+        """Whether its run is still kept, and it predicts what the name means. The run's params say what it predicts."""
+        try:
+            params = self.store.params(version.run_id)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+            return False
         stored = {key: params.get(f"data.{key}", getattr(self.roles, key)) for key in ("name", "region", "target")}
         return Identity.of(self.roles.model_copy(update=stored)).means(self.identity)
 
