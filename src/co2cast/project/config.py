@@ -23,6 +23,7 @@ from omegaconf.errors import OmegaConfBaseException
 from co2cast.errors import UserError, unknown
 from co2cast.project import layers
 from co2cast.project.layers import Files
+from co2cast.project.options import key_of
 from co2cast.project.text import escaped, unescaped
 from co2cast.project.workspace import Workspace
 
@@ -32,9 +33,12 @@ if TYPE_CHECKING:
 GROUPS = ("data", "model", "eval", "space", "paper")
 # Their values are users' own words, to be taken as typed.
 TEXT_KEYS = (
-    "data.path", "data.target", "data.region", "explain.task", "from", "policy", "reason", "search.name",
-    "search.storage",
+    "data.name", "data.path", "data.place", "data.region", "data.region_column", "data.source", "data.target",
+    "data.title", "data.year_column", "explain.task", "from", "policy", "reason", "search.name", "search.storage",
 )  # fmt: skip
+# Their values hold users' names among Hydra's brackets. So do those of all the dataset's roles.
+NAME_KEYS = ("baselines", "eval.drivers", "explain", "levers", "models", "scenarios", "search", "trusted")
+ADDRESS_KEYS = ("out", "workers")  # taken as typed, but for their interpolations
 
 
 class _PastHydra(BaseException):
@@ -85,7 +89,8 @@ def _launch(
         try:
             job = HydraConfig.get()
             settings = settings_from(composed, list(job.overrides.task) if multirun else overrides)
-            if multirun and settings.out and "${" not in "".join(overrides):
+            named_apart = any(key_of(each) == "out" and "${" in each for each in overrides)
+            if multirun and settings.out and not named_apart:
                 settings = settings.model_copy(update={"out": f"{settings.out}/{job.job.num}"})
             task(settings)
         except Exception as error:
@@ -127,22 +132,36 @@ def resolved(config: DictConfig) -> dict[str, Any]:
 
 
 def as_text(override: str, multirun: bool = False) -> str:
-    """Quote a value that Hydra's grammar would refuse or misread, such as data.target=CO₂ (kt)."""
-    key, _, value = override.partition("=")
+    """The override as Hydra must be given it, so that a user's words are neither misread nor interpolated."""
+    typed_key, equals, value = override.partition("=")
+    key = key_of(override)
+    if not equals:
+        return override
     if key == "scenario":  # to Hydra the folder is a group, whose files it would merge and interpolate
-        return f"scenarios={value}"
-    if key.startswith("data.") and key.count(".") == 1 and key not in TEXT_KEYS and _is_role(key.removeprefix("data.")):
-        return f"++{override}"  # a dataset's file need not mention every role
-    if key not in (*TEXT_KEYS, "out", "workers") or value == "null" or re.fullmatch(r"'.*'|\".*\"|\d{1,4}", value):
-        return override
-    if multirun and re.match(r"['\"]", value):
-        return override
+        typed_key = key = "scenarios"
+    if typed_key.startswith("data.") and _is_role(typed_key.removeprefix("data.")):
+        typed_key = f"++{key}"  # a dataset's file need not mention every role
+    if key in (*GROUPS, "models", "baselines") and "${" in value:
+        raise UserError(f"{key}= takes the name of a file in conf/, which {value!r} is not.")
+    if key in (*TEXT_KEYS, *NAME_KEYS) or key.startswith("data."):
+        value = escaped(value)
+    if key in (*TEXT_KEYS, *ADDRESS_KEYS) and _needs_quotes(value, multirun):
+        alternatives = value.split(",") if multirun else [value]
+        value = ",".join(map(_quoted, alternatives))
+    return f"{typed_key}={value}"
 
-    def quoted(text: str) -> str:
-        text = escaped(text) if key in TEXT_KEYS else text
-        return "'" + re.sub(r"(\\*)('|$)", lambda match: match[1] * 2 + (match[2] and r"\'"), text) + "'"
 
-    return f"{key}={','.join(map(quoted, value.split(',') if multirun else [value]))}"
+def _needs_quotes(value: str, multirun: bool) -> bool:
+    """Hydra's grammar would refuse or misread plain text such as CO₂ (kt)."""
+    if multirun and value.startswith(("'", '"')):
+        return False
+    return not re.fullmatch(r"null|'.*'|\".*\"|\d{1,4}", value)
+
+
+def _quoted(text: str) -> str:
+    """Between quotes, Hydra reads backslashes as escapes only where a quote follows them."""
+    inside = re.sub(r"(\\*)('|$)", lambda match: match[1] * 2 + (match[2] and r"\'"), text)
+    return f"'{inside}'"
 
 
 def _is_role(name: str) -> bool:
