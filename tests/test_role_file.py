@@ -59,3 +59,13 @@ def test_any_style_of_yaml_can_be_edited(text):
     before = roles_in(text)
     written = edited(text, before, after := changed(before, "b")).decode()
     assert roles_in(written) == after and ("# kept" in written) == ("# kept" in text)
+
+
+def test_a_target_can_be_appended_to_a_new_file_and_after_any_edit():
+    text = edited(None, BLANK, BLANK).decode()
+    for number, change in enumerate([{}, {"place": "Here"}, {"drivers": ("gdp",), "year_column": "Year"}]):
+        before = roles_in(text)
+        text = edited(text, before, before.model_copy(update=change)).decode()
+        text += f"  - {{name: Act, series: ghg, value: {number}, year: 2035}}\n"
+    assert [target.value for target in roles_in(text).policy] == [0, 1, 2]
+    assert roles_in(text).place == "Here"

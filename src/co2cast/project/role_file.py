@@ -29,6 +29,8 @@ COMMENTS = {
     "subtasks": "Sectors to predict with it.",
     "drivers": "What is known of a year before its emissions are.",
     "indicators": "Monthly or quarterly series, from which `nowcast` estimates the years since the last inventory.",
+    "emission_factors": "What one unit of a physical indicator emits, in the unit of the total.\n"
+    "  [{indicator: hard_coal, factor: 0.0024}]",
     "sums": "Totals and their terms. Predicted parts sum to their total, and a total that the table lacks is derived.\n"
     "  [{total: co2, of: [coal_co2, oil_co2]}]",
     "activities": "What burns into each part, or into the target. This helps accuracy more than anything else here.\n"
@@ -42,10 +44,13 @@ COMMENTS = {
     "  [{region: Estonia, column: co2, year: 2020}]",
     "units": "The units of columns.\n  [{unit: Mt CO2, columns: [co2, coal_co2]}]",
     "labels": "What reports call a column.\n  [{column: coal_co2, label: Coal}]",
+    "iamc_variables": "What forecast_iamc.csv calls a series, if not by its label.\n"
+    '  [{column: co2, variable: "Emissions|CO2|Energy and Industrial Processes"}]',
     "kaya": "Which drivers are population, GDP and energy.\n  {population: people, gdp: gdp, energy: [coal_use]}",
     "groups": "Regions that are also forecast together.\n  [{name: Nordics, regions: [Sweden, Norway, Denmark]}]",
-    "policy": "Targets: a cut with its base_year, a value, or a budget with its from_year. region: may name a group.\n"
-    "  [{name: Net zero, series: co2, base_year: 1990, cut: 100, year: 2050, source: the climate act}]",
+    "policy": "Targets: a cut or a rise in per cent with its base_year, a value, or a budget with its from_year.\n"
+    "region: may name a group. Add each target as a line at the end of this file, as in\n"
+    "  - {name: Net zero, series: co2, base_year: 1990, cut: 100, year: 2050, source: the climate act}",
 }
 
 
@@ -59,7 +64,9 @@ def edited(existing: str | None, before: Roles, after: Roles) -> bytes:
     # What another key repeats by an alias cannot be changed alone.
     has_aliases = any(isinstance(token, yaml.AliasToken) for token in tokens)
     spans, text = _spans(tokens), existing if existing.endswith("\n") else f"{existing}\n"
-    end = text.index("\n", len(text[: max(end for _, end in spans.values())].rstrip())) + 1
+    ends = [end for _, end in spans.values()]
+    end = ends[-2] if list(spans)[-1] == "policy" and len(ends) > 1 else ends[-1]
+    end = text.index("\n", len(text[:end].rstrip())) + 1
     added = "".join(_commented(key, new[key]) for key in new if new[key] != old[key] and key not in spans)
     margin = " " * blocks[0].start_mark.column
     text = text[:end] + indent(added, margin) + text[end:]
@@ -116,7 +123,7 @@ def _commented(key: str, value: Any) -> str:
 
 def _entry(key: str, value: Any, comments: Sequence[str] = ()) -> str:
     """A list of mappings has a line for each, or for each of its keys if that would be too long."""
-    is_table = isinstance(value, list) and value and isinstance(value[0], Mapping)
+    is_table = isinstance(value, list) and (key == "policy" or (value and isinstance(value[0], Mapping)))
     first = f"{key}:" if is_table else f"{key}: {_inline(value)}"
     lines = ["  ".join([first, *comments[:1]]), *(f"  {comment}" for comment in comments[1:])]
     for item in value if is_table else ():
