@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from tables import dataset_of, panel, ragged
+from tables import dataset_of, panel, ragged, series
 
-from co2cast import Dataset, Model
+from co2cast import Model, UserError
+from co2cast.data.roles import Roles
 from co2cast.reporting.iamc import iamc_table
+from co2cast.reporting.iamc_names import unit_of, variables_of
 
 KEYS = ["Model", "Scenario", "Region", "Variable", "Unit"]
 
@@ -42,16 +46,47 @@ def test_it_holds_the_past_and_the_forecast_and_its_parts_add_up_whatever_the_ga
     assert values.loc[("Emissions|CO2", "trend", "Andes"), 2010] == pytest.approx(past)
 
 
+BARE = series([5, 4, 3, 2])
+
+
 @pytest.mark.parametrize(
-    ("unit", "variable", "yearly"),
-    [("kt CO2-eq", "Emissions|Kyoto Gases", "kt CO2-eq/yr"), ("t/yr", "Emissions|Total", "t/yr")],
+    ("label", "unit", "variable", "yearly"),
+    [
+        ("Total", "Mt CO2e", "Kyoto Gases", "Mt CO2-equiv/yr"),
+        ("Total", "kt CO2-eq", "Kyoto Gases", "kt CO2-equiv/yr"),
+        ("Total", "MtCO₂e per annum", "Kyoto Gases", "Mt CO2-equiv/yr"),
+        ("Total", "million tonnes of carbon dioxide equivalent a year", "Kyoto Gases", "Mt CO2-equiv/yr"),
+        ("Total", "Gg CO2 eq. yr-1", "Kyoto Gases", "kt CO2-equiv/yr"),
+        ("Total", "Mt CO2 p.a.", "CO2", "Mt CO2/yr"),
+        ("Total", "t/a", "Total", "t/yr"),
+        ("Total", "Mt C / year", "Total", "Mt C/yr"),
+        ("Greenhouse gases", "Mt", "Kyoto Gases", "Mt CO2-equiv/yr"),
+        ("Total CO2e", "thousand tonnes", "Kyoto Gases", "kt CO2-equiv/yr"),
+        ("Fossil CO2", "Mt CO2e", "CO2", "Mt CO2/yr"),
+        ("Fossil emissions", "Mt CO2e", "CO2", "Mt CO2/yr"),
+        ("Carbon dioxide (MtCO2e)", "Mt CO2e", "CO2", "Mt CO2/yr"),
+        ("GHG emissions, CO2 only", "Mt CO2e", "CO2", "Mt CO2/yr"),
+        ("Methane", "Mt CO2e", "CH4", "Mt CO2-equiv/yr"),
+        ("Non-CO2 gases", "Mt CO2e", "Kyoto Gases|Non-CO2 gases", "Mt CO2-equiv/yr"),
+        ("Coal", "Mt CO2", "CO2|Coal", "Mt CO2/yr"),
+        ("Oil", "Mt CO2e", "Kyoto Gases|Oil", "Mt CO2-equiv/yr"),
+    ],
 )
-def test_the_unit_tells_which_gases_it_is(unit, variable, yearly):
-    roles = {"subtasks": [], "sums": [], "activities": [], "units": [{"unit": unit, "columns": ["total"]}]}
-    assert iamc_table(outlook_of(panel(), **roles)).loc[0, ["Variable", "Unit"]].tolist() == [variable, yearly]
+def test_the_total_has_the_formats_name_and_unit(label, unit, variable, yearly):
+    described = {"labels": [{"column": "total", "label": label}], "units": [{"unit": unit, "columns": ["total"]}]}
+    dataset = replace(BARE, roles=Roles.parse(BARE.roles.model_dump() | described, "The roles"))
+    found = variables_of(dataset)["total"]
+    assert (found, unit_of(dataset, "total", found)) == (f"Emissions|{variable}", yearly)
 
 
-def test_one_sector_or_gas_is_not_passed_off_as_the_whole():
-    for target, unit, variable in (("coal", "Mt CO2", "CO2|Coal"), ("oil", "Mt CO2e", "Kyoto Gases|Oil")):
-        data = Dataset.from_frame(panel(), target=target, units=[{"unit": unit, "columns": [target]}])
-        assert iamc_table(Model("last").fit(data).forecast())["Variable"].iloc[0] == f"Emissions|{variable}"
+def test_a_role_names_the_variables_and_other_parts_follow_their_total():
+    total, supply = "Emissions|CO2|Energy", "Emissions|CO2|Energy|Oil"
+    named = [{"column": "total", "variable": total}, {"column": "coal", "variable": supply}]
+    units = [{"unit": "Mt CO2e", "columns": ["total"]}]
+    table = iamc_table(outlook_of(panel(), iamc_variables=named, units=units, region="Chile"))
+    in_2010 = table[table["Scenario"] == "trend"].set_index("Variable")[2010]
+    actual = panel().query("region == 'Chile' and year == 2010").iloc[0]
+    assert in_2010[[total, supply, f"{supply} (oil)"]].tolist() == actual[["total", "coal", "oil"]].tolist()
+    assert set(table["Unit"]) == {"Mt CO2/yr"}
+    with pytest.raises(UserError, match="twice"):
+        dataset_of(panel(), iamc_variables=[each | {"variable": total} for each in named])
