@@ -75,7 +75,8 @@ def confirmed_cells(dataset: Dataset, columns: Sequence[str], values: np.ndarray
     confirmed = np.zeros(values.shape, bool)
     for entry in dataset.roles.breaks:
         if entry.column in columns and entry.year in dataset.years:
-            cells = regions_of(entry, dataset), dataset.position(entry.year), slice(None), columns.index(entry.column)
+            position = np.flatnonzero(dataset.years == entry.year)[0]
+            cells = regions_of(entry, dataset), position, slice(None), columns.index(entry.column)
             confirmed[cells] |= _is_covered(entry, dataset, values[cells], usual[cells])
     return confirmed
 

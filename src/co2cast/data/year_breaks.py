@@ -22,7 +22,7 @@ def find_breaks(dataset: Dataset) -> list[Break]:
     before = _before(values)
     names = (*dataset.series, *dataset.driver_names)
 
-    broken = np.dstack([_in_series(dataset), _in_drivers(dataset)])
+    broken = np.dstack([jumps_in_series(dataset), _in_drivers(dataset)])
     is_recent = dataset.years > dataset.last_total_years[:, None] - dataset.constants.break_years
     broken &= (is_recent & dataset.has_total[:, None])[..., None]
 
@@ -44,7 +44,8 @@ def _latest_years(dataset: Dataset) -> Dataset:
     return replace(dataset, years=dataset.years[kept], **grids)
 
 
-def _in_series(dataset: Dataset) -> np.ndarray:
+def jumps_in_series(dataset: Dataset) -> np.ndarray:
+    """The unconfirmed jumps that matter, in any year."""
     constants, parts = dataset.constants, dataset.parts[:-1]
     now = dataset.emissions
     before = _before(now)
@@ -73,12 +74,12 @@ def _in_series(dataset: Dataset) -> np.ndarray:
         net_effect = np.abs(np.nansum(moved[..., parts], axis=-1, keepdims=True))
         is_traded = net_effect < at_stake[..., parts] / 2
         unusual[..., parts] &= ~is_traded
-    broken = unusual & _matters(dataset, at_stake, now)
+    matters = _matters(dataset, at_stake, now)
+    broken = unusual & matters
     if dataset.parts:
         # The residual is no cell. If it jumps, and no part explains that, the total is at fault.
         is_explained = (broken | is_real)[..., parts].any(axis=-1) | is_real[..., 0]
-        total_moved_alone = at_stake[..., 0] > at_stake[..., -1] / 2
-        broken[..., 0] |= broken[..., -1] & total_moved_alone & ~is_explained
+        broken[..., 0] |= broken[..., -1] & matters[..., 0] & ~is_explained
         broken[..., -1] = False
     return broken
 

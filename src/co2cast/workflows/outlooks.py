@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from co2cast.analysis import policy
 from co2cast.data.dataset import Dataset
 from co2cast.drivers.scenarios import Scenario
 from co2cast.prediction.model import Model
@@ -19,7 +20,9 @@ def scenarios_of(job: Job, dataset: Dataset) -> list[Scenario]:
 
 
 def outlook_of(job: Job, model: Model) -> Outlook:
-    return Outlook.of(model, job.settings.until, scenarios_of(job, model.data), regions=None, levels=())
+    outlook = Outlook.of(model, job.settings.until, scenarios_of(job, model.data), regions=None, levels=())
+    policy.require_base_years(outlook.dataset)
+    return outlook
 
 
 def write_outlook(results: Results, ahead: Outlook) -> dict[str, pd.DataFrame]:
