@@ -4,12 +4,12 @@ import pytest
 from tables import dataset_of, panel, series
 
 from co2cast import Model, OLSRegressor, RidgeRegressor
-from co2cast.analysis import kaya
 from co2cast.data.quality import coverage, disguised, jumps
-from co2cast.drivers.reach import trend_only
 from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.importance import explain
 from co2cast.evaluation.splits import Shuffled
+from co2cast.forecasters.reach import trend_only
+from co2cast.outlook import kaya
 
 NORWAY = dataset_of(panel(), region="Norway")
 LAST = panel().query("region == 'Norway'").iloc[-1]

@@ -9,8 +9,8 @@ from tables import monthly, monthly_data, wide
 
 import co2cast
 from co2cast import Dataset, Model, UserError
-from co2cast.forecasters.months.like import LikeMonths
-from co2cast.forecasters.months.model import MonthStep
+from co2cast.base_path.months.like import LikeMonths
+from co2cast.base_path.months.model import MonthStep
 
 TABLE, MONTHS = monthly()
 BAND = ["predicted", "lower", "upper"]

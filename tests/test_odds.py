@@ -8,10 +8,10 @@ import pytest
 from tables import ENERGY_ROLES, energy, energy_data, series, wide
 
 from co2cast import Dataset, Model, UserError, backtest, starter
-from co2cast.analysis import policy
 from co2cast.data import borrowed
 from co2cast.data.roles import PolicyTarget
-from co2cast.forecasters.trend import standing
+from co2cast.forecasters.change import trend_features
+from co2cast.outlook import policy
 from co2cast.reporting import outlook_text
 
 HERE, PARTS = "r5", ENERGY_ROLES["parts"]
@@ -159,7 +159,7 @@ def test_without_kaya_the_steadiest_driver_that_demand_follows_stands_in_for_pop
     kaya = {"population": "population", "gdp": "gdp_usd2011", "energy": ["energy_twh"]}
     balances = [{"supplies": ["energy_twh"], "follows": ["gdp_usd2011", "population"]}]
     named, followed, neither = (
-        standing.emissions_per_head(Dataset.from_frame(frame, **roles, **extra))[:, 2:]
+        trend_features.emissions_per_head(Dataset.from_frame(frame, **roles, **extra))[:, 2:]
         for extra in ({"kaya": kaya}, {"balances": balances}, {})
     )
     assert named.any() and np.array_equal(named, followed) and not neither.any()

@@ -7,8 +7,8 @@ import pytest
 from tables import dataset_of, monthly, monthly_data, panel, series
 
 from co2cast import Model, UserError, load
-from co2cast.analysis import policy
 from co2cast.data.roles import Roles
+from co2cast.outlook import policy
 
 PAIR = [{"name": "Pair", "regions": ["Chile", "Norway"]}]
 ACT = {"name": "Act", "series": "total", "year": 2030, "region": "Norway"}

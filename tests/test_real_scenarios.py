@@ -6,7 +6,7 @@ from tables import wide
 
 from co2cast import Dataset, Model
 from co2cast.forecasters import catalog
-from co2cast.prediction.effects import effects
+from co2cast.outlook.effects import effects
 
 COUNTRIES = (
     "AUT BEL BGR HRV CYP CZE DNK EST FIN FRA DEU GRC HUN IRL ITA LVA LTU LUX MLT NLD POL PRT ROU SVK SVN ESP SWE "

@@ -11,7 +11,7 @@ from tables import monthly, monthly_data
 from co2cast import Model, backtest
 from co2cast.data.roles import Roles
 from co2cast.evaluation.own_record import own_record
-from co2cast.prediction import cautions
+from co2cast.outlook import cautions
 from co2cast.reporting import answers, outlook_figures, outlook_tables
 from co2cast.reporting.record import Evidence, Provenance
 from co2cast.reporting.report import Report

@@ -11,7 +11,7 @@ from co2cast import Dataset, Model, UserError, backtest
 from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.importance import explain, unclear
 from co2cast.evaluation.splits import Backtest
-from co2cast.prediction.effects import effects
+from co2cast.outlook.effects import effects
 from co2cast.reporting import outlook_figures, outlook_text
 
 HERE, END = "r5", 2035

@@ -18,7 +18,6 @@ prior: {wmtl_growth: 30, elasticity: 5}  # the weights before any evidence; the 
 origins: 8    # of the inner backtest
 caution: 40.0 # how firmly the weights keep to the prior
 trend:  # where emissions head when nothing is stated
-  _target_: co2cast.forecasters.trend.model.Trend
   half_life: 20.0
   penalty: 1.0
   main_weight: 0.8  # 1 leaves the sectors out

@@ -4,7 +4,6 @@ _target_: co2cast.forecasters.change.elasticity.Elasticity
 penalty: 3.0
 half_life: 10.0
 trend:  # where emissions head when nothing is stated
-  _target_: co2cast.forecasters.trend.model.Trend
   half_life: 20.0
   penalty: 1.0
   main_weight: 0.8  # 1 leaves the sectors out

@@ -16,7 +16,6 @@ ensemble: 3
 device: ${device}
 random_state: ${seed}
 trend:  # where emissions head when nothing is stated
-  _target_: co2cast.forecasters.trend.model.Trend
   half_life: 20.0
   penalty: 1.0
   main_weight: 0.8  # 1 leaves the sectors out

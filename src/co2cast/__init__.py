@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from co2cast.errors import Caution as Caution
     from co2cast.errors import UserError as UserError
     from co2cast.evaluation.backtest import backtest as backtest
+    from co2cast.outlook.outlook import Outlook as Outlook
     from co2cast.prediction.model import Model as Model
     from co2cast.prediction.model import load as load
-    from co2cast.prediction.outlook import Outlook as Outlook
     from co2cast.search.tuning import tune as tune
 
 # MLflow and DVC phone home unless told not to, and read these when they are imported.
@@ -25,7 +25,7 @@ _EXPORTS = {
     "starter": "data.frames",
     "Dataset": "data.dataset",
     "Model": "prediction.model",
-    "Outlook": "prediction.outlook",
+    "Outlook": "outlook.outlook",
     "load": "prediction.model",
     "backtest": "evaluation.backtest",
     "tune": "search.tuning",

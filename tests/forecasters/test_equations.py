@@ -8,7 +8,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from tables import by_name, dataset_of, panel, series
 
 from co2cast import Model, OLSRegressor, backtest
-from co2cast.drivers.trends import damped_trend
+from co2cast.base_path.driver_trends import damped_trend
 from co2cast.forecasters.baselines import Damped, Drift, Last, Ratio
 from co2cast.forecasters.blend import Blend
 from co2cast.forecasters.change.elasticity import Elasticity
@@ -16,9 +16,9 @@ from co2cast.forecasters.change.growth import GrowthWMTL
 from co2cast.forecasters.change.regressor import binned
 from co2cast.forecasters.change.scale import change, changed
 from co2cast.forecasters.levels import Levels
+from co2cast.forecasters.limits import coherent
 from co2cast.models.median import median_regression
-from co2cast.prediction.calibration import conformal_quantile
-from co2cast.prediction.coherence import coherent
+from co2cast.uncertainty.calibration import conformal_quantile
 
 HERE = np.array([0])
 TOY = dataset_of(panel())

@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 from tables import dataset_of, energy, energy_data, panel, ragged, rows_of
 
-from co2cast.drivers import factors
-from co2cast.forecasters.change import history, terms
+from co2cast.forecasters import factors
+from co2cast.forecasters.change import history, terms, trend_features
 from co2cast.forecasters.change.step import Step
-from co2cast.forecasters.trend import standing
 
 FRAME = panel(("Norway", "Chile", "Peru"), range(2000, 2014))
 FRAME["coal"] *= np.exp(np.random.default_rng(0).normal(0, 0.06, len(FRAME)))  # badly measured
@@ -86,7 +85,7 @@ def test_catching_up_is_emissions_per_head_against_the_median_regions():
 def test_a_series_own_trend_is_the_mean_of_two_recent_means():
     clipped = {year: np.clip(value, -0.12, 0.12) for year, value in GROWTH.items()}
     expected = (recent(clipped, 4, prior_years=0.5) + recent(clipped, 10, prior_years=0.5)) / 2
-    assert STEP.past(standing.own_trend)[0, COAL] == pytest.approx(expected, rel=0.01)
+    assert STEP.past(trend_features.own_trend)[0, COAL] == pytest.approx(expected, rel=0.01)
 
 
 STATISTICS = [

@@ -11,13 +11,13 @@ import pandas as pd
 
 from co2cast.data.dataset import FEWEST_YEARS, Dataset
 from co2cast.data.rows import Rows
-from co2cast.drivers.paths import Path, path_from_origin
 from co2cast.errors import counted, listing
 from co2cast.evaluation.splits import TEST_YEARS, Backtest, Fold, Forward, Split
-from co2cast.prediction.bands import Spread
-from co2cast.prediction.effects import unknown_share
-from co2cast.prediction.errors import MODES, Mode
+from co2cast.outlook.effects import unknown_share
 from co2cast.prediction.model import Model
+from co2cast.scenarios.stated import Path, path_from_origin
+from co2cast.uncertainty.bands import Spread
+from co2cast.uncertainty.errors import MODES, Mode
 
 FORECAST_HORIZONS = (1, 5, 10)
 MOST_TEST_YEARS = 30

@@ -9,11 +9,11 @@ import pandas as pd
 from co2cast.data.dataset import Dataset
 from co2cast.data.quality import within_regions
 from co2cast.data.rows import Rows
-from co2cast.drivers.reach import imposed_signs
 from co2cast.errors import UserError
 from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.splits import Fold
 from co2cast.forecasters.protocol import follows_roles
+from co2cast.forecasters.reach import imposed_signs
 from co2cast.prediction.model import Model
 
 CAVEAT = "This shows what the model leans on. It is association, not cause."

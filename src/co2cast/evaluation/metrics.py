@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from co2cast.data.dataset import Dataset
-from co2cast.prediction.calibration import LEVEL
+from co2cast.uncertainty.calibration import LEVEL
 
 ERRORS = ("mse", "rmse", "mae", "mape", "wape", "r2")
 LABELS = {"mse": "standardised MSE", "rmse": "RMSE", "mae": "MAE", "mape": "MAPE %", "wape": "WAPE %", "r2": "R²"}

@@ -9,7 +9,7 @@ from co2cast.data.dataset import Dataset
 from co2cast.data.months import last_month
 from co2cast.data.reading.regions import RegionIndex
 from co2cast.evaluation.rules import MONTH_RULES, TREND_RULES, rule_of_thumb
-from co2cast.prediction.coherence import coherent
+from co2cast.forecasters.limits import coherent
 
 RULES = (*TREND_RULES, *MONTH_RULES)
 KEYS = ["region", "target", "year"]

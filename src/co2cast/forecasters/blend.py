@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from co2cast.base_path.trend import Trend
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
 from co2cast.errors import UserError, unknown
@@ -14,7 +15,6 @@ from co2cast.forecasters.building import as_forecaster
 from co2cast.forecasters.change import history
 from co2cast.forecasters.protocol import Forecaster, follows_roles, is_pooled
 from co2cast.forecasters.replay import Hindcast, Replay
-from co2cast.forecasters.trend.model import Trend
 from co2cast.models.base import State
 from co2cast.models.settings import require_count, require_number
 

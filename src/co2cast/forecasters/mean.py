@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from co2cast.base_path.trend import Trend
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
 from co2cast.forecasters.protocol import (
@@ -16,7 +17,6 @@ from co2cast.forecasters.protocol import (
     is_rule_of_thumb,
     trend_of,
 )
-from co2cast.forecasters.trend.model import Trend
 from co2cast.models.base import State
 
 

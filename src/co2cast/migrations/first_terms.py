@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from co2cast.data.dataset import Dataset
-from co2cast.drivers.reach import burners, influences
 from co2cast.forecasters.change import history, terms
 from co2cast.forecasters.change.elasticity import Elasticity
 from co2cast.forecasters.change.step import Step
 from co2cast.forecasters.change.terms import Term
+from co2cast.forecasters.reach import fuel_matrix, influences
 
 
 def activity(step: Step) -> np.ndarray:
@@ -22,7 +22,7 @@ def unusual_activity(step: Step) -> np.ndarray:
     horizon, constants = np.maximum(step.horizon, 1), step.view.constants
     ordinary = 0.08 * np.sqrt(horizon)
     unusual = step.activity - ordinary * np.tanh(step.activity / ordinary)
-    stated = step.rows.stated @ burners(step.view).T
+    stated = step.rows.stated @ fuel_matrix(step.view).T
     deliberate = np.abs(step.activity) > np.maximum(np.log(2), constants.fastest_growth * horizon)
     return np.where(stated | deliberate, 0.0, unusual / np.maximum(horizon / constants.longest_horizon, 1) ** 2)
 

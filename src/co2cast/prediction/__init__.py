@@ -1,1 +1,1 @@
-"""The Model that makes every number: coherence, intervals, sample paths, forecasts and storage."""
+"""The Model: its fitted parts, the five steps of a forecast, requests and storage."""

@@ -8,14 +8,14 @@ import pandas as pd
 
 from co2cast.data.breaks import require_unbroken
 from co2cast.data.rows import Rows
-from co2cast.drivers.paths import path_of
-from co2cast.drivers.plausible import far_outside
-from co2cast.drivers.scenarios import TREND
 from co2cast.errors import counted, listing
-from co2cast.prediction.bands import Spread
-from co2cast.prediction.calibration import LEVEL
-from co2cast.prediction.effects import unknown_share
+from co2cast.outlook.effects import unknown_share
 from co2cast.prediction.requests import months_in, rows_of, without_drivers
+from co2cast.scenarios.plausible import far_outside
+from co2cast.scenarios.scenario import TREND
+from co2cast.scenarios.stated import path_of
+from co2cast.uncertainty.bands import Spread
+from co2cast.uncertainty.calibration import LEVEL
 
 if TYPE_CHECKING:
     from co2cast.prediction.model import Model

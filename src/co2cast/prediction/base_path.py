@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from co2cast.base_path.driver_trends import damped_trend, on_trend, with_sums_moved
 from co2cast.data.borrowed import need_to_borrow
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
-from co2cast.drivers.reach import burners, directly, shared
-from co2cast.drivers.trends import damped_trend, on_trend, with_sums_moved
-from co2cast.prediction.coherence import coherent, ended, possible, summed
+from co2cast.forecasters.limits import coherent, ended, possible, summed
+from co2cast.forecasters.reach import directly, fuel_matrix, shared
 
 Predict = Callable[[Rows], np.ndarray]
 FURTHEST = 10.0  # the factor by which a fuel, or a series that burns one, is moved at most
@@ -40,7 +40,7 @@ class BasePath:
         """(rows, drivers) in `year`, from their values in `since` (rows, drivers or 1), as `damped_trend` has them.
         A fuel grows as it does on the base path."""
         view, plain = self.view, damped_trend(self.view, region, since, year)
-        if not (self.head or self.carry) or not burners(view).any():
+        if not (self.head or self.carry) or not fuel_matrix(view).any():
             return plain
         since = np.broadcast_to(since, plain.shape)
         then, last = np.empty_like(plain), np.empty_like(plain)
@@ -49,7 +49,7 @@ class BasePath:
             years, here = np.full(at.sum(), start), since[at] == start
             then[at] = np.where(here, self._fuels(region[at], years), then[at])
             last[at] = np.where(here, view.rows(region[at], years).drivers, last[at])
-        grows = burners(view).any(axis=0) & (then > 0) & (year[:, None] > since)
+        grows = fuel_matrix(view).any(axis=0) & (then > 0) & (year[:, None] > since)
         return np.where(grows, last * self._fuels(region, year) / np.where(grows, then, 1.0), plain)
 
     def settle(self, predicted: np.ndarray, rows: Rows) -> np.ndarray:
@@ -71,7 +71,9 @@ class BasePath:
         if not view.parts:
             return predicted
         alike = (
-            (burners(view) == burners(view)[0]).all(axis=1) & (moves == moves[0]).all(axis=1) & burners(view)[0].any()
+            (fuel_matrix(view) == fuel_matrix(view)[0]).all(axis=1)
+            & (moves == moves[0]).all(axis=1)
+            & fuel_matrix(view)[0].any()
         )
         gross = (on_trend[:, :1] > 0) & ~(on_trend[:, view.parts[:-1]] < 0).any(axis=1, keepdims=True)
         ratio = np.divide(predicted[:, :1], on_trend[:, :1], out=np.ones((len(predicted), 1)), where=gross)
@@ -84,7 +86,7 @@ class BasePath:
         return on_trend(view, rows).drivers if (year <= origin).all() else self._moves(rows).drivers
 
     def _moves(self, rows: Rows) -> Moves:
-        view, burns, rows = self.view, burners(self.view), on_trend(self.view, rows)
+        view, burns, rows = self.view, fuel_matrix(self.view), on_trend(self.view, rows)
         own = possible(self.respond(rows), view, rows)
         wanted = agreed = coherent(own, view, rows)
         if self.head:

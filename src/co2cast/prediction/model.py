@@ -10,7 +10,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from co2cast.analysis import policy
+from co2cast.base_path.driver_trends import damped_trend
+from co2cast.base_path.months.doubts import Doubts
 from co2cast.data.breaks import Break
 from co2cast.data.checks import BOUNDS
 from co2cast.data.confirmations import with_confirmed_values
@@ -19,27 +20,27 @@ from co2cast.data.frames import with_months
 from co2cast.data.quality import data_notes
 from co2cast.data.rows import Rows
 from co2cast.data.year_breaks import find_breaks
-from co2cast.drivers.links import Links, learn_elasticities
-from co2cast.drivers.paths import path_from_origin
-from co2cast.drivers.trends import damped_trend
 from co2cast.errors import UserError, warn
 from co2cast.forecasters import catalog
 from co2cast.forecasters.building import ModelSettings, build, described
-from co2cast.forecasters.months.doubts import Doubts
+from co2cast.forecasters.limits import coherent
 from co2cast.forecasters.protocol import calibration_origins, follows_roles, is_rule_of_thumb, trend_of
 from co2cast.forecasters.replay import Replay
 from co2cast.models.base import State
 from co2cast.models.settings import require_count
-from co2cast.prediction import cautions, from_months, storage
+from co2cast.outlook import cautions, policy
+from co2cast.outlook.nowcast import Nowcast
+from co2cast.outlook.outlook import Outlook, Scenarios
+from co2cast.prediction import storage
 from co2cast.prediction.answers import answers
-from co2cast.prediction.bands import Spread
 from co2cast.prediction.base_path import BasePath
-from co2cast.prediction.calibration import calibrate, of_the_rule
-from co2cast.prediction.coherence import coherent
-from co2cast.prediction.errors import HORIZONS, MODES, ORIGINS, Errors, Mode
-from co2cast.prediction.nowcast import Nowcast
-from co2cast.prediction.outlook import Outlook, Scenarios
 from co2cast.prediction.start import Start
+from co2cast.scenarios.balances import Links, learn_elasticities
+from co2cast.scenarios.stated import path_from_origin
+from co2cast.uncertainty import month_errors as from_months
+from co2cast.uncertainty.bands import Spread
+from co2cast.uncertainty.calibration import calibrate, of_the_rule
+from co2cast.uncertainty.errors import HORIZONS, MODES, ORIGINS, Errors, Mode
 
 CHUNK_ROWS = 20_000
 

@@ -13,8 +13,8 @@ from co2cast.data.reading.periods import period_columns
 from co2cast.data.reading.regions import RegionIndex, mostly_countries
 from co2cast.data.reading.vocabulary import Header, named, words
 from co2cast.data.rows import Rows
-from co2cast.drivers.plausible import require_plausible
 from co2cast.errors import UserError, about, listing
+from co2cast.scenarios.plausible import require_plausible
 
 FURTHEST_YEARS = 100
 MAX_ROWS = 2_000_000  # in one request

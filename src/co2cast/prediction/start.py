@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from co2cast.base_path.months.like import LikeMonths
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
-from co2cast.drivers.paths import path_of
-from co2cast.drivers.scenarios import TREND
-from co2cast.forecasters.months.like import LikeMonths
+from co2cast.forecasters.limits import floor, possible, summed
 from co2cast.models.base import State
-from co2cast.prediction import from_months
-from co2cast.prediction.bands import Spread
-from co2cast.prediction.coherence import floor, possible, summed
-from co2cast.prediction.effects import unknown_share
+from co2cast.outlook.effects import unknown_share
+from co2cast.scenarios.scenario import TREND
+from co2cast.scenarios.stated import path_of
+from co2cast.uncertainty import month_errors as from_months
+from co2cast.uncertainty.bands import Spread
 
 if TYPE_CHECKING:
     from co2cast.prediction.model import Model

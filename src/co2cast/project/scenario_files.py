@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from co2cast.data.dataset import Dataset
-from co2cast.drivers.scenarios import Scenario
 from co2cast.errors import UserError, unknown
 from co2cast.project import layers
 from co2cast.project.workspace import Workspace
+from co2cast.scenarios.scenario import Scenario
 
 SUFFIXES = (".yaml", ".yml")
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from co2cast.errors import counted
 from co2cast.evaluation.own_record import own_record
-from co2cast.prediction.outlook import Outlook
+from co2cast.outlook.outlook import Outlook
 from co2cast.reporting import outlook_tables, outlook_text
 from co2cast.reporting.page import Page
 from co2cast.reporting.record import Evidence

@@ -8,7 +8,7 @@ from co2cast.data.roles import Roles
 from co2cast.errors import counted
 from co2cast.evaluation.importance import CAVEAT, unclear
 from co2cast.evaluation.track_record import summary
-from co2cast.prediction.outlook import Outlook
+from co2cast.outlook.outlook import Outlook
 from co2cast.reporting import model_figures, tables, track_text
 from co2cast.reporting.page import Page
 from co2cast.reporting.record import Evidence, Provenance

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from co2cast.data.dataset import Dataset
-from co2cast.prediction.outlook import Outlook
+from co2cast.outlook.outlook import Outlook
 from co2cast.reporting.iamc_names import unit_of, variables_of
 
 MODEL = "co2cast"

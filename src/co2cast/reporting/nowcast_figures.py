@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from co2cast.analysis.policy import known_values
-from co2cast.prediction.nowcast import Nowcast
+from co2cast.outlook.nowcast import Nowcast
+from co2cast.outlook.policy import known_values
 from co2cast.reporting.style import INK, NOWCAST, by_year, canvas, line, short
 
 YEARS_BEFORE = 12

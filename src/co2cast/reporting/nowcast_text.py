@@ -5,7 +5,7 @@ import calendar
 import pandas as pd
 
 from co2cast.errors import counted
-from co2cast.prediction.nowcast import Nowcast
+from co2cast.outlook.nowcast import Nowcast
 from co2cast.reporting.tables import amount, number, per_cent, span, worded
 
 

@@ -11,8 +11,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter
 
-from co2cast.drivers.reach import trend_only
-from co2cast.prediction.outlook import Outlook
+from co2cast.forecasters.reach import trend_only
+from co2cast.outlook.outlook import Outlook
 from co2cast.reporting.model_figures import bars
 from co2cast.reporting.nowcast_figures import draw_nowcast
 from co2cast.reporting.style import (

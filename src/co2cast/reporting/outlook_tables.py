@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from co2cast.drivers.reach import trend_only
-from co2cast.prediction.outlook import Outlook
+from co2cast.forecasters.reach import trend_only
+from co2cast.outlook.outlook import Outlook
 from co2cast.reporting.tables import number, odds, span, worded
 from co2cast.reporting.words import spelt_out
 

@@ -4,14 +4,14 @@ import pandas as pd
 
 from co2cast.data.quality import stale_drivers
 from co2cast.data.roles import Roles
-from co2cast.drivers.scenarios import Rule, Scenario
 from co2cast.errors import listing
 from co2cast.forecasters.protocol import is_rule_of_thumb
-from co2cast.prediction.cautions import of_forecast, shut_paths
-from co2cast.prediction.outlook import Outlook
+from co2cast.outlook.cautions import of_forecast, shut_paths
+from co2cast.outlook.outlook import Outlook
 from co2cast.reporting.outlook_tables import runs_out
 from co2cast.reporting.tables import amount, number, odds, span
 from co2cast.reporting.words import RULES, against, joined
+from co2cast.scenarios.scenario import Rule, Scenario
 
 OTHERWISE = {"trend": " All else follows.", "hold": " All else is held.", "hold_demand": " Demand for energy is held."}
 

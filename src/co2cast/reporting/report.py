@@ -10,9 +10,9 @@ from co2cast.data.quality import IN_DISGUISE
 from co2cast.data.revisions import UNDECLARED
 from co2cast.data.roles import Roles
 from co2cast.errors import counted
-from co2cast.prediction import cautions
-from co2cast.prediction.nowcast import Nowcast
-from co2cast.prediction.outlook import Outlook
+from co2cast.outlook import cautions
+from co2cast.outlook.nowcast import Nowcast
+from co2cast.outlook.outlook import Outlook
 from co2cast.reporting import nowcast_figures, nowcast_text, outlook_figures, outlook_tables, outlook_text, tables
 from co2cast.reporting.answers import write_answers
 from co2cast.reporting.appendix import (

@@ -3,8 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from co2cast.analysis.policy import known_values
 from co2cast.data.dataset import Dataset
+from co2cast.outlook.policy import known_values
 from co2cast.reporting.style import INK, by_year, canvas, legend_below, line, short
 
 MOST_FORECASTS, YEARS_BEFORE = 6, 8

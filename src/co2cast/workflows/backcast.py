@@ -6,7 +6,7 @@ import pandas as pd
 import yaml
 
 from co2cast.errors import UserError, listing
-from co2cast.prediction.backcast import Backcast
+from co2cast.outlook.backcast import Backcast
 from co2cast.project.settings import Settings
 from co2cast.reporting import outlook_tables, outlook_text, tables
 from co2cast.reporting.words import joined

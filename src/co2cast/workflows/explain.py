@@ -7,7 +7,7 @@ from co2cast.errors import listing, unknown
 from co2cast.evaluation import importance
 from co2cast.evaluation.exam import Exam
 from co2cast.forecasters.building import replaced
-from co2cast.prediction.effects import YEARS_AHEAD, effects
+from co2cast.outlook.effects import YEARS_AHEAD, effects
 from co2cast.prediction.model import Model
 from co2cast.project.settings import ExplainSettings, Settings
 from co2cast.reporting import model_figures, tables

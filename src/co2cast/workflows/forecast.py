@@ -6,8 +6,8 @@ from dataclasses import replace
 from co2cast.data.dataset import FEWEST_YEARS
 from co2cast.evaluation.backtest import Tested
 from co2cast.evaluation.exam import Exam
-from co2cast.prediction import cautions
-from co2cast.prediction.outlook import Outlook
+from co2cast.outlook import cautions
+from co2cast.outlook.outlook import Outlook
 from co2cast.project.options import key_of
 from co2cast.project.settings import Settings
 from co2cast.project.sources import refresh_advice

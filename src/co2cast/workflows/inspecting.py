@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from co2cast.analysis import policy
 from co2cast.data import quality
 from co2cast.data.breaks import forecastable
 from co2cast.data.loading import build_dataset, read_with_roles, with_sums
@@ -13,6 +12,7 @@ from co2cast.data.roles import Roles
 from co2cast.data.updates import month_columns
 from co2cast.data.year_breaks import find_breaks
 from co2cast.errors import UserError, counted
+from co2cast.outlook import policy
 from co2cast.project import layers, versioning
 from co2cast.project.config import configure
 from co2cast.project.delivery import OutFolder

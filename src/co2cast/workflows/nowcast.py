@@ -2,8 +2,8 @@
 
 from datetime import date
 
-from co2cast.prediction import cautions
-from co2cast.prediction.nowcast import Nowcast
+from co2cast.outlook import cautions
+from co2cast.outlook.nowcast import Nowcast
 from co2cast.project.settings import Settings
 from co2cast.reporting import nowcast_text
 from co2cast.workflows import terminal

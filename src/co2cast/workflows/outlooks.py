@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from co2cast.analysis import policy
 from co2cast.data.dataset import Dataset
-from co2cast.drivers.scenarios import Scenario
+from co2cast.outlook import policy
+from co2cast.outlook.outlook import Outlook
 from co2cast.prediction.model import Model
-from co2cast.prediction.outlook import Outlook
 from co2cast.project.scenario_files import load_scenario
 from co2cast.reporting.iamc import iamc_table
 from co2cast.reporting.results import Results
+from co2cast.scenarios.scenario import Scenario
 from co2cast.workflows.earlier import Earlier, stored_settings
 from co2cast.workflows.job import Job
 from co2cast.workflows.vintage import model_today

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from co2cast.analysis import policy
 from co2cast.data.loading import build_dataset
 from co2cast.data.reading import Table
 from co2cast.data.reading.regions import RegionIndex
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, about, listing
+from co2cast.outlook import policy
 from co2cast.project import layers
 from co2cast.project.recipes import Recipe, renamed
 from co2cast.project.workspace import Workspace

@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from co2cast.base_path.months.doubts import Doubts
+from co2cast.base_path.months.shares import learn_scales
 from co2cast.data.dataset import Dataset
 from co2cast.data.loading import build_dataset, with_sums
 from co2cast.data.quality import months_known
@@ -17,8 +19,6 @@ from co2cast.data.spreadsheet import csv_text
 from co2cast.data.updates import KEYS, month_columns
 from co2cast.data.year_breaks import find_breaks
 from co2cast.errors import UserError, counted, listing
-from co2cast.forecasters.months.doubts import Doubts
-from co2cast.forecasters.months.shares import learn_scales
 from co2cast.project import layers, role_file, versioning
 from co2cast.project.workspace import Workspace
 from co2cast.workflows import terminal

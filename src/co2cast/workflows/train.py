@@ -10,7 +10,7 @@ from co2cast.evaluation.importance import explain
 from co2cast.forecasters.baselines import Last
 from co2cast.forecasters.building import foreign_modules
 from co2cast.forecasters.protocol import follows_roles
-from co2cast.prediction import cautions
+from co2cast.outlook import cautions
 from co2cast.prediction.model import Model
 from co2cast.project.settings import Settings
 from co2cast.reporting import markdown, outlook_text

@@ -4,8 +4,8 @@ import numpy as np
 
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
-from co2cast.drivers.factors import pooled_intensity, weights
-from co2cast.drivers.reach import burners, declared_burners, shared
+from co2cast.forecasters.factors import pooled_intensity, weights
+from co2cast.forecasters.reach import declared_fuel_matrix, fuel_matrix, shared
 
 
 def scaled_by_activity(view: Dataset, rows: Rows, limit: np.ndarray | float = np.inf) -> np.ndarray:
@@ -16,7 +16,7 @@ def scaled_by_activity(view: Dataset, rows: Rows, limit: np.ndarray | float = np
     region, origin, series = view.start(rows)
     last = view.emissions[region, origin, series]
     scaled = _scaled(view, rows, last, origin, limit)
-    if view.parts and not burners(view)[0].any():
+    if view.parts and not fuel_matrix(view)[0].any():
         aligned = (origin == origin[:, :1]).all()
         since_total = (
             scaled if aligned else _scaled(view, rows, last, np.broadcast_to(origin[:, :1], origin.shape), limit)
@@ -38,7 +38,7 @@ def _scaled(view: Dataset, rows: Rows, last: np.ndarray, since: np.ndarray, limi
     # A driver that several parts share, such as all energy, says nothing of which of them will appear.
     dedicated = ~shared(view) & constants.bookkeeping
     then, now, new, terms_gained = np.zeros((4, *since.shape))
-    for series, driver in np.argwhere(burners(view)):
+    for series, driver in np.argwhere(fuel_matrix(view)):
         before, after = view.filled_drivers[rows.region, since[:, series], driver], rows.drivers[:, driver]
         terms_gained[:, series] += np.isfinite(after).astype(int) - np.isfinite(before)
         before, after = (
@@ -46,7 +46,7 @@ def _scaled(view: Dataset, rows: Rows, last: np.ndarray, since: np.ndarray, limi
         )
         beyond = (after - constants.own_intensity_reach * np.abs(before)).clip(0)
         beyond = beyond * (
-            dedicated[driver] & declared_burners(view)[series, driver] & np.isfinite(intensity[:, series])
+            dedicated[driver] & declared_fuel_matrix(view)[series, driver] & np.isfinite(intensity[:, series])
         )
         then[:, series] += before
         now[:, series] += after - beyond
@@ -61,7 +61,7 @@ def _burning(view: Dataset, last: np.ndarray) -> np.ndarray:
     """How much of each series its activity accounts for. Less fuel never raises a net figure, or shrinks a sink."""
     if not view.constants.bookkeeping:
         return last
-    burning = np.where(declared_burners(view).any(axis=1), np.abs(last), last.clip(0))
+    burning = np.where(declared_fuel_matrix(view).any(axis=1), np.abs(last), last.clip(0))
     if view.parts:
         burning[:, 0] = last[:, 0] - np.nansum(np.minimum(last[:, view.parts[:-1]], 0), axis=1)
     return np.abs(burning)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from co2cast.base_path.trend import Trend
 from co2cast.data.dataset import Dataset
 from co2cast.forecasters.change.base import ChangeForecaster
 from co2cast.forecasters.change.pairs import Pairs, past_changes
 from co2cast.forecasters.change.step import Step
 from co2cast.forecasters.change.terms import Term, basis, intensity_trend
-from co2cast.forecasters.trend.model import Trend
 from co2cast.models.base import State
 from co2cast.models.median import median_regression
 from co2cast.models.settings import require_number

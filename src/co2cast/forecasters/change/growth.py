@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from co2cast.base_path.trend import Trend
 from co2cast.data.dataset import Dataset
 from co2cast.forecasters.change.base import ChangeForecaster
 from co2cast.forecasters.change.context import FEATURES, net_inputs
-from co2cast.forecasters.change.lessons import Lessons, lessons_of
 from co2cast.forecasters.change.step import Step
 from co2cast.forecasters.change.terms import Term, basis, terms_of
-from co2cast.forecasters.trend.model import Trend
+from co2cast.forecasters.change.training_pairs import TrainingPairs, training_pairs_of
 from co2cast.models.base import State
 from co2cast.models.neural.member import Member, Recipe
 from co2cast.models.neural.network import predict_mean, scaled_inputs
@@ -94,16 +94,16 @@ class GrowthWMTL(ChangeForecaster):
 
     def _prepare(self, view: Dataset, regions: np.ndarray, seed: int) -> tuple[State, list[Member]]:
         """The scalings, and the members to train: none if there is no past change to learn from."""
-        lessons = lessons_of(view, regions)
-        if not isinstance(lessons, Lessons):
-            return lessons, []
-        examples, penalty = lessons.weighted(self.half_life), self.penalty / lessons.evidence
+        pairs = training_pairs_of(view, regions)
+        if not isinstance(pairs, TrainingPairs):
+            return pairs, []
+        examples, penalty = pairs.weighted(self.half_life), self.penalty / pairs.evidence
         if self.prune_below is None or self.main_weight == 1:
             kept = examples.weights[:, 1:].sum(axis=0) > 0
         else:
-            kept = subtasks_to_keep(*lessons.probe, self.prune_below)
+            kept = subtasks_to_keep(*pairs.probe, self.prune_below)
         shares = task_weights(kept, self.main_weight)
-        return lessons.scales, [Member(examples, shares, (seed, number), penalty) for number in range(self.ensemble)]
+        return pairs.scales, [Member(examples, shares, (seed, number), penalty) for number in range(self.ensemble)]
 
 
 def _names(view: Dataset) -> State:

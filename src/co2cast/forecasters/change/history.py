@@ -6,10 +6,10 @@ from co2cast.data.dataset import Dataset
 from co2cast.data.gaps import carried_forward
 from co2cast.data.memo import yearly
 from co2cast.data.rows import Rows
-from co2cast.drivers import factors
-from co2cast.drivers.reach import burners
+from co2cast.forecasters import factors
 from co2cast.forecasters.change.activity import scaled_by_activity
 from co2cast.forecasters.change.scale import TINY, change, recent_mean, softness
+from co2cast.forecasters.reach import fuel_matrix
 
 
 @yearly
@@ -106,7 +106,7 @@ def excess_intensity(view: Dataset) -> np.ndarray:
 def intensity_gap(view: Dataset) -> np.ndarray:
     """The log of emissions per unit of activity, less that year's median over the regions."""
     burnt = factors.burnt(view).copy()
-    if not burners(view)[0].any():
+    if not fuel_matrix(view)[0].any():
         burnt[..., 0] = burnt[..., view.parts].sum(axis=-1)
     intensity = np.ma.log(np.ma.masked_invalid(view.emissions) / np.ma.masked_equal(burnt, 0))
     return (intensity - np.ma.median(intensity[view.pooled], axis=0)).filled(0).clip(-1, 1)

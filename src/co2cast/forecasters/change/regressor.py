@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
+from co2cast.base_path.trend import Trend
 from co2cast.data.dataset import Dataset
 from co2cast.errors import TrainingFailed, UserError
 from co2cast.forecasters.change.base import ChangeForecaster
@@ -17,7 +18,6 @@ from co2cast.forecasters.change.elasticity import Elasticity
 from co2cast.forecasters.change.pairs import past_changes
 from co2cast.forecasters.change.step import Step
 from co2cast.forecasters.change.terms import Term, basis
-from co2cast.forecasters.trend.model import Trend
 from co2cast.models import scaling
 from co2cast.models.base import State
 

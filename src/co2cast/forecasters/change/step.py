@@ -4,14 +4,14 @@ from functools import cached_property
 
 import numpy as np
 
+from co2cast.base_path.driver_trends import damped
 from co2cast.data.dataset import Dataset
 from co2cast.data.memo import Statistic
 from co2cast.data.rows import Rows
-from co2cast.drivers.reach import burners
-from co2cast.drivers.trends import damped
 from co2cast.forecasters.change import history
 from co2cast.forecasters.change.activity import newly_emitted, scaled_by_activity
 from co2cast.forecasters.change.scale import change, changed
+from co2cast.forecasters.reach import fuel_matrix
 
 
 class Step:
@@ -56,8 +56,8 @@ class Step:
         view, last = self.view, self.last
         new = newly_emitted(view, self.rows)  # the region's past says nothing of this
         levels = changed(self.implied - new, beyond_activity, self.past(history.soft)) + new
-        levels[(self.implied == 0) & burners(view).any(axis=1) & (last != 0)] = 0.0  # its fuel has ended
-        if view.parts and not burners(view)[0].any():
+        levels[(self.implied == 0) & fuel_matrix(view).any(axis=1) & (last != 0)] = 0.0  # its fuel has ended
+        if view.parts and not fuel_matrix(view)[0].any():
             # A total with no activity of its own meets its parts halfway, if they start from the same year.
             origin = self.start[1]
             aligned = ((origin == origin[:, :1]) | np.isnan(last)).all(axis=1)

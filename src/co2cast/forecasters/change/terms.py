@@ -12,11 +12,10 @@ import numpy as np
 from co2cast.data.dataset import Dataset
 from co2cast.data.memo import yearly
 from co2cast.data.roles import SIGNS, Influence
-from co2cast.drivers.reach import bearings, burners, influences, membership, shared
-from co2cast.forecasters.change import history
+from co2cast.forecasters.change import history, trend_features
 from co2cast.forecasters.change.scale import TINY, change, softness
 from co2cast.forecasters.change.step import Step
-from co2cast.forecasters.trend import standing
+from co2cast.forecasters.reach import bearings, fuel_matrix, influences, membership, shared
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def convergence(step: Step) -> np.ndarray:
 
 def catching_up(step: Step) -> np.ndarray:
     """Regions that emit little per head, against the others, change differently from those that emit much."""
-    return step.trend_years * standing.emissions_per_head(step.view)[step.start[0], step.start[1], 0]
+    return step.trend_years * trend_features.emissions_per_head(step.view)[step.start[0], step.start[1], 0]
 
 
 def last_surprise(step: Step) -> np.ndarray:
@@ -118,7 +117,7 @@ def influence_terms(view: Dataset, bears_on: np.ndarray) -> list[Term]:
 
 
 def part_terms(view: Dataset) -> list[Term]:
-    burning = [part for part in view.parts if burners(view)[part].any()]
+    burning = [part for part in view.parts if fuel_matrix(view)[part].any()]
     return [Term(f"activity of {view.series[part]}", partial(part_activity, part)) for part in burning]
 
 
@@ -143,7 +142,7 @@ def _doubt(step: Step) -> np.ndarray:
     constants = step.view.constants
     years = np.maximum(step.horizon, 1) / constants.doubt_years
     # A figure that several parts share, such as all energy, is no measure of any one fuel.
-    well_measured = np.where(burners(step.view) @ shared(step.view), 0.0, constants.well_measured)
+    well_measured = np.where(fuel_matrix(step.view) @ shared(step.view), 0.0, constants.well_measured)
     excess = np.maximum(step.past(history.noise) - well_measured, TINY)
     return constants.doubt * excess * np.sqrt(constants.doubt_years) * np.minimum(np.sqrt(years), years**-2.0)
 

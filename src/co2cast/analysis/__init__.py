@@ -1,1 +1,0 @@
-"""Policy targets, and what drove the past."""

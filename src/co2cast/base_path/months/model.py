@@ -1,0 +1,178 @@
+"""From a year's first months to its emissions, in two median regressions pooled over the regions.
+
+The first says how much of each indicator's change lasts through the months still unknown. The second maps the
+indicators' changes over the whole year to each series. docs/methods.md has the equations.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from co2cast.base_path.months.doubts import Doubts
+from co2cast.base_path.months.like import LikeMonths
+from co2cast.base_path.months.shares import learn_scales, shares_of, years_with_months
+from co2cast.data.dataset import Dataset
+from co2cast.data.reading.periods import MONTHS
+from co2cast.data.rows import Rows
+from co2cast.forecasters.change import history
+from co2cast.forecasters.change.pairs import thinned
+from co2cast.forecasters.change.trend_features import own_trend
+from co2cast.models.base import State
+from co2cast.models.median import median_regression
+
+MOST_YEARS = 600  # region-years that are learned from; more change nothing but the wait
+HALF_LIFE = 15.0
+EVIDENCE = 20.0  # the weight of one region-year against the priors
+WHOLE = 0.9  # so much of a year must be known for it to teach
+
+# The rate at which an indicator changes in its unknown months is a weighted sum of these. Each has a prior weight.
+LASTING: dict[str, tuple[Callable[[LikeMonths], np.ndarray], float]] = {
+    "year_to_date": (lambda like: like.year_to_date, 0.2),
+    "year_to_date_when_late": (lambda like: like.year_to_date * like.covered, 0.2),
+    "latest": (lambda like: like.latest, 0.1),
+    "latest_when_late": (lambda like: like.latest * like.covered, 0.15),
+    "rebound": (lambda like: like.rebound, 0.5),
+    "trend": (lambda like: like.trend, 0.3),
+    "drift": (lambda like: np.full(like.size.shape, 0.01), 0.0),
+}
+
+
+@dataclass(frozen=True)
+class MonthStep:
+    """One year of some regions, each after its `origin`, the last year with a total."""
+
+    view: Dataset
+    state: State
+    region: np.ndarray
+    origin: np.ndarray
+    months: LikeMonths
+
+    @classmethod
+    def of(cls, view: Dataset, state: State, region: np.ndarray, origin: np.ndarray, year: np.ndarray) -> "MonthStep":
+        sound_months = Doubts.of(view, state["scales"]).sound_months
+        return cls(view, state, region, origin, LikeMonths.of(view, sound_months, region, year))
+
+    def through(self, month: int) -> "MonthStep":
+        return replace(self, months=self.months.through(month))
+
+    def past(self, statistic: np.ndarray) -> np.ndarray:
+        return statistic[self.region, self.view.position(self.origin)]
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        shares = shares_of(self.state["scales"], self.months.size, self.past(history.total(self.view)))
+        return shares.clip(max=self.view.constants.largest_share)
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        """(rows,): how much of the year is known, from 0 to 1. An indicator that a region lacks counts against it."""
+        possible = np.where(np.isfinite(self.months.before).any(axis=1), self.shares, self.state["scales"]["typical"])
+        return (self.shares * self.months.covered).sum(axis=1) / np.maximum(possible.sum(axis=1), 1e-300)
+
+    @property
+    def changes(self) -> np.ndarray:
+        """(rows, indicators): the relative change expected of the whole year."""
+        months, lasting = self.months, self.state["lasting"]
+        expected = (_lasting_terms(months, lasting["terms"]) * lasting["weights"]).sum(axis=-1)
+        return months.seen + np.where(months.has_ended, -months.still_to_come, expected)
+
+    @cached_property
+    def size(self) -> np.ndarray:
+        """(rows, series): what a series' change is relative to."""
+        return np.hypot(self.past(self.view.emissions), self.past(history.soft(self.view)))
+
+    @property
+    def moved(self) -> np.ndarray:
+        """(rows, series): by how much each is expected to change in this year."""
+        mapping = self.state["mapping"]
+        return (_mapping_terms(self, mapping["terms"]) * mapping["weights"]).sum(axis=-1) * self.size
+
+
+def amounts(step: MonthStep) -> np.ndarray:
+    """Each indicator's change, as a share of the total."""
+    largest = step.view.constants.largest_change
+    return (step.shares * step.changes).clip(-largest, largest)[:, None]
+
+
+def series_trend(step: MonthStep) -> np.ndarray:
+    """What the indicators do not measure goes on as it has."""
+    return step.past(own_trend(step.view))[..., None]
+
+
+def drift(step: MonthStep) -> np.ndarray:
+    return np.full((len(step.region), 1, 1), 0.01)
+
+
+# A series' relative change is a weighted sum of these, each (rows, series or 1, its own terms).
+MAPPING = {each.__name__: each for each in (amounts, series_trend, drift)}
+
+
+def open_steps(view: Dataset, state: State, rows: Rows) -> Iterator[tuple[np.ndarray, MonthStep]]:
+    """Each year from the rows' last totals to their own, with a mask of the rows that reach so far."""
+    origin = view.last_total_years[rows.region]
+    for ahead in range(1, (np.minimum(rows.year, view.years[-1]) - origin).max(initial=0) + 1):
+        at = rows.year - origin >= ahead
+        yield at, MonthStep.of(view, state, rows.region[at], origin[at], origin[at] + ahead)
+
+
+def scales_alone(view: Dataset) -> State:
+    """As much of the state as it takes to tell what the months have shown, though not what will follow."""
+    return {"scales": view.once(learn_scales)}
+
+
+def fit(view: Dataset) -> State:
+    """From the years with a total alone."""
+    state = scales_alone(view)
+    region, year = years_with_months(view)
+    follows = view.known[region, view.position(year - 1), 0] & (year > view.years[0])
+    region, year = region[follows], year[follows]
+    kept, weight = thinned(EVIDENCE * 0.5 ** ((view.last_year - year) / HALF_LIFE), MOST_YEARS)
+    region, year = region[kept], year[kept]
+    step = MonthStep.of(view, state, region, year - 1, year)
+    state["lasting"] = _learn_lasting(step, weight)
+    state["mapping"] = _learn_mapping(step, view.emissions[region, view.position(year)], weight)
+    return state
+
+
+def _lasting_terms(like: LikeMonths, names: np.ndarray) -> np.ndarray:
+    """(rows, indicators, terms), as shares of the year."""
+    return np.stack([LASTING[name][0](like) * (1 - like.covered) for name in names], axis=-1)
+
+
+def _mapping_terms(step: MonthStep, names: np.ndarray) -> np.ndarray:
+    """(rows, series, terms)."""
+    terms = [MAPPING[name](step) for name in names]
+    return np.dstack([np.broadcast_to(term, (*step.size.shape, term.shape[-1])) for term in terms])
+
+
+def _learn_lasting(step: MonthStep, weight: np.ndarray) -> State:
+    """Every whole year is cut after each of its months. Each indicator's weights are held near those of all."""
+    names, whole = np.array(list(LASTING)), step.months
+    cuts = [whole.through(month) for month in range(1, MONTHS)]
+    X, y = np.stack([_lasting_terms(cut, names) for cut in cuts]), np.stack([whole.seen - cut.seen for cut in cuts])
+    weights = np.broadcast_to(weight[:, None] * step.shares * (whole.covered > 0.99) / len(cuts), y.shape)
+    prior, free = np.array([prior for _, prior in LASTING.values()]), np.zeros(len(names))
+    shared = median_regression(X.reshape(-1, len(names)), y.ravel(), weights.ravel(), prior, free)
+    own = [
+        median_regression(
+            X[:, :, at].reshape(-1, len(names)), y[..., at].ravel(), weights[..., at].ravel(), shared, free
+        )
+        for at in range(y.shape[-1])
+    ]
+    return {"terms": names, "weights": np.stack(own)}
+
+
+def _learn_mapping(step: MonthStep, actual: np.ndarray, weight: np.ndarray) -> State:
+    """With no evidence, indicators that are emissions add their tonnes, and the rest of the total keeps its trend."""
+    names, scales = np.array(list(MAPPING)), step.state["scales"]
+    X, y = _mapping_terms(step, names), (actual - step.past(step.view.emissions)) / step.size
+    counts = scales["emitted"].astype(float)
+    prior = np.array([*counts, max(0.0, 1 - counts @ scales["typical"]), 0.0])
+    usable = np.isfinite(y) & (step.known > WHOLE)[:, None]
+    weights = [
+        median_regression(X[rows, series], y[rows, series], weight[rows], prior, np.zeros(len(prior)))
+        for series, rows in enumerate(usable.T)
+    ]
+    return {"terms": names, "weights": np.stack(weights)}

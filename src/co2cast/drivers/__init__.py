@@ -1,1 +1,0 @@
-"""How drivers move beyond their last known values: trends and scenarios."""

@@ -1,1 +1,0 @@
-"""Where emissions head when nothing after the origin is known."""

@@ -1,0 +1,137 @@
+"""From a target back to a scenario: the least change in some levers that meets it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from co2cast.errors import UserError, listing, unknown
+from co2cast.models.settings import require_number
+from co2cast.outlook.outlook import Outlook
+from co2cast.scenarios.scenario import Rule, Scenario
+
+# Points a year, each pace tried before the search closes in.
+PACES = (0.5, 1, 2, 4, 8, 16, 32, 64, 95)
+FASTEST_RISE = 16  # points a year above trend; a falling lever may go on beyond that
+PRECISION = 0.001  # of the pace, relative
+
+
+@dataclass(frozen=True)
+class Backcast:
+    """What `Outlook.backcast` returns.
+
+    Attributes:
+        scenario: What a scenario's file would hold; None if no change in the levers meets the target.
+        outlook: The forecast under it, or else under the change that came nearest.
+    """
+
+    scenario: dict[str, Any] | None
+    outlook: Outlook
+
+    @property
+    def target(self) -> pd.Series:
+        """That forecast's row of `targets`."""
+        return self.outlook.targets.iloc[0]
+
+    @property
+    def rules(self) -> list[Rule]:
+        return list(self.outlook.scenarios[0].rules)
+
+
+def backcast(base: Outlook, policy: str, levers: Sequence[str], probability: float) -> Backcast:
+    """Every lever leaves its trend at the same pace, each in the direction that helps."""
+    require_number("probability", probability, least=0.01, most=0.99)
+    if len(base.scenarios) != 1:
+        raise UserError("A backcast starts from one scenario. Name just one.")
+    base, [start] = _about(base, policy), base.scenarios
+    levers = list(dict.fromkeys([levers] if isinstance(levers, str) else levers))
+    if not levers:
+        raise UserError("Name the drivers or sectors to change, as in levers=[a,b].")
+    for lever in (name for name in levers if name not in (*base.dataset.series, *base.dataset.driver_names)):
+        raise unknown("lever", lever, (*base.dataset.roles.drivers, *base.dataset.roles.parts))
+    if stated := [name for name in levers if name in (*start.drivers, *start.series)]:
+        raise UserError(f"Scenario {start.name!r} gives {listing(stated)} a path already. Choose other levers.")
+
+    def tried(rules: Sequence[Rule]) -> Outlook:
+        return base.under(start.with_rules("backcast", rules, base.dataset)) if rules else base
+
+    year = int(base.targets["year"].iloc[0])
+
+    def meets(rules: Sequence[Rule]) -> bool:
+        row = replace(tried(rules), until=year).targets.iloc[0]  # later years make no difference to it
+        return row["probability"] >= probability and (row["gap"] <= 0 or probability < 0.5)
+
+    if meets([]):
+        return _found(base, start, [], policy)
+    helping = {lever: way for lever in levers if (way := _direction(base, tried, lever, levers))}
+    if not helping:
+        raise UserError(f"{listing(levers)} cannot move {base.targets['series'].iloc[0]!r} in this model and scenario.")
+
+    def at(pace: float, fastest_rise: float) -> list[Rule]:
+        return [_rule(base, lever, faster=min(way * pace, fastest_rise)) for lever, way in helping.items()]
+
+    def plausible(pace: float) -> bool:
+        try:
+            return len(tried(at(pace, pace)).targets) > 0
+        except UserError:  # a rising lever has grown absurd
+            return False
+
+    rise = next((pace for pace in reversed(PACES) if pace <= FASTEST_RISE and plausible(pace)), 0.0)
+    for failed, pace in pairwise((0, *PACES)):
+        if meets(at(pace, rise)):
+            least = at(_least(lambda each: meets(at(each, rise)), failed, pace), rise)
+            return _found(tried(least), start, least, policy)
+    # No pace in per cent reaches zero.
+    ended = [
+        _rule(base, rule.column, change=-100, by=year) if helping[rule.column] < 0 else rule
+        for rule in at(PACES[-1], rise)
+    ]
+    if meets(ended):
+        return _found(tried(ended), start, ended, policy)
+    # More of a fuel may help at first, by displacing a dirtier one, and then harm.
+    attempts = [tried(rules) for rules in (*(at(pace, rise) for pace in PACES), ended)]
+    return Backcast(None, min(reversed(attempts), key=lambda outlook: outlook.targets["gap"].iloc[0]))
+
+
+def _about(outlook: Outlook, policy: str) -> Outlook:
+    """The outlook of the target's one region or group, with that target alone, to its year at least."""
+    roles = outlook.dataset.roles
+    if policy not in (names := [target.name for target in roles.policy]):
+        raise unknown("policy target", policy, names)
+    only = roles.model_copy(update={"policy": tuple(each for each in roles.policy if each.name == policy)})
+    outlook = replace(outlook, dataset=replace(outlook.dataset, roles=only))
+    rows = outlook.targets
+    if len(rows) != 1:
+        where = "no region that is forecast" if rows.empty else f"{len(rows)} regions"
+        raise UserError(f"The target {policy!r} applies to {where}. Choose one with region=.")
+    region, year = rows["region"].iloc[0], int(rows["year"].iloc[0])
+    if year <= outlook.dataset.reported_years[-1]:
+        raise UserError(f"The target {policy!r} is for {year}, which is already known.")
+    return replace(outlook, dataset=outlook.dataset.reporting([region]), until=max(outlook.until, year))
+
+
+def _rule(outlook: Outlook, lever: str, **path: Any) -> Rule:
+    return Rule.model_validate({"series" if lever in outlook.dataset.series else "driver": lever, **path})
+
+
+def _direction(base: Outlook, tried: Callable[[Sequence[Rule]], Outlook], lever: str, levers: Sequence[str]) -> int:
+    """1 if more of the lever brings the target nearer, -1 if less does, and 0 if it makes no difference."""
+    others = [_rule(base, other, faster=0) for other in levers if other != lever]
+    less, more = (tried([*others, _rule(base, lever, faster=pace)]).targets["predicted"].iloc[0] for pace in (-1, 1))
+    return 0 if np.isclose(less, more, rtol=1e-9, atol=0) else 1 if more < less else -1
+
+
+def _least(meets: Callable[[float], bool], failed: float, met: float) -> float:
+    """By bisection, on paces rounded as the file will have them."""
+    while met - failed > PRECISION * met and failed < (middle := float(f"{(failed + met) / 2:.4g}")) < met:
+        failed, met = (failed, middle) if meets(middle) else (middle, met)
+    return met
+
+
+def _found(outlook: Outlook, start: Scenario, rules: Sequence[Rule], policy: str) -> Backcast:
+    title = f"The least change that meets {policy}" if rules else f"{policy} is met with no change"
+    content = {"title": title, "extends": start.name, "rules": [rule.model_dump(exclude_none=True) for rule in rules]}
+    return Backcast(content, outlook)

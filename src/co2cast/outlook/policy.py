@@ -1,0 +1,206 @@
+"""Forecasts against policy targets: a cut, a rise, a value or a cumulative budget, and the odds of meeting each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from co2cast.data.dataset import Dataset
+from co2cast.data.reading import match_region
+from co2cast.data.roles import PolicyTarget
+from co2cast.errors import UserError, about, listing
+from co2cast.outlook.goals import require_meaningful, require_same_unit
+from co2cast.outlook.past_years import require_sound_year
+
+COLUMNS = [
+    "scenario", "region", "name", "series", "year", "goal", "predicted", "lower", "upper", "gap", "probability",
+    "yearly_cut_needed", "yearly_amount_needed", "year_met", "band", "runs_out", "runs_out_earliest", "runs_out_latest",
+    "base_year", "cut", "from_year", "source", "scope", "rise",
+]  # fmt: skip
+YEARS = ["year_met", "runs_out", "runs_out_earliest", "runs_out_latest", "base_year", "from_year"]
+
+
+@dataclass(frozen=True)
+class Course:
+    """One series by year: what is known or nowcast, and after `last_known` what is forecast."""
+
+    years: np.ndarray
+    last_known: int
+    central: np.ndarray
+    paths: np.ndarray  # (paths, years)
+
+    def at(self, year: int) -> float:
+        return float(self.central[year - self.years[0]]) if year in self.years else np.nan
+
+
+def known_values(dataset: Dataset, place: str, series: str) -> pd.Series:
+    """One series' past in a region or a group, by year."""
+    return pd.Series(dataset.emissions_of(place)[:, dataset.series.index(series)], dataset.years).dropna()
+
+
+def applicable(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
+    """Each target with each reported region or group that it binds. One for a series not predicted here binds none,
+    and one for every region does not bind those that lack its past years."""
+    for target, place in _named(dataset):
+        if not _lacking(dataset, target, place):
+            yield target, place
+
+
+def require_base_years(dataset: Dataset) -> None:
+    """Refuse a target whose goal nobody can mean, or which rests on a year that is missing or wrong.
+
+    Only the targets of the reported regions and series are judged.
+    """
+    named: dict[PolicyTarget, list[str]] = {}
+    for target, place in _named(dataset):
+        named.setdefault(target, []).append(place)
+    for target, places in named.items():
+        with about(f"Policy target {target.name!r}"):
+            _require_sound(dataset, target, places)
+
+
+def _require_sound(dataset: Dataset, target: PolicyTarget, places: list[str]) -> None:
+    require_meaningful(target)
+    bound = [place for place in places if not _lacking(dataset, target, place)]
+    if not bound:
+        _require_past(dataset, target, places[0])
+    histories = {place: known_values(dataset, place, target.series) for place in bound}
+    require_same_unit(target, histories, dataset.roles.unit(target.series))
+    for place, history in histories.items():
+        _require_still_reported(dataset, target, place)
+        for year in (target.base_year, *target.counted_years):
+            if year is not None and year in history:
+                require_sound_year(dataset, place, target.series, year)
+
+
+def assess(target: PolicyTarget, course: Course, band: tuple[float, float] | None = None) -> dict[str, Any]:
+    """A row of targets.csv. `band` is the forecast's own in the target's year, where it has one."""
+    years = course.years
+    if target.budget is not None:
+        counted = (years >= target.from_year) & (years <= target.year)
+        goal, predicted, outcomes = target.budget, course.central[counted].sum(), course.paths[:, counted].sum(axis=1)
+        found, band = _of_a_budget(target, course), None
+    else:
+        goal = _level_goal(target, course)
+        predicted, outcomes = course.at(target.year), course.paths[:, years == target.year].ravel()
+        found = _of_a_level(target, course, goal)
+    if target.year > years[-1] or np.isnan(predicted):
+        predicted, outcomes = np.nan, np.array([np.nan])
+    lower, upper = band or np.quantile(outcomes, [0.05, 0.95])
+    odds = np.nan if np.isnan(predicted - goal) else np.mean(outcomes <= goal)
+    values = {"goal": goal, "predicted": predicted, "lower": lower, "upper": upper, "gap": predicted - goal}
+    return target.model_dump() | values | found | {"probability": odds, "band": _band(goal, lower, upper)}
+
+
+def table(records: list[dict[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(records, columns=COLUMNS).astype(dict.fromkeys(YEARS, "Int64") | {"cut": float, "rise": float})
+
+
+def yearly_cut(now: float, goal: float, years: int) -> float:
+    """The steady per cent a year that leads to the goal. None leads to zero or below, so there it is the straight
+    line's yearly step, in per cent of now."""
+    if years <= 0 or not now > 0:
+        return np.nan
+    return 100 * (1 - (goal / now) ** (1 / years)) if goal > 0 else 100 * (1 - goal / now) / years
+
+
+def _named(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
+    regions, groups = list(dataset.names(dataset.reported)), dataset.reported_groups
+    for target in dataset.roles.policy:
+        if target.series in dataset.series and target.region is None:
+            yield from ((target, region) for region in regions)
+        elif target.series in dataset.series and (place := match_region(target.region or "", [*groups, *regions])):
+            yield target, place
+
+
+def _lacking(dataset: Dataset, target: PolicyTarget, place: str) -> int | None:
+    """The first past year that the target needs and the table lacks."""
+    history = known_values(dataset, place, target.series)
+    last = int(dataset.last_total_years[dataset.members(place)].min())
+    needed = [target.base_year] if target.budget is None else range(target.from_year or 0, min(last, target.year) + 1)
+    return next((year for year in needed if year is not None and year not in history), None)
+
+
+def _require_past(dataset: Dataset, target: PolicyTarget, place: str) -> None:
+    year = _lacking(dataset, target, place)
+    if year is None:
+        return
+    if year > dataset.last_year:
+        raise UserError(f"base_year: {year} is not in the past, as the table ends in {dataset.last_year}.")
+    members = dataset.member_names(place)
+    lacking = [name for name in members if year not in known_values(dataset, name, target.series)]
+    key = "base_year" if target.budget is None else "budget"
+    raise UserError(
+        f"{listing(lacking)} has no {target.series} for {year}, which its {key} needs. "
+        "Add that year to the table, or write the goal as a value."
+    )
+
+
+def _require_still_reported(dataset: Dataset, target: PolicyTarget, place: str) -> None:
+    """A member whose part was discontinued would count in a group's past, but not in its forecast."""
+    if place not in dataset.groups or dataset.series.index(target.series) not in dataset.parts:
+        return
+    members = np.array(dataset.members(place))
+    next_year = dataset.rows(members, dataset.last_total_years[members] + 1)
+    is_forecast = dataset.predictable(next_year)[:, dataset.series.index(target.series)]
+    for member in dataset.names(members[~is_forecast]):
+        history = known_values(dataset, member, target.series)
+        if len(history) and history.iloc[-1] != 0:
+            raise UserError(
+                f"{target.series} of {member} is not reported after {history.index[-1]}, so the forecast of {place} "
+                "would leave it out. Add its later years, or set the target for a group without it."
+            )
+
+
+def _level_goal(target: PolicyTarget, course: Course) -> float:
+    if target.value is not None:
+        return target.value
+    base = course.at(target.base_year or 0)
+    per_cent_above = (target.rise or 0) - (target.cut or 0)
+    # Below a net sink lies a larger sink.
+    return base * (1 + np.sign(base) * per_cent_above / 100)
+
+
+def _of_a_level(target: PolicyTarget, course: Course, goal: float) -> dict[str, Any]:
+    now, years = course.at(course.last_known), target.year - course.last_known
+    path = pd.Series(course.central, course.years).dropna()
+    met = path.index[path[::-1].cummax()[::-1] <= goal]  # from when it stays there
+    return {
+        "yearly_cut_needed": yearly_cut(now, goal, years),
+        "yearly_amount_needed": (now - goal) / years if years > 0 else np.nan,
+        "year_met": met[0] if len(met) else None,
+    }
+
+
+def _of_a_budget(target: PolicyTarget, course: Course) -> dict[str, Any]:
+    """When it runs out, as far as the forecast reaches, and the steady cuts that would just keep within it."""
+    from scipy.optimize import brentq
+
+    years, budget, now = course.years, target.budget or 0.0, course.at(course.last_known)
+    begun = years >= target.from_year
+    over = np.vstack([course.central, course.paths])[:, begun].cumsum(axis=1) > budget
+    ends = np.where(over.any(axis=1), np.append(years[begun], 0)[over.argmax(axis=1) if over.size else 0], np.inf)
+    typical = [ends[0], *np.quantile(ends[1:], [0.05, 0.95], method="inverted_cdf")]
+    found = dict(
+        zip(
+            ("runs_out", "runs_out_earliest", "runs_out_latest"),
+            (None if np.isinf(end) else int(end) for end in typical),
+            strict=True,
+        )
+    )
+    left = budget - course.central[begun & (years <= course.last_known)].sum()
+    steps = np.arange(max(target.from_year or 0, course.last_known + 1), target.year + 1) - course.last_known
+    if not (len(steps) and now > 0) or left <= 0:  # no cut brings back a budget that is spent
+        return found
+    found["yearly_amount_needed"] = (now * len(steps) - left) / steps.sum()
+    if 0 < left < now * (2.0**steps).sum():
+        found["yearly_cut_needed"] = 100 * (1 - brentq(lambda kept: now * (kept**steps).sum() - left, 0, 2))
+    return found
+
+
+def _band(goal: float, lower: float, upper: float) -> str:
+    if np.isnan(lower - goal):
+        return "unknown"
+    return "missed" if goal < lower else "met" if goal >= upper else "inside"

@@ -1,0 +1,201 @@
+"""Emissions along one scenario's path, as tables."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from co2cast.data.dataset import Dataset
+from co2cast.data.long_tables import long_columns
+from co2cast.data.roles import PolicyTarget
+from co2cast.data.rows import Rows
+from co2cast.errors import UserError, about, listing
+from co2cast.forecasters.limits import with_stated
+from co2cast.outlook import policy
+from co2cast.outlook.effects import nudged, unknown_share
+from co2cast.outlook.samples import futures, summed_futures
+from co2cast.prediction.start import Start
+from co2cast.scenarios.scenario import Scenario
+from co2cast.scenarios.stated import Path, path_of
+from co2cast.uncertainty.bands import Spread
+from co2cast.uncertainty.calibration import LEVEL
+
+if TYPE_CHECKING:
+    from co2cast.prediction.model import Model
+
+SENSITIVITY = ["scenario", "region", "driver", "change", "per_cent", "following"]
+
+
+@dataclass(frozen=True)
+class Projection:
+    model: "Model"
+    scenario: Scenario
+    path: Path
+    spread: Spread
+    groups: Sequence[str]
+
+    @classmethod
+    def of(cls, model: "Model", dataset: Dataset, scenario: Scenario, until: int) -> "Projection":
+        """Every reported region, from the year after its last known total."""
+        regions = np.flatnonzero(dataset.reported)
+        years = [np.arange(last + 1, until + 1) for last in dataset.last_total_years[regions]]
+        region = regions.repeat([len(each) for each in years])
+        path = path_of(scenario, dataset, model.links, region, np.concatenate(years))
+        spread = model.spread(path.rows, unknown_share(model, path))
+        with about(f"Scenario {scenario.name!r}"):
+            stated = _own_paths(scenario, dataset, path.rows, spread.central, model.start)
+        return cls(model, scenario, path, spread.stating(stated), dataset.reported_groups)
+
+    def values(self, levels: Sequence[float] = (), years: Collection[int] | None = None) -> pd.DataFrame:
+        """Regions, then groups; in every year, or in some."""
+        data, spread = self.model.data, self.spread
+        if years is not None:
+            spread = spread.only(np.isin(spread.rows.year, list(years)))
+        bands = {"": LEVEL} | {f"_{100 * level:g}": level for level in levels}
+        columns = {"predicted": spread.central}
+        for suffix, level in bands.items():
+            columns[f"lower{suffix}"], columns[f"upper{suffix}"] = spread.band(level)
+        frames = [self._long("target", data.series, data.shown, columns, spread.rows)]
+        for name in self.groups:
+            group = summed_futures(self, data.members(name))
+            columns = {"predicted": group.central[group.ahead]}
+            for suffix, level in bands.items():
+                columns[f"lower{suffix}"], columns[f"upper{suffix}"] = np.quantile(
+                    group.paths, [(1 - level) / 2, (1 + level) / 2], axis=0
+                )
+            rows = data.rows(np.zeros(group.ahead.sum(), int), group.years[group.ahead])
+            table = self._long("target", data.series, data.shown, columns, rows).assign(region=name)
+            frames.append(table if years is None else table[table["year"].isin(years)])
+        return pd.concat(frames).dropna(subset="predicted", ignore_index=True)
+
+    def paths(self, count: int, seed: int) -> pd.DataFrame:
+        """Regions, then groups."""
+        data, regions = self.model.data, np.unique(self.path.rows.region).tolist()
+        places = [*data.names(regions), *self.groups]
+        drawn = chain(
+            (each for _, each in futures(self, regions, count, seed)),
+            (summed_futures(self, data.members(name), count, seed) for name in self.groups),
+        )
+        columns: dict[str, list[np.ndarray]] = {name: [] for name in ("path", "region", "target", "year", "value")}
+        for place, each in enumerate(drawn):
+            target, step = np.nonzero(np.isfinite(each.central[each.ahead][:, data.shown]).T)
+            columns["path"].append(np.arange(count, dtype=np.int32).repeat(len(step)))
+            columns["region"].append(np.full(count * len(step), place, np.int16))
+            columns["target"].append(np.tile(target.astype(np.int16), count))
+            columns["year"].append(np.tile(each.years[each.ahead][step].astype(np.int32), count))
+            columns["value"].append(each.paths[:, step, np.array(data.shown)[target]].ravel())
+        table = {name: np.concatenate(columns.pop(name)) for name in list(columns)}
+        table["region"] = pd.Categorical.from_codes(table["region"], places)
+        table["target"] = pd.Categorical.from_codes(table["target"], [data.series[series] for series in data.shown])
+        return pd.DataFrame(table, copy=False)
+
+    def targets(self, dataset: Dataset) -> list[dict[str, Any]]:
+        """A record for each of the dataset's targets and each place that it binds."""
+        by_place: dict[str, list[PolicyTarget]] = {}
+        for target, place in policy.applicable(dataset):
+            by_place.setdefault(place, []).append(target)
+        regions = [dataset.members(place)[0] for place in by_place if place not in dataset.groups]
+        drawn = ((dataset.regions[region], each) for region, each in futures(self, regions)) if regions else ()
+        of_groups = ((name, summed_futures(self, dataset.members(name))) for name in by_place if name in dataset.groups)
+        bands = self._bands(regions, {each.year for each in dataset.roles.policy}) if regions else {}
+        records = []
+        for place, each in chain(drawn, of_groups):
+            nowcast_through = int(self.model.links.nowcast_through[dataset.members(place)].min())
+            for target in by_place[place]:
+                course = each.course(dataset.series.index(target.series), nowcast_through)
+                assessed = policy.assess(target, course, bands.get((place, target.series, target.year)))
+                records.append(assessed | {"scenario": self.scenario.name, "region": place})
+        return records
+
+    def drivers(self) -> pd.DataFrame:
+        data, path = self.model.data, self.path
+        source = np.select([path.observed, path.stated], ["observed", "stated"], "following")
+        order = [data.driver_names.index(name) for name in data.roles.drivers]
+        ahead = self._long("driver", data.driver_names, order, {"value": path.rows.drivers, "source": source})
+        region, position = np.nonzero(data.years <= data.last_total_years[:, None])
+        before = data.rows(region, data.years[position])[np.isin(region, path.rows.region)]
+        values = {"value": data.drivers[before.region, data.position(before.year)]}
+        past = self._long("driver", data.driver_names, order, values, before).assign(source="observed")
+        return (
+            pd.concat([past, ahead]).dropna(subset="value").sort_values(["region", "driver", "year"], ignore_index=True)
+        )
+
+    def balances(self) -> pd.DataFrame:
+        labels, path = [each.label for each in self.model.data.roles.balances], self.path
+        chosen = list(range(path.demand.shape[1]))
+        return self._long("balance", labels, chosen, {"demand": path.demand, "surplus": path.surplus})
+
+    def marks(self) -> pd.DataFrame:
+        data, path, rows = self.model.data, self.path, self.path.rows
+        low, high = (bound[rows.region] for bound in data.driver_range)
+        outside, names = (rows.drivers < low) | (rows.drivers > high), np.array(data.driver_names, object)
+        fresh = (path.observed & np.isfinite(rows.drivers)).any(axis=1)
+        bases = {
+            "observed": path.observed.all(axis=1),
+            "partly observed": fresh,
+            "projected": path.estimated.any(axis=1),
+        }
+        return pd.DataFrame(
+            {
+                "scenario": self.scenario.name,
+                "region": data.names(rows.region),
+                "year": rows.year,
+                "drivers": np.select(list(bases.values()), list(bases), "stated"),
+                "from_months": self.model.start.covers(rows) if self.model.start else False,
+                "outside_range": [listing(names[row], 5) for row in outside],
+                "beyond_backtest": data.horizons(rows)[:, 0] > self.model.backtested_horizon,
+            }
+        )
+
+    def sensitivity(self) -> pd.DataFrame:
+        data, last = self.model.data, self.path.rows.year == self.path.rows.year.max()
+        path = path_of(self.scenario, data, self.model.links, self.path.rows.region[last], self.path.rows.year[last])
+        base, frames = with_stated(self.model.central(path.rows), self.spread.stated[last], data)[:, 0], []
+        for name, *moved in nudged(self.model, path):
+            held, following = (with_stated(each, self.spread.stated[last], data)[:, 0] - base for each in moved)
+            labels = {"scenario": self.scenario.name, "region": data.names(path.rows.region), "driver": name}
+            per_cent = 100 * held / np.where(base, np.abs(base), np.nan)
+            frames.append(pd.DataFrame(labels | {"change": held, "per_cent": per_cent, "following": following}))
+        return pd.concat(frames) if frames else pd.DataFrame(columns=SENSITIVITY)
+
+    def _bands(self, regions: list[int], years: Collection[int]) -> dict[tuple[str, str, int], tuple[float, float]]:
+        """By region, series and year. A group's follow from its paths."""
+        theirs = replace(self, spread=self.spread.only(np.isin(self.spread.rows.region, regions)), groups=())
+        rows = theirs.values(years=years).itertuples()
+        return {(row.region, row.target, row.year): (row.lower, row.upper) for row in rows}
+
+    def _long(
+        self,
+        kind: str,
+        names: Sequence[str],
+        chosen: list[int],
+        values: dict[str, np.ndarray],
+        rows: Rows | None = None,
+    ) -> pd.DataFrame:
+        """A row for each of the path's rows and each chosen column of the arrays (rows, names)."""
+        rows = self.path.rows if rows is None else rows
+        columns = long_columns(self.model.data, rows, kind, names, chosen, values)
+        return pd.DataFrame({"scenario": self.scenario.name} | columns)
+
+
+def _own_paths(
+    scenario: Scenario, dataset: Dataset, rows: Rows, central: np.ndarray, start: Start | None
+) -> np.ndarray:
+    """(rows, series): the parts that the scenario gives a path of their own; else NaN."""
+    stated = np.full(central.shape, np.nan)
+    for rule in (rule for rule in scenario.rules if rule.series):
+        series = dataset.series.index(rule.column)
+        origin = dataset.origins[rows.region, -1, series]
+        last, since = dataset.emissions[rows.region, origin, series], dataset.years[origin]
+        if start:  # no scenario changes what the months have shown
+            last, since = start.last_values(rows.region, series, last, since)
+        at = np.isfinite(central[:, series]) & (rows.year > since)
+        if not np.isfinite(central[:, series]).any():
+            raise UserError(f"{rule.column!r} has no recent values in {listing(dataset.names(dataset.reported), 3)}.")
+        stated[at, series] = rule.path(last[at], since[at], rows.year[at], central[at, series])
+        if rule.reach is None and (stated[at, series] * last[at] < 0).any():
+            raise UserError(f"change: {rule.change:g} takes {rule.column!r} through zero. If that is meant, use reach.")
+    return stated

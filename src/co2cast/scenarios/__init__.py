@@ -1,0 +1,1 @@
+"""What a user states of the future: rules and tables, and how the other drivers make room for them."""

@@ -1,0 +1,215 @@
+"""The futures around a central prediction. Bands at any level, and sample paths, are drawn by one rule."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from co2cast.data.dataset import Dataset
+from co2cast.data.long_tables import long_columns
+from co2cast.data.rows import Rows
+from co2cast.forecasters.change import history
+from co2cast.forecasters.limits import ended, floor, led_by_parts, published, summed, summing_to, with_stated
+from co2cast.forecasters.reach import fuel_matrix
+from co2cast.models.base import State
+from co2cast.uncertainty.calibration import DRAWS, LEVEL, LEVELS, even_draws, over_years, widening
+from co2cast.uncertainty.errors import Mode, error_scale, with_error
+
+CELLS_AT_ONCE = 400_000
+# A sector is never drawn above both of these multiples.
+OF_ITS_RECORD, OF_ITS_PATH = 1.25, 2.5
+SINK_SHARES = (0.05, 0.3)  # of a net total, between which its parts' errors take over from its own
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Arrays are (rows, series). `calibration` has an entry for each mode in use."""
+
+    view: Dataset
+    rows: Rows
+    central: np.ndarray
+    unknown: np.ndarray  # how much of what drivers could tell of a series is not known: from 0 to 1
+    calibration: State
+    stated: np.ndarray  # the parts that a scenario gives a path of their own; else NaN
+    nowcast_years: np.ndarray  # (rows,): how many of the years up to the row's are nowcast from their months
+    nowcast_width: np.ndarray  # the size of the 90 % error in the last of those
+    free: "Spread | None" = None  # the same before any part was stated
+
+    @classmethod
+    def of(cls, view: Dataset, rows: Rows, central: np.ndarray, unknown: np.ndarray, calibration: State) -> "Spread":
+        none = np.full(central.shape, np.nan), np.zeros(len(rows), int), np.zeros(central.shape)
+        return cls(view, rows, central, unknown, calibration, *none)
+
+    def stating(self, stated: np.ndarray) -> "Spread":
+        """The other parts keep the futures that they had, and the total is their sum with these."""
+        if np.isnan(stated).all():
+            return self
+        return replace(self, central=with_stated(self.central, stated, self.view), stated=stated, free=self)
+
+    def only(self, chosen: np.ndarray | slice) -> "Spread":
+        by_row = ("rows", "central", "unknown", "stated", "nowcast_years", "nowcast_width")
+        free = self.free.only(chosen) if self.free else None
+        return replace(self, free=free, **{name: getattr(self, name)[chosen] for name in by_row})
+
+    def band(self, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
+        """The quantiles of the futures. Each row's depends on no other row."""
+        from scipy.special import ndtri
+
+        if not self.calibration or not len(self.rows):
+            return np.full_like(self.central, np.nan), np.full_like(self.central, np.nan)
+        edges = np.array([(1 - level) / 2, (1 + level) / 2])
+        if self.free:
+            lower, upper = self._narrowed(self.free, np.array(self.free.band(level)), edges)
+        else:
+            lower, upper = self._erring(np.broadcast_to(ndtri(edges)[:, None, None], (2, 1, self.central.shape[1])))
+            if self.view.parts:
+                self._add_up(lower, upper, edges)
+        return np.minimum(lower, self.central), np.maximum(upper, self.central)
+
+    def columns(self, shown: list[int]) -> dict[str, np.ndarray]:
+        """region, target, year, predicted, lower, upper: each row, for each of these series in turn."""
+        values = dict(zip(("predicted", "lower", "upper"), (self.central, *self.band()), strict=True))
+        return long_columns(self.view, self.rows, "target", self.view.series, shown, values)
+
+    def paths(self, count: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each region, the numbers of its rows and its paths (paths, those rows, series).
+
+        Normal draws tie years, series and regions together as past errors were. A region's paths do not depend on
+        which other regions or later years are asked for. They come in mirrored pairs, so that none is biased.
+        """
+        view, rows, ties = self.view, self.rows, self.calibration[self._modes[-1]]
+        step = rows.year - view.last_total_years[rows.region] - 1
+        shape = (step.max() + 1, (count + 1) // 2, len(view.series))
+        years, series = np.linalg.cholesky(over_years(shape[0], float(ties["over_years"]))), _root(ties["over_series"])
+        common = float(ties["over_regions"])
+        shared = np.sqrt(common) * np.random.default_rng([seed, 0]).standard_normal(shape)
+        for region in np.unique(rows.region):
+            here = np.flatnonzero(rows.region == region)
+            draws = shared + np.sqrt(1 - common) * np.random.default_rng([seed, 1 + region]).standard_normal(shape)
+            normal = (np.tensordot(years[step[here]], draws, 1) @ series.T).swapaxes(0, 1)
+            mirrored = np.stack([normal, -normal], axis=1).reshape(-1, *normal.shape[1:])[:count]
+            yield here, self.only(here)._futures(mirrored)
+
+    def _evenly_drawn(self, edges: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The numbers of some rows at a time, with their futures from draws that are evenly spread."""
+        from scipy.special import ndtri
+
+        even, needed = self.calibration[self._modes[0]].get("draws", ()), max(DRAWS, 6 / edges[0])
+        if len(even) < needed:
+            even = even_draws(len(self.view.series), needed)
+        size = max(1, CELLS_AT_ONCE // even.size)
+        for mode, of_mode in (("projected", self.unknown[:, 0] > 0), ("known", self.unknown[:, 0] == 0)):
+            at = np.flatnonzero(of_mode)
+            if not len(at):
+                continue
+            ranks = (even @ _root(self.calibration[mode]["over_series"]).T).argsort(axis=0).argsort(axis=0)
+            normal = ndtri((ranks + 0.5) / len(ranks))[:, None]
+            for start in range(0, len(at), size):
+                here = at[start : start + size]
+                yield here, self.only(here)._futures(normal)
+
+    def _narrowed(self, free: "Spread", bounds: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """From the free bounds (2, rows, series). Draws are too few to give the total's, but show how they shrink."""
+        for here, futures in free._evenly_drawn(edges):
+            stated = with_stated(futures, self.stated[here], self.view)
+            was, now = (np.quantile(each[..., 0], edges, axis=0, method="hazen") for each in (futures, stated))
+            before, central = free.central[here, 0], self.central[here, 0]
+            left = np.divide(now - central, was - before, out=np.zeros(was.shape), where=was != before)
+            bounds[:, here, 0] = central + (bounds[:, here, 0] - before) * left
+        bounds[0, :, 0] = np.maximum(bounds[0, :, 0], floor(self.view, self.rows)[:, 0])
+        return np.where(np.isnan(self.stated), bounds, self.stated)
+
+    def _add_up(self, lower: np.ndarray, upper: np.ndarray, edges: np.ndarray) -> None:
+        """Put in the bounds that follow once each future's parts sum to its total."""
+        parts = self.view.parts
+        drawn = np.zeros(self.central.shape, bool)
+        drawn[:, parts], drawn[:, 0] = True, self._from_parts > 0
+        for here, futures in self._evenly_drawn(edges):
+            low, high = np.quantile(futures, edges, axis=0, method="hazen")
+            lower[here], upper[here] = np.where(drawn[here], low, lower[here]), np.where(drawn[here], high, upper[here])
+        gross = ~(lower[:, parts] < 0).any(axis=1, keepdims=True)
+        upper[:, parts] = np.where(gross & (upper[:, parts] > upper[:, :1]), upper[:, :1], upper[:, parts])
+
+    def _futures(self, normal: np.ndarray) -> np.ndarray:
+        """(draws, rows, series), from standard normals. The parts share the gap to the total by their variance,
+        above all those whose drivers are unknown."""
+        if self.free:
+            return with_stated(self.free._futures(normal), self.stated, self.view)
+        values, parts = self._erring(normal), self.view.parts
+        if not parts:
+            return values
+        total = values[..., 0] + self._from_parts * (np.nansum(values[..., parts], axis=-1) - values[..., 0])
+        variance = (np.abs(values) * np.abs(self.central) * self.width**2 * (0.1 + self.unknown**2))[..., parts]
+        least, most = (np.where(self.width > 0, limit, self.central)[:, parts] for limit in self._limits)
+        return summed(values, summing_to(total, values[..., parts], variance, least, most), self.view)
+
+    def _erring(self, normal: np.ndarray) -> np.ndarray:
+        """Each series on its own, off by the error that lies as far out as `normal` (draws, rows or 1, series)."""
+        from scipy.special import erf
+
+        level, multiples = erf(np.abs(normal) / np.sqrt(2)), np.zeros((len(normal), *self.central.shape))
+        for mode in self._modes:
+            tails = self.calibration[mode]["tails"]
+            sizes = np.stack([np.interp(level[..., at], LEVELS, tails[:, at]) for at in range(tails.shape[1])], axis=-1)
+            multiples += sizes * self._share_of(mode)
+        soft = history.soft(self.view)[self.view.start(self.rows)]
+        return with_error(self.central, np.sign(normal) * multiples * self.width, soft).clip(*self._limits)
+
+    @cached_property
+    def width(self) -> np.ndarray:
+        """The size of the 90 % error. It lies between those with drivers known and projected, as far as they are."""
+        view, rows, variance = self.view, self.rows, self.nowcast_width**2
+        ahead = np.maximum(self._horizon - self.nowcast_years[:, None], 0)
+        for mode in self._modes:
+            quantiles = self.calibration[mode]["quantiles"]
+            tested = ahead.clip(1, len(quantiles))
+            beyond = (ahead / tested) ** widening(view, mode)
+            width = quantiles[tested - 1, np.arange(len(view.series))] * beyond * error_scale(view, rows, mode)
+            variance += self._share_of(mode) * width**2
+        settled = np.isfinite(published(view, rows))
+        closed = fuel_matrix(view).any(axis=1) & ~(~(rows.stated & (rows.drivers == 0)) @ fuel_matrix(view).T)
+        settled |= (ended(view, rows) | closed) & (self.central == 0)
+        width = np.where(settled, 0.0, np.sqrt(variance))
+        if view.parts:
+            sizes = np.nan_to_num(np.abs(self.central[:, view.parts]))
+            width[:, 0] *= 1 - (sizes * settled[:, view.parts]).sum(axis=1) / np.maximum(sizes.sum(axis=1), 1e-300)
+        return width
+
+    @cached_property
+    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
+        """Relative errors have no bound near zero, so values are held to the scale of their series."""
+        central, peak = self.central, history.peak(self.view)[self.rows.region, -1]
+        reach = np.maximum(peak, np.abs(central)) * np.maximum(np.sqrt(self._horizon) / 2, 1)
+        most = central + reach
+        most[:, 1:] = np.minimum(most, np.maximum(OF_ITS_RECORD * peak, OF_ITS_PATH * np.abs(central)))[:, 1:]
+        return np.minimum(np.maximum(central - reach, floor(self.view, self.rows)), central), most
+
+    @cached_property
+    def _from_parts(self) -> np.ndarray:
+        """(rows,): how far, from 0 to 1, the total's futures are its parts'. Its own error says little if it is known
+        less lately than they are, or is the difference between sources and sinks."""
+        view, own, start = self.view, self.view.parts[:-1], self.view.start(self.rows)
+        usual = history.soft(view)[start] / view.constants.signed_softness
+        sinks = np.nansum((np.maximum(np.abs(self.central), usual) * history.signed(view)[start])[:, own], axis=1)
+        share = np.interp(np.nan_to_num(sinks / np.maximum(np.abs(self.central[:, 0]), 1e-30)), SINK_SHARES, (0, 1))
+        return np.where(led_by_parts(view, self.rows), 1.0, share)
+
+    @cached_property
+    def _horizon(self) -> np.ndarray:
+        return np.maximum(np.abs(self.view.horizons(self.rows)), 1)
+
+    @cached_property
+    def _modes(self) -> list[Mode]:
+        modes: list[Mode] = ["known", "projected"]
+        return [mode for mode in modes if self._share_of(mode).any()]
+
+    def _share_of(self, mode: Mode) -> np.ndarray:
+        return self.unknown**2 if mode == "projected" else 1 - self.unknown**2
+
+
+def _root(correlation: np.ndarray) -> np.ndarray:
+    """A lower triangle that gives independent normals this correlation, or the nearest one that is possible."""
+    values, vectors = np.linalg.eigh(correlation)
+    root = np.linalg.cholesky(vectors * values.clip(1e-6) @ vectors.T)
+    return root / np.linalg.norm(root, axis=1, keepdims=True)

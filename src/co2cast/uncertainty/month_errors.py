@@ -1,0 +1,150 @@
+"""Open years from their months: the estimate, how far off such estimates have been, and what drivers add."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from co2cast.base_path.months import model
+from co2cast.base_path.months.shares import years_with_months
+from co2cast.data.dataset import Dataset
+from co2cast.data.reading.periods import MONTHS
+from co2cast.data.rows import Rows
+from co2cast.forecasters.change import history
+from co2cast.forecasters.limits import coherent, ended
+from co2cast.models.base import State
+from co2cast.uncertainty.bands import Spread
+from co2cast.uncertainty.calibration import conformal_quantile, of_the_rule
+from co2cast.uncertainty.errors import HALF_LIFE, MODES, ORIGINS, error_between, error_scale
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """From months alone. Arrays are (rows, series), and NaN where they say nothing."""
+
+    value: np.ndarray
+    width: np.ndarray  # the size of the 90 % error
+
+
+@dataclass(frozen=True)
+class YearTest:
+    """One past year of the regions whose months are all known, nowcast with 0 to 12 of those months."""
+
+    known: np.ndarray  # (regions, 13): the share of the year that was known
+    predicted: np.ndarray  # (regions, 13, series)
+    errors: np.ndarray  # the same, in units of `error_scale`
+    actual: np.ndarray  # (regions, 1, series)
+    last: np.ndarray  # the same, for the year before
+
+
+def learn(view: Dataset) -> State:
+    """The regressions, with the size of their out-of-sample errors after each number of months.
+
+    known    (13,): the share of a year that 0 to 12 months make up
+    widths   (13, series): the 90 % size of an error then, in units of `error_scale`
+    errors   how many years of regions those come from
+    wape     (13, series): the error in per cent, with every region counting the same
+    wape_of_last   (series,): the same for repeating the last value
+    """
+    years = np.unique(years_with_months(view)[1])[1:][-ORIGINS:]
+    tests = [_no_test(view), *(view.as_of(year).once(_test_of_last_year) for year in years)]
+    errors = np.concatenate([test.errors for test in tests])
+    known = np.concatenate([np.linspace(0, 1, MONTHS + 1)[None], *(test.known for test in tests)])
+    weights = (0.5 ** ((view.last_year - years) / HALF_LIFE)).repeat([len(test.errors) for test in tests[1:]])
+    widths = np.apply_along_axis(_quantile, 0, errors, weights)
+
+    actual = np.concatenate([test.actual for test in tests])
+    return view.once(model.fit) | {
+        "known": known.mean(axis=0),
+        "widths": _falling(widths),
+        "errors": np.array(len(errors)),
+        "wape": _wape(np.concatenate([test.predicted for test in tests]), actual),
+        "wape_of_last": _wape(np.concatenate([test.last for test in tests]), actual)[0],
+    }
+
+
+def estimate(view: Dataset, state: State, rows: Rows) -> Estimate:
+    """Each open year's change is added to the last, and their errors add up as those of years ahead do."""
+    start, power = view.start(rows), 1 / view.constants.projected_widening
+    value, width, heard = view.emissions[start], np.zeros(start[1].shape), np.zeros(len(rows), bool)
+    for at, step in model.open_steps(view, state, rows):
+        value[at] += step.moved
+        width[at] += np.stack([np.interp(step.known, state["known"], each) for each in state["widths"].T], 1) ** power
+        heard[at] |= step.known > 0
+    # A series that was last known in another year than the total has nothing to add these changes to.
+    told = heard[:, None] & (start[1] == start[1][:, :1]) & (rows.year <= view.years[-1])[:, None]
+    width = width ** (1 / power) * error_scale(view, rows, "projected")
+    return Estimate(np.where(told, value, np.nan), np.where(told, width, np.nan))
+
+
+def combined(yearly: Spread, state: State) -> Spread:
+    """The months' estimate and the yearly model's, each weighted by the precision that it adds to knowing nothing.
+
+    Both may rest on the same fuel statistics, so the band is the narrower of the two, and no narrower than that.
+    """
+    view, rows = yearly.view, yearly.rows
+    months = estimate(view, state, rows)
+    told = np.isfinite(months.value)
+    # By a plain rule's errors, so that the number is the same with bands and without.
+    by_rule = replace(yearly, calibration={mode: of_the_rule(view, mode) for mode in MODES})
+    of_nothing = _precision(replace(by_rule, unknown=np.ones_like(yearly.unknown)).width)
+    of_drivers, of_months = ((_precision(width) - of_nothing).clip(0) for width in (by_rule.width, months.width))
+    share = np.divide(of_drivers, of_drivers + of_months, out=np.zeros(told.shape), where=told & (of_drivers > 0))
+    central = np.where(
+        told & ~ended(view, rows), months.value + share * (yearly.central - months.value), yearly.central
+    )
+    heard = told.any(axis=1)
+    width = np.fmin(months.width, yearly.width) if yearly.calibration else months.width
+    return replace(
+        yearly,
+        central=np.where(heard[:, None], coherent(central, view, rows), yearly.central),
+        nowcast_years=np.where(heard, view.horizons(rows)[:, 0], 0),
+        nowcast_width=np.where(heard[:, None], width, 0.0),
+    )
+
+
+def _test_of_last_year(view: Dataset) -> YearTest:
+    """The view's last year, by what was learned before it."""
+    region, year = years_with_months(view)
+    region = region[(year == view.last_year) & view.known[region, view.position(year - 1), 0]]
+    rows, before = view.rows(region, np.full(len(region), view.last_year)), view.as_of(view.last_year - 1)
+    step = model.MonthStep.of(view, before.once(model.fit), region, rows.origin, rows.year)
+    last, soft, actual = step.past(view.emissions), step.past(history.soft(view)), view.actual(rows)
+    cuts = [step.through(month) for month in range(MONTHS + 1)]
+    known = np.stack([cut.known for cut in cuts], axis=1)
+    predicted = np.stack([last + cut.moved for cut in cuts], axis=1)
+
+    last, actual = last[:, None], actual[:, None]
+    errors = error_between(predicted, actual, soft[:, None]) / error_scale(view, rows, "projected")[:, None]
+    errors = np.where((last == 0) & (actual == 0), np.nan, errors)
+    whole = step.known > model.WHOLE
+    return YearTest(known[whole], predicted[whole], errors[whole], actual[whole], last[whole])
+
+
+def _no_test(view: Dataset) -> YearTest:
+    by_month = np.empty((0, MONTHS + 1, len(view.series)))
+    return YearTest(by_month[..., 0], by_month, by_month, by_month[:, :1], by_month[:, :1])
+
+
+def _wape(predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    """Over the first axis. Each value counts as a share of its region's total."""
+    total = np.ma.masked_equal(np.abs(actual[..., :1]), 0)
+    errors = np.ma.masked_invalid(np.abs(predicted - actual) / total)
+    sizes = np.abs(actual) / total * ~np.ma.getmaskarray(errors)
+    sizes = np.ma.masked_invalid(sizes)
+    return np.ma.filled(100 * errors.sum(axis=0) / sizes.sum(axis=0), np.nan)
+
+
+def _quantile(errors: np.ndarray, weights: np.ndarray) -> float:
+    known = np.isfinite(errors)
+    return conformal_quantile(np.abs(errors[known]), weights[known])
+
+
+def _falling(widths: np.ndarray) -> np.ndarray:
+    """The nearest widths that no further month widens."""
+    from scipy.optimize import isotonic_regression
+
+    return np.stack([isotonic_regression(each, increasing=False).x for each in widths.T], axis=1)
+
+
+def _precision(width: np.ndarray) -> np.ndarray:
+    return 1 / np.maximum(width, 1e-9) ** 2
