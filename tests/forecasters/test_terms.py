@@ -89,7 +89,7 @@ def test_a_series_own_trend_is_the_mean_of_two_recent_means():
 
 
 STATISTICS = [
-    each for module in (history, standing, factors) for each in vars(module).values()
+    each for module in (history, trend_features, factors) for each in vars(module).values()
     if hasattr(each, "__wrapped__") and each.__module__ == module.__name__
 ]  # fmt: skip
 

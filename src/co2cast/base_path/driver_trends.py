@@ -1,12 +1,10 @@
 """Drivers beyond the years in which they are known, each on its own."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from co2cast.data.dataset import Dataset
-from co2cast.data.roles import Sum
-from co2cast.data.rows import Rows
+from co2cast.forecasters.change.scale import damped
+from co2cast.forecasters.reach import driver_sums
 from co2cast.models.median import median_regression
 
 HORIZONS = (1, 2, 3, 5, 7, 10, 15, 20)  # of the past changes that are learned from
@@ -15,21 +13,18 @@ HALF_LIFE = 20.0
 PENALTY = 3.0
 
 
-def damped(years: np.ndarray, damping: float) -> np.ndarray:
-    """How many years' worth of a trend have passed after `years`, if it starts at full strength."""
-    return np.sign(years) * (1 - damping ** np.abs(years)) / (1 - damping)
-
-
-def damped_trend(view: Dataset, region: np.ndarray, since: np.ndarray, year: np.ndarray) -> np.ndarray:
-    """(rows, drivers) in `year`. Each driver holds its last value until `since` (rows, drivers or 1), as it does
-    in a gap, and from there follows the fading trend of its last ten years.
+def driver_trends(
+    view: Dataset, growth_weights: np.ndarray, region: np.ndarray, origin: np.ndarray, year: np.ndarray
+) -> np.ndarray:
+    """Equation 4: (rows, drivers) in `year`, on the fading trend of the ten years up to `origin`.
 
     What demand follows, such as population and GDP, does not level off: it grows as such drivers have in the table.
     """
+    since = origin[:, None]
     first, last, span = _last_years(view, region, since)
     ahead = np.maximum(year[:, None] - since, 0) + np.zeros_like(span)
     terms = _growth_terms(view, first, last, span, ahead)
-    growth = (terms * view.once(_growth_weights)).sum(axis=-1)
+    growth = (terms * growth_weights).sum(axis=-1)
     line = last + (last - first) / span * view.constants.damping * damped(ahead, view.constants.damping)
     line = np.where((first >= 0) & (last >= 0), line.clip(0), line)
     return np.where((first > 0) & (last > 0), last * np.exp(growth), line)
@@ -44,11 +39,6 @@ def past_cases(view: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.nd
     return region[kept], origin[kept], year[kept], weight[kept]
 
 
-def driver_sums(view: Dataset) -> list[Sum]:
-    """The drivers that are sums of others, each after those it contains."""
-    return [rule for rule in view.roles.ordered_sums() if {rule.total, *rule.of} <= set(view.driver_names)]
-
-
 def with_sums_moved(view: Dataset, drivers: np.ndarray, start: np.ndarray) -> np.ndarray:
     """Move each driver that is a sum of others by as much as they have moved from `start`."""
     names, drivers = view.driver_names, drivers.copy()
@@ -56,13 +46,6 @@ def with_sums_moved(view: Dataset, drivers: np.ndarray, start: np.ndarray) -> np
         total, terms = names.index(rule.total), sorted(names.index(name) for name in rule.of)
         drivers[:, total] = start[:, total] + np.nansum(drivers[:, terms] - start[:, terms], axis=1)
     return drivers
-
-
-def on_trend(view: Dataset, rows: Rows) -> Rows:
-    """The rows with every driver on its trend from the year that their total starts from."""
-    since = view.years[view.start(rows)[1][:, 0]]
-    trend = damped_trend(view, rows.region, since[:, None], rows.year)
-    return replace(rows, drivers=with_sums_moved(view, trend, view.rows(rows.region, since).drivers))
 
 
 def _last_years(view: Dataset, region: np.ndarray, since: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -87,7 +70,7 @@ def _growth_terms(
     )
 
 
-def _growth_weights(view: Dataset) -> np.ndarray:
+def learn_growth(view: Dataset) -> np.ndarray:
     """(drivers, 3), for `_growth_terms`. The fading rate alone counts, except in what demand follows."""
     weights = np.tile([1.0, 0, 0], (len(view.driver_names), 1))
     if (learned := np.flatnonzero(np.isin(view.driver_names, view.roles.followed))).size:

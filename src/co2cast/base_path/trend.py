@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import Field
 
-from co2cast.base_path.driver_trends import damped
 from co2cast.data.borrowed import borrowed, need_to_borrow
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
+from co2cast.data.strict import Strict
 from co2cast.forecasters.change import history
 from co2cast.forecasters.change.pairs import thinned
-from co2cast.forecasters.change.scale import change, changed
+from co2cast.forecasters.change.scale import change, changed, damped
 from co2cast.forecasters.change.trend_features import BY_THE_HEAD, FEATURES, own_trend
 from co2cast.models.base import State
 from co2cast.models.median import median_regression
-from co2cast.models.settings import require_flag, require_number
 
 HORIZONS = (1, 2, 3, 5, 7, 10, 15, 20, 25)
 YOUNGEST = 5  # years of history, before which a series has no trend to learn from
@@ -34,31 +34,54 @@ class Cases:
     weight: np.ndarray
 
 
-@dataclass(frozen=True)
-class Trend:
+@dataclass(frozen=True, eq=False)
+class FittedTrend:
+    state: State
+
+    @property
+    def borrowed(self) -> bool:
+        return bool(self.state["borrowed"])
+
+    def predict(self, view: Dataset, rows: Rows) -> np.ndarray:
+        """(rows, series)."""
+        state = self.state
+        start = view.start(rows)
+        rate = _standing(view, rows, state["features"]) @ state["weights"]
+        last, years = view.emissions[start], _years_worth(view.horizons(rows), float(state["persistence"]))
+        levels = changed(last, rate * years, history.soft(view)[start])
+        levels = np.where(last == 0, 0.0, levels)  # what has ended does not come back
+        if view.parts:
+            residual = view.parts[-1]
+            levels[:, residual] = np.where(
+                history.signed(view)[start][:, residual], last[:, residual], levels[:, residual]
+            )
+            from_parts = last[:, 0] + np.nansum((levels - last)[:, view.parts], axis=1)
+            # A net total has no trend in per cent, though its parts have.
+            direct = np.where((last[:, view.parts[:-1]] < 0).any(axis=1), 0.0, state["main_weight"])
+            levels[:, 0] = direct * levels[:, 0] + (1 - direct) * from_parts
+        return levels
+
+
+class Trend(Strict):
     """Change over h years is a weighted sum of `standing`'s rates, times the years' worth that a fading trend gives.
 
     All series share the weights. The total counts `main_weight` in the fit, and its parts the rest; its forecast
     leans on theirs likewise. With `borrow`, a short table also learns from the packaged one.
     """
 
-    half_life: float = 20.0
-    penalty: float = 1.0
-    main_weight: float = 0.8
+    half_life: float = Field(20.0, ge=0.5)
+    penalty: float = Field(1.0, ge=1e-6)
+    main_weight: float = Field(0.8, ge=0.01, le=1)
     borrow: bool = True
 
-    def fit(self, view: Dataset) -> State:
-        require_number("trend.half_life", self.half_life, least=0.5)
-        require_number("trend.penalty", self.penalty, least=1e-6)
-        require_number("trend.main_weight", self.main_weight, least=0.01, most=1)
-        require_flag("trend.borrow", self.borrow)
+    def fit(self, view: Dataset) -> "FittedTrend":
         loan = borrowed(view) if self.borrow else None
         own = self._cases(view, view.last_year)
         cases = _joined(own, self._cases(loan, view.last_year)) if loan else own
         # A rate that the table itself cannot tell must not take over from those it can. Nor does a stand-in for
         # population get the weights that the real one has earned elsewhere.
         names = np.array(list(FEATURES))
-        unproven = loan is not None and not view.roles.kaya and need_to_borrow(view) > MOSTLY
+        unproven = loan is not None and not view.roles.population and need_to_borrow(view) > MOSTLY
         told = own.features.any(axis=0) & ~(np.isin(names, BY_THE_HEAD) & unproven)
         features = cases.features * (told | (names == own_trend.__name__))
         prior, weight = np.where(names == own_trend.__name__, 1.0, 0.0), cases.weight / self.penalty
@@ -70,26 +93,14 @@ class Trend:
 
         shown = min(PERSISTENCES, key=lambda each: (fitted(each, 1)[1], abs(each - USUAL_PERSISTENCE)))
         persistence = (shown + USUAL_PERSISTENCE) / 2
-        return {
+        state = {
+            "main_weight": np.array(self.main_weight),
             "features": names,
             "weights": fitted(persistence, 4)[0],
             "persistence": np.array(persistence),
             "borrowed": np.array(loan is not None),
         }
-
-    def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
-        """(rows, series)."""
-        start = view.start(rows)
-        rate = _standing(view, rows, state["features"]) @ state["weights"]
-        last, years = view.emissions[start], _years_worth(view.horizons(rows), float(state["persistence"]))
-        levels = changed(last, rate * years, history.soft(view)[start])
-        levels = np.where(last == 0, 0.0, levels)  # what has ended does not come back
-        if view.parts:
-            from_parts = last[:, 0] + np.nansum((levels - last)[:, view.parts], axis=1)
-            # A net total has no trend in per cent, though its parts have.
-            direct = np.where((last[:, view.parts[:-1]] < 0).any(axis=1), 0.0, self.main_weight)
-            levels[:, 0] = direct * levels[:, 0] + (1 - direct) * from_parts
-        return levels
+        return FittedTrend(state)
 
     def _cases(self, view: Dataset, today: int) -> Cases:
         region, origin, year = view.past_steps(view.pooled, HORIZONS)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,19 @@ def checked_roles(roles: Roles, columns: list[str]) -> Roles:
     for name in roles.series:
         if clashes := [name + bound for bound in BOUNDS if name + bound in roles.series]:
             raise UserError(f"The series {clashes[0]!r} has the name that a bound of {name!r} gets. Rename it.")
-    return roles.model_copy(update={"drivers": drivers, "indicators": tuple(dict.fromkeys(roles.indicators))})
+    changes = {"drivers": drivers, "indicators": tuple(dict.fromkeys(roles.indicators))}
+    return roles.model_copy(update=changes | _economy(roles, drivers))
+
+
+def _economy(roles: Roles, drivers: Sequence[str]) -> dict[str, Any]:
+    """Which drivers are population and GDP: as the roles name them, or else as `kaya` does."""
+    found = {}
+    for role in ("population", "gdp"):
+        name = getattr(roles, role)
+        if name is not None and name not in (*drivers, roles.target):
+            raise unknown(f"driver in {role}:", name, drivers)
+        found[role] = name or getattr(roles.kaya, role, None)
+    return found
 
 
 def require_sound(dataset: Dataset) -> None:

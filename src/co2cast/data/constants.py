@@ -35,9 +35,12 @@ class Constants(Strict):
     well_measured: float = 0.02  # so much of a yearly surprise casts no doubt on the activity
     doubt_years: int = 5  # beyond which that doubt fades
     own_intensity_reach: float = 3.0  # times its last amount, a fuel emits as it has in the region; beyond, as pooled
-    handover_years: float = 1.0  # the horizon at which the trend counts as much as the forecaster's own path
-    panel_handover_years: float = 5.0  # added to that, as far as a table is short but wide
-    wide_panel: int = 20  # other regions
+    factor_half_life: float = 10.0  # of the rows that emission factors are estimated from
+    factor_likeness: float = 0.5  # the pull of an activity's factors toward each other, in rows' worth of evidence
+    lasting_intensity: float = 0.5  # how much of a recent trend in emissions per unit of fuel goes on
+    furthest_input: float = 6.0  # standard deviations, for scikit-learn's regressors
+    fastest_trend: float = 0.12  # a year's growth beyond this counts as this much in a series' own trend
+    fewest_peers: int = 10  # regions, for their median to mean anything
 
     season_half_life: float = 3.0  # of the years that make a month's normal value
     latest_months: int = 3  # that show an indicator's present pace
@@ -61,6 +64,11 @@ class Constants(Strict):
     volatility_persistence: float = 0.7  # how much of a series' unusual calm or volatility lasts
     known_widening: float = 0.5  # where errors are too few, a band grows as the horizon to this power
     projected_widening: float = 0.7
+    nudge: float = 0.1  # the relative change in a driver by which its effect is measured
+    swing_years: int = 15  # that show a driver's ordinary swings
+    above_record: float = 1.25  # a sector is never drawn above both this multiple of its record,
+    above_path: float = 2.5  # and this multiple of its central path
+    sink_shares: tuple[float, float] = (0.05, 0.3)  # of a net total, between which its parts' errors take over
+    paths: int = 1_000  # behind odds, and the bands of groups
 
-    bookkeeping: bool = True  # whether fuels have factors, and a total moves by the sum of its parts
     joined_requests: bool = True  # whether `predict` starts a level model from the last known year, as forecasts do

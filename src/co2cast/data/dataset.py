@@ -14,6 +14,7 @@ from co2cast.data.reading.periods import MONTHS
 from co2cast.data.reading.regions import RegionIndex
 from co2cast.data.roles import Roles
 from co2cast.data.rows import Rows
+from co2cast.data.series_sums import SeriesSum, series_sums
 from co2cast.data.unusual import Judgement, judge
 from co2cast.errors import UserError, counted, unknown
 
@@ -95,9 +96,13 @@ class Dataset:
         return sorted(self.series.index(name) for name in names)
 
     @cached_property
+    def sums(self) -> list[SeriesSum]:
+        return series_sums(self.roles, self.series)
+
+    @cached_property
     def shown(self) -> list[int]:
         """Numbers of the series to report, in the order of the roles; a residual only if it is ever non-zero."""
-        numbers = [self.series.index(name) for name in self.roles.series]
+        numbers = [self.series.index(name) for name in self.roles.series if name in self.series]
         if self.parts and np.nan_to_num(self.emissions[..., -1]).any():
             numbers.append(self.parts[-1])
         return numbers
@@ -220,6 +225,11 @@ class Dataset:
         """(rows, series); NaN where unknown, as in any year beyond the table."""
         inside = (rows.year <= self.years[-1])[:, None]
         return np.where(inside, self.emissions[rows.region, self.position(rows.year)], np.nan)
+
+    def known_drivers(self, rows: Rows) -> np.ndarray:
+        """(rows, drivers): the table's own values, with NaN in its gaps and beyond its last year."""
+        inside = (rows.year <= self.years[-1])[:, None]
+        return np.where(inside, self.drivers[rows.region, self.position(rows.year)], np.nan)
 
     def position(self, year: np.ndarray | int) -> np.ndarray:
         """Index into `years`; a year outside the table gets the nearest."""

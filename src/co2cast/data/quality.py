@@ -116,12 +116,6 @@ def data_notes(dataset: Dataset) -> list[str]:
             f"These drivers look like {IN_DISGUISE}: {listing(restated)}. If one is worked out from it, "
             "it is not known before the target is, and every score here is too good."
         )
-    series = set(dataset.series)
-    notes += [
-        f"{rule.total} and its terms are each predicted on their own, and need not add up. Only the target's parts do."
-        for rule in dataset.roles.sums
-        if rule.total != dataset.total and {rule.total, *rule.of} <= series
-    ]
     return notes
 
 

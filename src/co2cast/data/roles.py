@@ -170,6 +170,8 @@ class Roles(Strict):
     target: str | None = None
     subtasks: tuple[str, ...] = ()
     drivers: tuple[str, ...] = ()
+    population: str | None = None  # which driver it is; by default the one that `kaya` names
+    gdp: str | None = None  # likewise
     indicators: tuple[str, ...] = ()  # monthly or quarterly series
     emission_factors: tuple[EmissionFactor, ...] = ()
     sums: tuple[Sum, ...] = ()
@@ -240,7 +242,19 @@ class Roles(Strict):
     def series(self) -> tuple[str, ...]:
         """The columns to predict, target first."""
         assert self.target is not None
-        return tuple(dict.fromkeys([self.target, *self.subtasks, *self.parts]))
+        names = [self.target, *self.subtasks, *self.parts]
+        rules = [rule for rule in self.ordered_sums() if not {rule.total, *rule.of} & set(self.drivers)]
+        # A sum is predicted too if it contains the target, or has a policy target. So are the terms of any such sum.
+        containing = {self.target}
+        for rule in rules:
+            if containing & set(rule.of):
+                containing.add(rule.total)
+        wanted = containing | {target.series for target in self.policy}
+        names += [rule.total for rule in rules if rule.total in wanted]
+        for rule in reversed(rules):
+            if rule.total in names:
+                names += rule.of
+        return tuple(dict.fromkeys(names))
 
     @property
     def followed(self) -> list[str]:
@@ -249,8 +263,7 @@ class Roles(Strict):
 
     @property
     def never_ending(self) -> list[str]:
-        """Population and GDP, where `kaya` names them."""
-        return [self.kaya.population, self.kaya.gdp] if self.kaya else []
+        return [name for name in (self.population, self.gdp) if name]
 
     @property
     def residual(self) -> str:

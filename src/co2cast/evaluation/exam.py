@@ -13,9 +13,8 @@ from co2cast.data.dataset import FEWEST_YEARS, Dataset
 from co2cast.data.rows import Rows
 from co2cast.errors import counted, listing
 from co2cast.evaluation.splits import TEST_YEARS, Backtest, Fold, Forward, Split
-from co2cast.outlook.effects import unknown_share
 from co2cast.prediction.model import Model
-from co2cast.scenarios.stated import Path, path_from_origin
+from co2cast.prediction.steps import FittedModel
 from co2cast.uncertainty.bands import Spread
 from co2cast.uncertainty.errors import MODES, Mode
 
@@ -69,31 +68,38 @@ class Exam:
     def folds(self) -> list[Fold]:
         return self.split.folds(self.dataset, self.seed, self.tuned_through if self.held_out else None)
 
-    def fit(self, model: Model, bands: bool = True, folds: Sequence[Fold] | None = None) -> list[Model]:
+    def fit(self, model: Model, bands: bool = True, folds: Sequence[Fold] | None = None) -> list[FittedModel]:
         """The model as each fold sees it."""
-        return model.fit_views([fold.view for fold in folds or self.folds], self.modes if bands else ())
+        return model.method.fit_views([fold.view for fold in folds or self.folds], self.modes if bands else ())
 
-    def rows(self, fold: Fold, fit: Model) -> Rows:
-        """The fold's rows, with the drivers that the model may know."""
-        return path.rows if (path := self._path(fold, fit)) else fold.rows
+    def spread(self, fold: Fold, fit: FittedModel) -> Spread:
+        """A fold's predictions, from the drivers that the model may know."""
+        if isinstance(self.split, Forward) and self.split.drivers != "known":
+            return fit.from_history(fold.rows, self.split.given)
+        return fit.from_drivers(fold.rows, self.joined)
+
+    def rows(self, fold: Fold, fit: FittedModel) -> Rows:
+        """The fold's rows with those drivers, and the model's own for the others."""
+        if self.modes == ("projected",):
+            return fit.with_drivers_for(fold.rows, fit.emissions_from_history(fold.rows))
+        return self.spread(fold, fit).rows if self.modes == MODES else fold.rows
 
     def sit(self, model: Model, bands: bool = True) -> pd.DataFrame:
-        return self.predictions(self.fit(model, bands))
+        views = [fold.view for fold in self.folds]
+        with_drivers = self.modes != ("projected",)
+        return self.predictions(model.method.fit_views(views, self.modes if bands else (), with_drivers))
 
-    def predictions(self, fits: Sequence[Model], folds: Sequence[Fold] | None = None) -> pd.DataFrame:
+    def predictions(self, fits: Sequence[FittedModel], folds: Sequence[Fold] | None = None) -> pd.DataFrame:
         """With the columns of predictions.csv."""
         parts = []
         for fold, fit in zip(folds or self.folds, fits, strict=True):
-            path = self._path(fold, fit)
-            rows, unknown = path.rows if path else fold.rows, np.zeros((len(fold.rows), len(self.dataset.series)))
-            if path and (fit.state["bands"] or self.months):
-                unknown = unknown_share(fit, path)
+            spread = self.spread(fold, fit)
             if not self.months:
-                parts.append(self._columns(fit.name, fold.label, fold.horizon, fit.spread(rows, unknown, self.joined)))
-            for months, year in product(self.months, np.unique(rows.year)):
-                view, at = self.dataset.as_of(fold.label, (year, months)), rows.year == year
-                spread = fit.spread_from_months(view, rows[at], unknown[at], self.joined)
-                parts.append(self._columns(fit.name, fold.label, fold.horizon[at], spread, months))
+                parts.append(self._columns(fit.name, fold.label, fold.horizon, spread))
+            for months, year in product(self.months, np.unique(fold.rows.year)):
+                in_year = fold.rows.year == year
+                nowcast = fit.with_months_of(self.dataset.as_of(fold.label, (year, months)), spread.only(in_year))
+                parts.append(self._columns(fit.name, fold.label, fold.horizon[in_year], nowcast, months))
         names = [*COLUMNS, "months"] if self.months else COLUMNS
         table = pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in names})
         return table.astype({"horizon": "Int64"}).dropna(subset=["actual", "predicted"], ignore_index=True)
@@ -152,18 +158,13 @@ class Exam:
         repeated = {name: np.full(len(actual), label) for name, label in labels.items()}
         return spread.columns(shown) | repeated | {"horizon": np.tile(horizon, len(shown)), "actual": actual}
 
-    def _path(self, fold: Fold, fit: Model) -> Path | None:
-        if not isinstance(self.split, Forward) or self.split.drivers == "known":
-            return None
-        return path_from_origin(fit.links, fold.rows, self.split.given)
 
-
-def fit_for_all(model: Model, exams: Sequence[Exam], refit: bool) -> tuple[list[list[Model]], Model | None]:
+def fit_for_all(model: Model, exams: Sequence[Exam], refit: bool) -> tuple[list[list[FittedModel]], Model | None]:
     """Each exam's fits and, with `refit`, the model on all rows, with bands. A backtest's fits are the very ones that
     calibrate a later fit, so all of them are made once."""
     forward = [exam for exam in exams if exam.forward]
     views = {fold.label: fold.view for exam in forward for fold in exam.folds}
-    fits = model.fit_views([*views.values(), *([exams[0].dataset] if refit else [])], MODES if refit else ())
+    fits = model.method.fit_views([*views.values(), *([exams[0].dataset] if refit else [])], MODES if refit else ())
     by_origin = dict(zip(views, fits, strict=False))
     by_exam = [[by_origin[fold.label] for fold in exam.folds] if exam.forward else exam.fit(model) for exam in exams]
-    return by_exam, fits[-1] if refit else None
+    return by_exam, model.holding(fits[-1]) if refit else None

@@ -14,7 +14,7 @@ from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.splits import Fold
 from co2cast.forecasters.protocol import follows_roles
 from co2cast.forecasters.reach import imposed_signs
-from co2cast.prediction.model import Model
+from co2cast.prediction.steps import FittedModel
 
 CAVEAT = "This shows what the model leans on. It is association, not cause."
 QUANTILES = np.linspace(0, 1, 5)  # of each region's held-out values, for partial dependence
@@ -31,7 +31,7 @@ class Explanation:
 
 
 def explain(
-    exam: Exam, fits: Sequence[Sequence[Model]], series: int = 0, repeats: int = 10, correlation: float = 0.9
+    exam: Exam, fits: Sequence[Sequence[FittedModel]], series: int = 0, repeats: int = 10, correlation: float = 0.9
 ) -> Explanation:
     """`fits` holds each seed's fit of each fold. Errors are in units of each region's standard deviation.
 
@@ -80,7 +80,7 @@ def explain(
         }
     )
     group_names = [" + ".join(names[number] for number in group) for group in groups]
-    imposed = imposed_signs(dataset)[series] * follows_roles(fits[0][0].forecaster)
+    imposed = imposed_signs(dataset)[series] * follows_roles(fits[0][0].response.forecaster)
     drivers = _summary(names, rise[:, : len(names)], slope, len(rise) // len(fits))
     grouped = _summary(group_names, rise[:, len(names) :], group_slope, len(rise) // len(fits))
     forced = [bool(imposed[columns].all()) for columns in shuffled]
@@ -129,7 +129,7 @@ def _held_out(dataset: Dataset, folds: Sequence[Fold], series: int) -> list[Rows
     return held
 
 
-def _predict(model: Model, rows: Rows, variants: list[tuple[list[int], np.ndarray]], joined: bool) -> np.ndarray:
+def _predict(model: FittedModel, rows: Rows, variants: list[tuple[list[int], np.ndarray]], joined: bool) -> np.ndarray:
     """(variants, rows, series). A variant takes some columns of the rows' drivers from other values."""
     size, batches = max(1, BATCH_ROWS // len(rows)), []
     for start in range(0, len(variants), size):
@@ -138,7 +138,7 @@ def _predict(model: Model, rows: Rows, variants: list[tuple[list[int], np.ndarra
             drivers = rows.drivers.copy()
             drivers[:, columns] = values[:, columns]
             altered.append(replace(rows, drivers=drivers))
-        batches.append(model.central(Rows.join(altered), joined))
+        batches.append(model.response.predict(model.data, Rows.join(altered), joined))
     return np.concatenate(batches).reshape(len(variants), len(rows), -1)
 
 

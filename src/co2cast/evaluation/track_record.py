@@ -9,7 +9,7 @@ from co2cast.data.dataset import Dataset
 from co2cast.data.months import last_month
 from co2cast.data.reading.regions import RegionIndex
 from co2cast.evaluation.rules import MONTH_RULES, TREND_RULES, rule_of_thumb
-from co2cast.forecasters.limits import coherent
+from co2cast.forecasters.sums import from_the_top
 
 RULES = (*TREND_RULES, *MONTH_RULES)
 KEYS = ["region", "target", "year"]
@@ -31,7 +31,7 @@ def as_it_stood(dataset: Dataset, until: int) -> pd.DataFrame:
     heard = inside & ((months > 0) | np.isfinite(dataset.drivers[at]).any(axis=-1))
     rules, actual = {}, dataset.actual(rows)
     for name in RULES:
-        said = coherent(rule_of_thumb(name).predict({}, dataset, rows), dataset, rows)
+        said = from_the_top(rule_of_thumb(name).predict({}, dataset, rows), dataset, rows)
         rules[name] = np.where(np.isfinite(actual), actual, said)
     rules |= {name: np.where(months[:, None] > 0, rules[name], np.nan) for name in MONTH_RULES}
     last = dataset.origins[rows.region, -1]

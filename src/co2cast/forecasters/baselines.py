@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from co2cast.base_path.driver_trends import damped
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
 from co2cast.forecasters.change import history
 from co2cast.forecasters.change.activity import scaled_by_activity
+from co2cast.forecasters.change.scale import damped
 from co2cast.forecasters.change.step import Step
 from co2cast.models.base import State
 from co2cast.models.settings import require_count

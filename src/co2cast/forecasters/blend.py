@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from co2cast.base_path.trend import Trend
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
 from co2cast.errors import UserError, unknown
@@ -26,15 +25,13 @@ ROUNDS = 40
 class Blend:
     """Weights, per series, minimise the absolute error from the last `origins`.
 
-    `caution` holds them near `prior`, in which a member that is not named counts as 1. Its own `trend` stands in
-    for those of its members.
+    `caution` holds them near `prior`, in which a member that is not named counts as 1.
     """
 
     members: Mapping[str, Any]
     prior: Mapping[str, float] = field(default_factory=dict)
     origins: int = 8
     caution: float = 4.0
-    trend: Trend | None = field(default_factory=Trend)
 
     @cached_property
     def forecasters(self) -> dict[str, Forecaster]:

@@ -16,6 +16,7 @@ from co2cast.forecasters.protocol import Forecaster
 # `name`, `_target_` (a class's import path) and its arguments, which may be settings themselves.
 ModelSettings = dict[str, Any]
 BLEND_OF = "blend_of"  # in a tuned model's settings, which are its best trial's: what the search set in each kept trial
+TREND = "trend"  # the settings of the trend, which is a part of the model beside its forecaster
 OWN_KEYS = ("_target_", "name", BLEND_OF)
 PART_METHODS = ("fit", "minimise", "diag")  # of a model, an optimiser and a kernel
 ALWAYS_TRUSTED = ("co2cast", "sklearn")
@@ -146,6 +147,8 @@ def _built(node: Any) -> Any:
     kind = _imported(node["_target_"])
     arguments = {key: _built(value) for key, value in node.items() if key not in OWN_KEYS}
     accepted = inspect.signature(kind).parameters
+    if TREND not in accepted:
+        arguments.pop(TREND, None)
     takes_any = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
     for key, value in arguments.items():
         if key not in accepted and not takes_any:

@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from co2cast.data.constants import Constants
 from co2cast.data.dataset import Dataset
 from co2cast.data.gaps import carried_forward
 from co2cast.data.memo import yearly
 from co2cast.forecasters.reach import fuel_matrix
-
-HALF_LIFE = 10.0  # years, after which a row counts half
-LIKENESS = 0.5  # the pull of an activity's factors toward each other, in rows' worth of evidence
 
 
 @yearly
@@ -20,7 +18,7 @@ def weights(view: Dataset) -> np.ndarray:
     """
     found = np.tile(fuel_matrix(view).astype(float), (len(view.years), 1, 1))
     given = {activity.part: activity for activity in view.roles.activities}
-    for series in np.flatnonzero(fuel_matrix(view).any(axis=1)) if view.constants.bookkeeping else ():
+    for series in np.flatnonzero(fuel_matrix(view).any(axis=1)):
         members = np.flatnonzero(fuel_matrix(view)[series])
         activity = given.get(view.series[series]) or given[view.total]
         if activity.weights:
@@ -28,7 +26,9 @@ def weights(view: Dataset) -> np.ndarray:
             found[:, series, members] = [by_name[view.driver_names[member]] for member in members]
         elif len(members) > 1:
             burnt = view.filled_drivers[view.pooled][..., members]
-            found[:, series, members] = _estimated(np.nan_to_num(burnt), view.emissions[view.pooled, :, series])
+            found[:, series, members] = _estimated(
+                np.nan_to_num(burnt), view.emissions[view.pooled, :, series], view.constants
+            )
     return found[None]
 
 
@@ -55,7 +55,7 @@ def factors_table(view: Dataset) -> pd.DataFrame:
     """series, driver, factor (in the series' unit per unit of the driver) and source, in the last known year."""
     last, records = view.position(view.last_year), []
     factors = weights(view)[0, last] * pooled_intensity(view)[0, last, :, None]
-    for activity in view.roles.activities if view.constants.bookkeeping else ():
+    for activity in view.roles.activities:
         for number, name in enumerate(activity.drivers):
             if activity.part in view.series and name in view.driver_names:
                 estimate = factors[view.series.index(activity.part), view.driver_names.index(name)]
@@ -64,7 +64,7 @@ def factors_table(view: Dataset) -> pd.DataFrame:
     return pd.DataFrame(records, columns=["series", "driver", "factor", "source"])
 
 
-def _estimated(fuels: np.ndarray, emitted: np.ndarray) -> np.ndarray:
+def _estimated(fuels: np.ndarray, emitted: np.ndarray, constants: Constants) -> np.ndarray:
     """(years, fuels), from (regions, years, fuels) and (regions, years): for each year, the non-negative weights
     that best give emissions up to then, in relative terms, pulled toward all being alike."""
     from scipy.optimize import nnls
@@ -76,10 +76,10 @@ def _estimated(fuels: np.ndarray, emitted: np.ndarray) -> np.ndarray:
     # A row with far more fuel than its emissions bear out would otherwise rule the squares.
     trusted = shares / np.maximum(shares.sum(axis=-1, keepdims=True) / 2, 1) ** 2
     grams, moments = np.einsum("ryd,rye->yde", trusted, shares), trusted.sum(axis=0)
-    count, kept = fuels.shape[-1], 0.5 ** (1 / HALF_LIFE)
+    count, kept = fuels.shape[-1], 0.5 ** (1 / constants.factor_half_life)
     gram, moment, found = np.zeros((count, count)), np.zeros(count), np.ones(moments.shape)
     for position in range(len(found)):
         gram, moment = kept * gram + grams[position], kept * moment + moments[position]
-        root = np.linalg.cholesky(gram + LIKENESS * np.eye(count))
-        found[position] = nnls(root.T, np.linalg.solve(root, moment + LIKENESS))[0]
+        root = np.linalg.cholesky(gram + constants.factor_likeness * np.eye(count))
+        found[position] = nnls(root.T, np.linalg.solve(root, moment + constants.factor_likeness))[0]
     return found

@@ -2,38 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from co2cast.base_path.trend import Trend
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
-from co2cast.forecasters.protocol import (
-    Forecaster,
-    calibration_origins,
-    follows_roles,
-    is_pooled,
-    is_rule_of_thumb,
-    trend_of,
-)
+from co2cast.forecasters.protocol import Forecaster, calibration_origins, follows_roles, is_pooled, is_rule_of_thumb
 from co2cast.models.base import State
-
-
-@dataclass(frozen=True)
-class MeanTrend:
-    members: tuple[Trend, ...]
-
-    @property
-    def borrow(self) -> bool:
-        return any(member.borrow for member in self.members)
-
-    def fit(self, view: Dataset) -> State:
-        fits = {str(number): view.once(member.fit, member) for number, member in enumerate(self.members)}
-        return fits | {"borrowed": np.array(any(fit["borrowed"] for fit in fits.values()))}
-
-    def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
-        return _mean(self.members, state, view, rows)
 
 
 @dataclass(frozen=True)
@@ -58,20 +33,11 @@ class Mean:
     def calibration_origins(self) -> int | None:
         return calibration_origins(self.members[0])
 
-    @cached_property
-    def trend(self) -> Trend | MeanTrend | None:
-        trends = tuple(trend for member in self.members if (trend := trend_of(member)))
-        return MeanTrend(trends) if len(set(trends)) > 1 else next(iter(trends), None)
-
     def fit(self, views: Sequence[Dataset]) -> list[State]:
         by_view = zip(*(member.fit(views) for member in self.members), strict=True)
         return [{str(number): state for number, state in enumerate(states)} for states in by_view]
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
-        return _mean(self.members, state, view, rows)
-
-
-def _mean(members: Sequence[Forecaster | Trend], states: State, view: Dataset, rows: Rows) -> np.ndarray:
-    """About the first, so that where all agree, as on a value that does not change, it is exactly theirs."""
-    each = np.stack([member.predict(states[str(number)], view, rows) for number, member in enumerate(members)])
-    return each[0] + (each - each[0]).mean(axis=0)
+        """About the first, so that where all agree, as on a value that does not change, it is exactly theirs."""
+        each = np.stack([member.predict(state[str(number)], view, rows) for number, member in enumerate(self.members)])
+        return each[0] + (each - each[0]).mean(axis=0)

@@ -1,7 +1,7 @@
 """All that a Model knows of a forecaster."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -35,11 +35,6 @@ def follows_roles(forecaster: Forecaster) -> bool:
 def is_rule_of_thumb(forecaster: Forecaster) -> bool:
     """Whether it must stay what it is, to be measured against. Any other starts from what the months say."""
     return getattr(forecaster, "rule_of_thumb", False)
-
-
-def trend_of(forecaster: Forecaster) -> Any:
-    """Its `trend`, if it follows the roles and has one: where emissions head when nothing is stated."""
-    return getattr(forecaster, "trend", None) if follows_roles(forecaster) else None
 
 
 def calibration_origins(forecaster: Forecaster) -> int | None:

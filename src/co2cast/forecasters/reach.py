@@ -4,16 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from co2cast.base_path.driver_trends import driver_sums
 from co2cast.data.dataset import Dataset
 from co2cast.data.memo import per_table
-from co2cast.data.roles import Influence
+from co2cast.data.roles import Influence, Sum
 
 
 def membership(view: Dataset, groups: Sequence[Sequence[str]]) -> np.ndarray:
     """(groups, drivers). A name that is not a driver, as when it is made the target, is left out."""
     members = [[name in group for name in view.driver_names] for group in groups]
     return np.array(members, bool).reshape(len(groups), len(view.driver_names))
+
+
+def driver_sums(view: Dataset) -> list[Sum]:
+    """The drivers that are sums of others, each after those it contains."""
+    return [rule for rule in view.roles.ordered_sums() if {rule.total, *rule.of} <= set(view.driver_names)]
 
 
 @per_table
@@ -28,7 +32,7 @@ def fuel_matrix(view: Dataset) -> np.ndarray:
     """The same, with the total's activity passed down: to the residual and, if no part has claimed it, to every
     part that has none."""
     members = declared_fuel_matrix(view).copy()
-    if view.parts and view.constants.bookkeeping:
+    if view.parts:
         own = view.parts[:-1]
         members[[part for part in own if not members[part].any()]] = members[0] & ~members[own].any(axis=0)
         members[view.parts[-1]] = members[0]
@@ -94,6 +98,7 @@ def through_balances(view: Dataset, demand_too: bool = True) -> np.ndarray:
     return directly(view) @ supplies(view).T @ (supplies(view) | follows)
 
 
+@per_table
 def imposed_signs(view: Dataset) -> np.ndarray:
     """1 or -1 where the roles, not the data, say which way a driver moves a series directly; else 0."""
     links, bears = influences(view), bearings(view)

@@ -4,51 +4,42 @@ from typing import Any
 
 import numpy as np
 
+from co2cast.base_path.driver_trends import learn_growth
+from co2cast.base_path.trend import FittedTrend
 from co2cast.data.checks import summed_regions
 from co2cast.data.constants import Constants
 from co2cast.data.dataset import Dataset
 from co2cast.data.reading.periods import MONTHS
 from co2cast.data.roles import Roles
+from co2cast.forecasters.change.terms import terms_of
+from co2cast.migrations import constants
 from co2cast.migrations.first_terms import first_terms
 from co2cast.migrations.settings import with_todays_paths
+from co2cast.migrations.third_trend import ThirdTrend, stand_in_for_population, third_trend_state
 from co2cast.models.base import State
+from co2cast.scenarios.balances import learn_elasticities
+from co2cast.uncertainty.calibration import DRAWS, even_draws, of_the_rule
+from co2cast.uncertainty.month_errors import errors_of_rule
 
 Header = dict[str, Any]
 
-FIRST_CONSTANTS = {
-    "lapse_years": 3, "sink_years": 10, "damping": 0.9, "trend_years": 10, "fastest_growth": 0.15,
-    "furthest_driver": 30.0, "softness": 0.02, "signed_softness": 2.0, "size_half_life": 5.0, "typical_change": 0.04,
-    "volatility_half_life": 5.0, "activity_break": 5.0, "outlier": 2.5, "trend_half_life": 5.0,
-    "intensity_half_life": 6.0, "excess_half_life": 2.0, "slope_half_life": 10.0, "longest_horizon": 8, "doubt": 4.0,
-    "volatility_persistence": 0.7, "known_widening": 0.5, "projected_widening": 0.7, "joined_requests": False,
-    "well_measured": 0.02, "doubt_years": 5, "lasting": 0.98, "handover_years": 1.0, "panel_handover_years": 5.0,
-    "wide_panel": 20, "own_intensity_reach": 3.0, "bookkeeping": False,
-}  # fmt: skip
-MONTH_CONSTANTS = {
-    "season_half_life": 3.0,
-    "latest_months": 3,
-    "fastest_months": 0.6,
-    "major_fuel": 0.1,
-    "largest_share": 1.5,
-    "largest_change": 0.5,
-}
-SCATTER_CONSTANTS = {
-    "scatters": 3.0, "scatter_quantile": 0.8, "fewest_changes": 5, "unknown_scatter": 0.1, "off_season": 0.25,
-}  # fmt: skip
-JUDGING_CONSTANTS = {
-    "month_allowance": {"reference_years": 3, "scatter_years": 3, "real_fall": 0.55, "real_rise": 0.35}
-    | SCATTER_CONSTANTS,
-    "year_allowance": {"reference_years": 1, "scatter_years": 10, "real_fall": 0.33, "real_rise": 0.7}
-    | SCATTER_CONSTANTS,
-    "month_stake": 0.02, "months_stake": 0.05, "year_stake": 0.15, "zero_stake": 0.05, "fewest_spoiling_months": 3,
-    "spoiling_share": 0.4, "break_years": 3, "explained_by_fuel": 0.3, "slip_of_units": 100.0,
-}  # fmt: skip
 FIRST_INPUT_LIMIT = 4.0
 FIRST_FEATURES = (
     "horizon", "size", "noise", "last_surprise_size", "activity_volatility", "share", "own_elasticity", "persistence",
     "trend", "intensity_gap",
 )  # fmt: skip
-FIRST_GROWTH, FIRST_ELASTICITY = "co2cast.forecasting.growth.GrowthWMTL", "co2cast.forecasting.elasticity.Elasticity"
+FIRST_GROWTH = "co2cast.forecasting.growth.GrowthWMTL"
+FIRST_ELASTICITY = "co2cast.forecasting.elasticity.Elasticity"
+THIRD_LEVELS = (0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999)  # of the errors' tails
+
+WITHOUT_TREND = (
+    "This model was made by an earlier co2cast, and has no trend of its own. Its forecast follows the fading trends of "
+    "its drivers."
+)
+WITH_THIRD_TREND = (
+    "This model was made by an earlier co2cast. Its forecast now follows its own trend from the first year, so it may "
+    "differ from what that version gave."
+)
 
 
 def upgraded(header: Header, grids: State, state: State) -> tuple[Header, State]:
@@ -57,63 +48,78 @@ def upgraded(header: Header, grids: State, state: State) -> tuple[Header, State]
     return header, state
 
 
-def needs_retraining(dataset: Dataset) -> list[str]:
-    """What a model with this table cannot do, because it is of an earlier format."""
-    if dataset.constants.bookkeeping:
-        return []
-    return [
-        "This model was made by co2cast 0.1 and keeps its numbers: its drivers do not follow each other, its fuels "
-        "have no emission factors, and a change in one sector can move the others."
-    ]
+def fitted_trend(state: State) -> FittedTrend:
+    """A stored trend, of whichever kind it is."""
+    return ThirdTrend(state) if "members" in state else FittedTrend(state)
 
 
 def _from_format_1(header: Header, grids: State, state: State) -> tuple[Header, State]:
     """Format 1 kept columns in the order of the roles, terms by position, and its constants in the code."""
     roles = Roles.parse(header["data"], "The model")
-    regions, series = tuple(header["regions"]), (*roles.series, *([roles.residual] if roles.parts else []))
+    regions = tuple(header["regions"])
+    series = tuple(dict.fromkeys([roles.target, *roles.subtasks, *roles.parts]))
+    series += (roles.residual,) if roles.parts else ()
     if roles.region == "all":
         grids["reported"] = grids["reported"] & ~summed_regions(regions, grids["emissions"], ~grids["pooled"])
-    constants = Constants.model_validate(FIRST_CONSTANTS)
-    dataset = Dataset(roles, regions, series, roles.drivers, **grids, months=_no_months(grids), constants=constants)
-    settings, learned = _named(header["model"], state["model"], dataset)
+    header = header | {"series": series, "drivers": roles.drivers, "constants": constants.FORMAT_1}
+
+    dataset = _dataset(header, grids | {"months": _no_months(grids)}, Constants())
+    settings, learned = _with_named_terms(header["model"], state["model"], dataset)
     bands = {
         mode: {"quantiles": state[mode]["quantiles"], "counts": state[mode]["errors"]}
         for mode in ("known", "projected")
     }
-    added = {"series": series, "drivers": roles.drivers, "constants": FIRST_CONSTANTS, "tuned_through": None}
-    return header | added | {"format": 2, "model": with_todays_paths(settings)}, {
-        "forecaster": learned,
-        "bands": bands,
-        "links": {},
-    }
+    header |= {"format": 2, "model": settings, "tuned_through": None}
+    return header, {"forecaster": learned, "trend": {}, "bands": bands, "links": {}}
 
 
 def _from_format_2(header: Header, grids: State, state: State) -> tuple[Header, State]:
     """Format 2 had no months."""
     grids["months"] = _no_months(grids)
-    return header | {"format": 3, "constants": header["constants"] | MONTH_CONSTANTS}, state
+    return header | {"format": 3, "constants": header["constants"] | constants.ADDED_IN_FORMAT_3}, state
 
 
 def _from_format_3(header: Header, grids: State, state: State) -> tuple[Header, State]:
-    """Format 3 judged cells by fixed factors, gave no indicator an emission factor, and did not score its nowcasts."""
-    constants = header["constants"] | JUDGING_CONSTANTS
-    del constants["major_fuel"]
-    if months := state.get("months"):
-        scales = months["scales"]
-        scales["emitted"] = np.full(len(scales["factor"]), scales["emitted"])
-        months["wape"] = np.full(months["widths"].shape, np.nan)
-        months["wape_of_last"] = np.full(len(header["series"]), np.nan)
-    return header | {"format": 4, "constants": constants}, state
+    """Format 3 worked some of its numbers out as it predicted, and guessed which driver is population."""
+    values = constants.of_format_4(header["constants"])
+    dataset = _dataset(header, grids, Constants.model_validate(values))
+    kaya = dataset.roles.kaya
+    economy = {"population": kaya.population, "gdp": kaya.gdp} if kaya else stand_in_for_population(dataset)
+
+    trend = third_trend_state(state.get("trend", {}), header["model"])
+    parts = {
+        "response": _with_linear_terms(state["forecaster"], dataset),
+        "trend": trend,
+        "errors": {mode: _complete_errors(stored, dataset, mode) for mode, stored in state["bands"].items()},
+        "months": _complete_months(state["months"], dataset) if "months" in state else {},
+        "drivers": _driver_model(state["links"], dataset),
+    }
+    changes = {
+        "format": 4,
+        "model": with_todays_paths(header["model"]),
+        "data": header["data"] | economy,
+        "constants": values,
+        "upgrade_note": WITH_THIRD_TREND if trend else WITHOUT_TREND,
+    }
+    return header | changes, parts
+
+
+def _dataset(header: Header, grids: State, values: Constants) -> Dataset:
+    regions, series, drivers = (tuple(header[key]) for key in ("regions", "series", "drivers"))
+    return Dataset(Roles.parse(header["data"], "The model"), regions, series, drivers, **grids, constants=values)
 
 
 def _no_months(grids: State) -> np.ndarray:
     return np.empty((*grids["emissions"].shape[:2], MONTHS, 0))
 
 
-def _named(settings: dict[str, Any], learned: State, dataset: Dataset) -> tuple[dict[str, Any], State]:
+def _with_named_terms(settings: dict[str, Any], learned: State, dataset: Dataset) -> tuple[dict[str, Any], State]:
     """A forecaster's settings and state, with its terms and features named."""
     if "members" in settings and "members" in learned:
-        members = {name: _named(each, learned["members"][name], dataset) for name, each in settings["members"].items()}
+        members = {
+            name: _with_named_terms(each, learned["members"][name], dataset)
+            for name, each in settings["members"].items()
+        }
         return (
             settings | {"members": {name: each for name, (each, _) in members.items()}},
             learned | {"members": {name: state for name, (_, state) in members.items()}},
@@ -128,3 +134,37 @@ def _named(settings: dict[str, Any], learned: State, dataset: Dataset) -> tuple[
         state = {"terms": terms, "features": np.array(FIRST_FEATURES), "pools": learned}
         return settings | {"_target_": "co2cast.migrations.first_growth.FirstGrowthWMTL"}, state
     return settings, learned
+
+
+def _with_linear_terms(learned: Any, dataset: Dataset) -> Any:
+    """A scikit-learn regressor kept a linear slope only for the influences with a sign. It may be inside a blend."""
+    if not isinstance(learned, dict):
+        return learned
+    if {"terms", "slopes", "series"} <= learned.keys():
+        signs = {term.name: term.sign for term in terms_of(dataset)}
+        return learned | {"is_linear": np.array([signs[name] != 0 for name in learned["terms"]])}
+    return {key: _with_linear_terms(value, dataset) for key, value in learned.items()}
+
+
+def _complete_errors(stored: State, dataset: Dataset, mode: Any) -> State:
+    """What a model lacks of its errors' shape is a plain rule's."""
+    lacking = {} if "tails" in stored else of_the_rule(dataset, mode)
+    draws = {} if "draws" in stored else {"draws": even_draws(len(dataset.series), DRAWS)}
+    return {"levels": np.array(THIRD_LEVELS)} | lacking | draws | stored
+
+
+def _complete_months(months: State, dataset: Dataset) -> State:
+    """Format 3 gave no indicator an emission factor, and did not score its nowcasts."""
+    scales = months["scales"]
+    return months | {
+        "scales": scales | {"emitted": np.full(len(scales["factor"]), scales["emitted"])},
+        "errors_of_rule": errors_of_rule(dataset),
+        "wape": np.full(months["widths"].shape, np.nan),
+        "wape_of_last": np.full(len(dataset.series), np.nan),
+    }
+
+
+def _driver_model(links: State, dataset: Dataset) -> State:
+    growth = learn_growth(dataset)
+    stored = [links[str(number)] for number in range(len(links))]
+    return {"growth": growth, "elasticities": np.array(stored) if stored else learn_elasticities(dataset, growth)}

@@ -12,14 +12,25 @@ MOVED = {
 }
 
 
+MOVED_LATER = {"co2cast.forecasters.months.rules.": "co2cast.base_path.months.rules."}
+TREND_CLASS = "co2cast.forecasters.trend.model.Trend"
+
+
 def with_todays_paths(node: Any) -> Any:
     """Any config, with each class under the import path that it has now."""
-    return _renamed(node, MOVED)
+    return _without_trend_class(_renamed(node, MOVED | MOVED_LATER))
 
 
 def with_first_paths(node: Any) -> Any:
     """The same, under the paths of format 1."""
     return _renamed(node, {now: first for first, now in MOVED.items()})
+
+
+def _without_trend_class(node: Any) -> Any:
+    """A trend's settings named its class. Today there is only one."""
+    if not isinstance(node, Mapping):
+        return node
+    return {key: _without_trend_class(value) for key, value in node.items() if value != TREND_CLASS}
 
 
 def _renamed(node: Any, names: Mapping[str, str]) -> Any:

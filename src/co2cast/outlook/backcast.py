@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from co2cast.errors import UserError, listing, unknown
 from co2cast.models.settings import require_number
-from co2cast.outlook.outlook import Outlook
+from co2cast.outlook.forecast import Forecast
 from co2cast.scenarios.scenario import Rule, Scenario
 
 # Points a year, each pace tried before the search closes in.
@@ -18,9 +18,11 @@ PACES = (0.5, 1, 2, 4, 8, 16, 32, 64, 95)
 FASTEST_RISE = 16  # points a year above trend; a falling lever may go on beyond that
 PRECISION = 0.001  # of the pace, relative
 
+F = TypeVar("F", bound=Forecast)
+
 
 @dataclass(frozen=True)
-class Backcast:
+class Backcast(Generic[F]):
     """What `Outlook.backcast` returns.
 
     Attributes:
@@ -29,7 +31,7 @@ class Backcast:
     """
 
     scenario: dict[str, Any] | None
-    outlook: Outlook
+    outlook: F
 
     @property
     def target(self) -> pd.Series:
@@ -41,7 +43,7 @@ class Backcast:
         return list(self.outlook.scenarios[0].rules)
 
 
-def backcast(base: Outlook, policy: str, levers: Sequence[str], probability: float) -> Backcast:
+def backcast(base: F, policy: str, levers: Sequence[str], probability: float) -> Backcast[F]:
     """Every lever leaves its trend at the same pace, each in the direction that helps."""
     require_number("probability", probability, least=0.01, most=0.99)
     if len(base.scenarios) != 1:
@@ -55,7 +57,7 @@ def backcast(base: Outlook, policy: str, levers: Sequence[str], probability: flo
     if stated := [name for name in levers if name in (*start.drivers, *start.series)]:
         raise UserError(f"Scenario {start.name!r} gives {listing(stated)} a path already. Choose other levers.")
 
-    def tried(rules: Sequence[Rule]) -> Outlook:
+    def tried(rules: Sequence[Rule]) -> F:
         return base.under(start.with_rules("backcast", rules, base.dataset)) if rules else base
 
     year = int(base.targets["year"].iloc[0])
@@ -96,7 +98,7 @@ def backcast(base: Outlook, policy: str, levers: Sequence[str], probability: flo
     return Backcast(None, min(reversed(attempts), key=lambda outlook: outlook.targets["gap"].iloc[0]))
 
 
-def _about(outlook: Outlook, policy: str) -> Outlook:
+def _about(outlook: F, policy: str) -> F:
     """The outlook of the target's one region or group, with that target alone, to its year at least."""
     roles = outlook.dataset.roles
     if policy not in (names := [target.name for target in roles.policy]):
@@ -113,11 +115,11 @@ def _about(outlook: Outlook, policy: str) -> Outlook:
     return replace(outlook, dataset=outlook.dataset.reporting([region]), until=max(outlook.until, year))
 
 
-def _rule(outlook: Outlook, lever: str, **path: Any) -> Rule:
+def _rule(outlook: Forecast, lever: str, **path: Any) -> Rule:
     return Rule.model_validate({"series" if lever in outlook.dataset.series else "driver": lever, **path})
 
 
-def _direction(base: Outlook, tried: Callable[[Sequence[Rule]], Outlook], lever: str, levers: Sequence[str]) -> int:
+def _direction(base: Forecast, tried: Callable[[Sequence[Rule]], Forecast], lever: str, levers: Sequence[str]) -> int:
     """1 if more of the lever brings the target nearer, -1 if less does, and 0 if it makes no difference."""
     others = [_rule(base, other, faster=0) for other in levers if other != lever]
     less, more = (tried([*others, _rule(base, lever, faster=pace)]).targets["predicted"].iloc[0] for pace in (-1, 1))
@@ -131,7 +133,7 @@ def _least(meets: Callable[[float], bool], failed: float, met: float) -> float:
     return met
 
 
-def _found(outlook: Outlook, start: Scenario, rules: Sequence[Rule], policy: str) -> Backcast:
+def _found(outlook: F, start: Scenario, rules: Sequence[Rule], policy: str) -> Backcast[F]:
     title = f"The least change that meets {policy}" if rules else f"{policy} is met with no change"
     content = {"title": title, "extends": start.name, "rules": [rule.model_dump(exclude_none=True) for rule in rules]}
     return Backcast(content, outlook)

@@ -8,8 +8,8 @@ from co2cast.base_path.months.model import WHOLE
 from co2cast.data.reading import match_region
 from co2cast.errors import counted, listing
 from co2cast.forecasters.protocol import follows_roles
-from co2cast.outlook.nowcast import Nowcast
-from co2cast.outlook.outlook import Outlook
+from co2cast.outlook.forecast import Forecast
+from co2cast.outlook.open_years import OpenYears
 from co2cast.uncertainty.calibration import FEWEST_ERRORS
 
 OLD = 3  # years; an inventory is two years behind at best
@@ -17,7 +17,7 @@ MOST_NAMED = 3
 REVISED = "The range comes from tests on revised months. First releases are rougher, so real errors will be larger."
 
 
-def imbalances(outlook: Outlook) -> list[str]:
+def imbalances(outlook: Forecast) -> list[str]:
     """Where supply and demand cannot meet, for the region in focus or else the first that it happens to."""
     notes, rows = [], outlook.balances[outlook.balances["surplus"] != 0]
     for (scenario, balance), gaps in rows.groupby(["scenario", "balance"], sort=False):
@@ -37,7 +37,7 @@ def imbalances(outlook: Outlook) -> list[str]:
     return notes
 
 
-def shut_paths(outlook: Outlook) -> list[str]:
+def shut_paths(outlook: Forecast) -> list[str]:
     return [
         f"In scenario {each.name}, {listing(shut)} cannot act on fuel use, which otherwise: {each.otherwise} holds."
         for each in outlook.scenarios
@@ -45,7 +45,7 @@ def shut_paths(outlook: Outlook) -> list[str]:
     ]
 
 
-def set_aside(outlook: Outlook) -> list[str]:
+def set_aside(outlook: Forecast) -> list[str]:
     data, broken = outlook.model.data, {each.region for each in outlook.set_aside}
     groups = {name: broken & set(data.member_names(name)) for name in data.groups}
     return [f"{each.region} is set aside, as {each}. {each.remedy}" for each in outlook.set_aside] + [
@@ -55,7 +55,7 @@ def set_aside(outlook: Outlook) -> list[str]:
     ]
 
 
-def doubted_months(outlook: Outlook) -> list[str]:
+def doubted_months(outlook: Forecast) -> list[str]:
     members = outlook.dataset.member_names(outlook.focus)
     left_out = [each for each in outlook.model.months_left_out if each.region in outlook.places]
     named = [each for each in left_out if each.region in members][:MOST_NAMED]
@@ -65,7 +65,7 @@ def doubted_months(outlook: Outlook) -> list[str]:
     return notes
 
 
-def incomplete_groups(outlook: Outlook) -> list[str]:
+def incomplete_groups(outlook: Forecast) -> list[str]:
     data, forecast = outlook.dataset, outlook.frame.groupby("region")["target"].agg(set)
     return [
         f"{series} of {group} leaves out {listing(lacking)}, where it is not reported on its own."
@@ -75,7 +75,7 @@ def incomplete_groups(outlook: Outlook) -> list[str]:
     ]
 
 
-def detached(outlook: Outlook) -> list[str]:
+def detached(outlook: Forecast) -> list[str]:
     return [
         f"In scenario {each.name}, {link.part} has a path of its own. {listing(link.drivers)} neither decides it nor "
         "follows it, and no other supply takes its place. For that, give the fuel a path instead."
@@ -85,14 +85,14 @@ def detached(outlook: Outlook) -> list[str]:
     ]
 
 
-def age(outlook: Outlook) -> list[str]:
+def age(outlook: Forecast) -> list[str]:
     last, today = int(outlook.dataset.reported_years[-1]), date.today().year
     if today - last <= OLD:
         return []
     return [f"The emissions in the table end in {last}, {today - last} years ago, so the forecast starts in the past."]
 
 
-def of_forecast(outlook: Outlook) -> list[str]:
+def of_forecast(outlook: Forecast) -> list[str]:
     """What is amiss with this very forecast. Most have nothing."""
     dataset, marks = outlook.dataset, outlook.of_members(outlook.marks)
     notes = [*age(outlook), *set_aside(outlook), *incomplete_groups(outlook), *imbalances(outlook), *detached(outlook)]
@@ -100,11 +100,9 @@ def of_forecast(outlook: Outlook) -> list[str]:
     for target in dataset.roles.policy:
         if target.region and not match_region(target.region, [*dataset.groups, *dataset.regions]):
             notes.append(f"{target.name} is not assessed, as the table has no region {target.region!r}.")
-    if not follows_roles(outlook.model.forecaster):
+    if not follows_roles(outlook.model.response.forecaster):
         if any(each.drivers for each in outlook.scenarios):
-            notes.append(
-                "This model learns each series from all drivers, so an effect can have the wrong size or sign."
-            )
+            notes.append("This model learns from all drivers at once, so one may get the credit for another's effect.")
         # The change models learn from rates, so a level that is new to them is no risk.
         for scenario, rows in marks[marks["outside_range"] != ""].groupby("scenario", sort=False):
             notes.append(
@@ -114,7 +112,7 @@ def of_forecast(outlook: Outlook) -> list[str]:
     return notes
 
 
-def of_nowcast(nowcast: Nowcast) -> list[str]:
+def of_nowcast(nowcast: OpenYears) -> list[str]:
     outlook = nowcast.outlook
     notes = set_aside(outlook)
     if nowcast.closed:
@@ -127,8 +125,8 @@ def of_nowcast(nowcast: Nowcast) -> list[str]:
     return [*notes, *doubted_months(outlook), *_trust_in_months(nowcast)]
 
 
-def _trust_in_months(nowcast: Nowcast) -> list[str]:
-    learned = nowcast.outlook.model.state.get("months")
+def _trust_in_months(nowcast: OpenYears) -> list[str]:
+    learned = nowcast.outlook.model.months
     if not learned or not (nowcast.known["kind"] == "indicator").any():
         return []
     if learned["errors"] < FEWEST_ERRORS:

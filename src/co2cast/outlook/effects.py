@@ -1,74 +1,65 @@
 """What a tenth more of each driver does to each series, with the other drivers held and with them following."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from co2cast.base_path.driver_trends import driver_sums
+from co2cast.base_path.path import years_ahead
 from co2cast.data.dataset import Dataset
 from co2cast.forecasters.protocol import follows_roles
-from co2cast.forecasters.reach import fossil, imposed_signs
+from co2cast.forecasters.reach import imposed_signs
+from co2cast.forecasters.sums import with_stated
+from co2cast.prediction.responding import emissions_for, nudged
+from co2cast.prediction.steps import FittedModel, ScenarioPath
 from co2cast.scenarios.scenario import TREND
-from co2cast.scenarios.stated import Path, path_of
 
-if TYPE_CHECKING:
-    from co2cast.prediction.model import Model
-
-NUDGE = 0.1
 YEARS_AHEAD = 10
-SWING_YEARS = 15
 
 
-def nudged(model: "Model", path: Path) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """Each driver, with the emissions (rows, series) if it were NUDGE higher: the others held, then following."""
-    data = model.data
-    sums = [rule.total for rule in driver_sums(data)]
-    for name in (name for name in data.roles.drivers if name not in sums):
-        column = data.driver_names.index(name)
-        higher = path.rows.drivers[:, column] + NUDGE * np.abs(path.rows.drivers[:, column])
-        held, following = path.with_driver(data, model.links, column, higher)
-        as_held = model.central(held)
-        same = np.array_equal(held.drivers, following.drivers, equal_nan=True)
-        yield name, as_held, as_held if same else model.central(following)
+def changes_by_driver(
+    model: FittedModel, path: ScenarioPath, chosen: np.ndarray
+) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """Each driver's name, with the change (rows, series) in the chosen rows: the others held, then following.
+
+    Where the roles fix an effect's sign and the model gives the other one, the change is NaN.
+    """
+    data, base = model.data, path.base
+    rows = base.rows[chosen]
+
+    def change_with(drivers: np.ndarray) -> np.ndarray:
+        emissions = emissions_for(model, rows, base.emissions[chosen], drivers[chosen])
+        return with_stated(emissions, path.spread.stated[chosen], data, rows) - path.spread.central[chosen]
+
+    for name, held, following in nudged(model, path.drivers):
+        if_held = change_with(held)
+        if_following = if_held if np.array_equal(held, following, equal_nan=True) else change_with(following)
+        sign = imposed_signs(data)[:, data.driver_names.index(name)]
+        is_wrong = (if_held * sign < 0) & (not follows_roles(model.response.forecaster))
+        yield name, np.where(is_wrong, np.nan, if_held), np.where(is_wrong, np.nan, if_following)
 
 
-def unknown_share(model: "Model", path: Path) -> np.ndarray:
-    """(rows, series): of all that the drivers' ordinary swings could move a series by, the share that comes from
-    those which are only estimated."""
-    data, estimated = model.data, path.estimated
-    every = (estimated | np.isnan(path.rows.drivers)).all(axis=1)  # a region with no drivers at all included
-    share = np.repeat(every[:, None], len(data.series), axis=1).astype(float)
-    if not (estimated.any(axis=1) & ~every).any():
-        return share
-    base, swings = model.central(path.rows), _swings(data)[path.rows.region]
-    open_, all_ = np.zeros((2, *base.shape))
-    for name, held, following in nudged(model, path):
-        column = data.driver_names.index(name)
-        moved = np.nan_to_num(np.abs((held if fossil(data)[column] else following) - base)) * swings[:, [column]]
-        open_, all_ = open_ + moved * estimated[:, [column]], all_ + moved
-    # A series that no driver moves gains nothing from knowing any.
-    untouched = np.broadcast_to(estimated.mean(axis=1, keepdims=True), base.shape).copy()
-    return np.where(every[:, None], 1.0, np.divide(open_, all_, out=untouched, where=all_ > 0))
+def effects(model: FittedModel, dataset: Dataset) -> pd.DataFrame:
+    """driver, series, held, following: per cent per per cent, ten years along the base path.
 
+    They are those of the reported regions together. `imposed` is the sign that the roles force on `held`, or 0.
+    """
+    regions = np.flatnonzero(dataset.reported & dataset.has_total)
+    rows = years_ahead(dataset, regions, dataset.last_total_years[regions] + YEARS_AHEAD)
+    path = model.scenario_path(model.base_path(rows), TREND)
+    is_last = rows.year == dataset.last_total_years[rows.region] + YEARS_AHEAD
 
-def _swings(data: Dataset) -> np.ndarray:
-    """(regions, drivers): the typical relative change in a year."""
-    past = np.abs(data.drivers[:, : data.position(data.last_year) + 1][:, -SWING_YEARS:])
-    steps = np.ma.masked_invalid(np.abs(np.diff(past, axis=1))) / np.ma.masked_invalid(past[:, 1:] + past[:, :-1]) * 2
-    return steps.mean(axis=1).filled(data.constants.typical_change).clip(1e-3)
-
-
-def effects(model: "Model", dataset: Dataset) -> pd.DataFrame:
-    """driver, series, held, following: per cent per per cent, YEARS_AHEAD along the trend, over the reported
-    regions' summed emissions. `imposed` is the sign that the roles force on `held`, or 0."""
-    region = np.flatnonzero(dataset.reported & dataset.has_total)
-    path = path_of(TREND, dataset, model.links, region, dataset.last_total_years[region] + YEARS_AHEAD)
-    base, signs = model.central(path.rows), imposed_signs(dataset) * follows_roles(model.forecaster)
-    size, frames = np.nansum(np.abs(base), axis=0), []
-    for name, *moved in nudged(model, path):
-        held, following = (np.nansum(each - base, axis=0) / np.where(size > 0, size, np.nan) / NUDGE for each in moved)
-        columns = {"held": held, "following": following, "imposed": signs[:, dataset.driver_names.index(name)]}
-        frames.append(pd.DataFrame({"driver": name, "series": dataset.series} | columns).iloc[dataset.shown])
+    size = np.nansum(np.abs(path.spread.central[is_last]), axis=0)
+    size_of_nudge = np.where(size > 0, size, np.nan) * dataset.constants.nudge
+    signs = imposed_signs(dataset) * follows_roles(model.response.forecaster)
+    frames = []
+    for name, held, following in changes_by_driver(model, path, is_last):
+        columns = {
+            "driver": name,
+            "series": dataset.series,
+            "held": pd.DataFrame(held).sum(min_count=1) / size_of_nudge,
+            "following": pd.DataFrame(following).sum(min_count=1) / size_of_nudge,
+            "imposed": signs[:, dataset.driver_names.index(name)],
+        }
+        frames.append(pd.DataFrame(columns).iloc[dataset.shown])
     return pd.concat(frames, ignore_index=True)

@@ -2,17 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from co2cast.errors import UserError
 from co2cast.outlook.policy import Course
+from co2cast.uncertainty.bands import Spread
 
-if TYPE_CHECKING:
-    from co2cast.outlook.scenario_tables import Projection
-
-PATHS = 1_000  # behind odds, and the bands of groups
 # Either limit keeps the work within 3 GB. A value takes 42 bytes as it is put in a table, and 113 while it is drawn.
 MOST_VALUES = 50_000_000
 MOST_VALUES_OF_A_REGION = 15_000_000
@@ -49,34 +45,34 @@ def require_room(count: int, values: int, values_of_a_region: int) -> None:
 
 
 def futures(
-    projection: "Projection", regions: Sequence[int], count: int = PATHS, seed: int = 0
+    spread: Spread, regions: Sequence[int], count: int | None = None, seed: int = 0
 ) -> Iterator[tuple[int, Futures]]:
     """Each of these regions in turn."""
-    data, rows = projection.model.data, projection.path.rows
-    spread = projection.spread.only(np.isin(rows.region, regions))
+    data, rows = spread.view, spread.rows
+    spread = spread.only(np.isin(rows.region, regions))
     years = np.arange(data.years[0], rows.year.max() + 1)
-    for here, paths in spread.paths(count, seed):
+    for here, paths in spread.paths(count or data.constants.paths, seed):
         region = spread.rows.region[here[0]]
         last = int(data.last_total_years[region])
         central = np.vstack([data.emissions[region, : data.position(last) + 1], spread.central[here]])
         yield region, Futures(years, last, central, paths)
 
 
-def summed_futures(projection: "Projection", members: Sequence[int], count: int = PATHS, seed: int = 0) -> Futures:
+def summed_futures(spread: Spread, members: Sequence[int], count: int | None = None, seed: int = 0) -> Futures:
     """A group: its members added up, path by path. One that does not report a part has it among its other parts."""
-    data = projection.model.data
+    data = spread.view
     last = int(data.last_total_years[list(members)].min())
     is_part = np.isin(np.arange(len(data.series)), data.parts)
     central = np.zeros(1)
     paths = np.zeros(1)
     reported = np.zeros(len(data.series), bool)
-    for _, each in futures(projection, members, count, seed):
+    for _, each in futures(spread, members, count, seed):
         lacking = is_part & np.isnan(each.central[-1])
         never_reported = is_part & np.isnan(each.central).all(axis=0)
         later = each.years > last
         own = np.where(never_reported | (lacking & later[:, None]), 0.0, each.central)
         known = own[later & ~each.ahead]
-        drawn = np.concatenate([np.broadcast_to(known, (count, *known.shape)), each.paths], axis=1)
+        drawn = np.concatenate([np.broadcast_to(known, (len(each.paths), *known.shape)), each.paths], axis=1)
         central = central + own
         paths = paths + np.where(lacking, 0.0, drawn)
         reported |= ~lacking

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,42 +12,28 @@ from co2cast.data.dataset import Dataset
 from co2cast.data.long_tables import long_columns
 from co2cast.data.roles import PolicyTarget
 from co2cast.data.rows import Rows
-from co2cast.errors import UserError, about, listing
-from co2cast.forecasters.limits import with_stated
+from co2cast.errors import listing
 from co2cast.outlook import policy
-from co2cast.outlook.effects import nudged, unknown_share
+from co2cast.outlook.effects import changes_by_driver
 from co2cast.outlook.samples import futures, summed_futures
-from co2cast.prediction.start import Start
+from co2cast.prediction.steps import FittedModel, ScenarioPath
 from co2cast.scenarios.scenario import Scenario
-from co2cast.scenarios.stated import Path, path_of
 from co2cast.uncertainty.bands import Spread
 from co2cast.uncertainty.calibration import LEVEL
-
-if TYPE_CHECKING:
-    from co2cast.prediction.model import Model
 
 SENSITIVITY = ["scenario", "region", "driver", "change", "per_cent", "following"]
 
 
 @dataclass(frozen=True)
-class Projection:
-    model: "Model"
+class ScenarioTables:
+    model: FittedModel
     scenario: Scenario
-    path: Path
-    spread: Spread
+    path: ScenarioPath
     groups: Sequence[str]
 
-    @classmethod
-    def of(cls, model: "Model", dataset: Dataset, scenario: Scenario, until: int) -> "Projection":
-        """Every reported region, from the year after its last known total."""
-        regions = np.flatnonzero(dataset.reported)
-        years = [np.arange(last + 1, until + 1) for last in dataset.last_total_years[regions]]
-        region = regions.repeat([len(each) for each in years])
-        path = path_of(scenario, dataset, model.links, region, np.concatenate(years))
-        spread = model.spread(path.rows, unknown_share(model, path))
-        with about(f"Scenario {scenario.name!r}"):
-            stated = _own_paths(scenario, dataset, path.rows, spread.central, model.start)
-        return cls(model, scenario, path, spread.stating(stated), dataset.reported_groups)
+    @property
+    def spread(self) -> Spread:
+        return self.path.spread
 
     def values(self, levels: Sequence[float] = (), years: Collection[int] | None = None) -> pd.DataFrame:
         """Regions, then groups; in every year, or in some."""
@@ -60,7 +46,7 @@ class Projection:
             columns[f"lower{suffix}"], columns[f"upper{suffix}"] = spread.band(level)
         frames = [self._long("target", data.series, data.shown, columns, spread.rows)]
         for name in self.groups:
-            group = summed_futures(self, data.members(name))
+            group = summed_futures(self.spread, data.members(name))
             columns = {"predicted": group.central[group.ahead]}
             for suffix, level in bands.items():
                 columns[f"lower{suffix}"], columns[f"upper{suffix}"] = np.quantile(
@@ -73,11 +59,11 @@ class Projection:
 
     def paths(self, count: int, seed: int) -> pd.DataFrame:
         """Regions, then groups."""
-        data, regions = self.model.data, np.unique(self.path.rows.region).tolist()
+        data, regions = self.model.data, np.unique(self.spread.rows.region).tolist()
         places = [*data.names(regions), *self.groups]
         drawn = chain(
-            (each for _, each in futures(self, regions, count, seed)),
-            (summed_futures(self, data.members(name), count, seed) for name in self.groups),
+            (each for _, each in futures(self.spread, regions, count, seed)),
+            (summed_futures(self.spread, data.members(name), count, seed) for name in self.groups),
         )
         columns: dict[str, list[np.ndarray]] = {name: [] for name in ("path", "region", "target", "year", "value")}
         for place, each in enumerate(drawn):
@@ -98,12 +84,14 @@ class Projection:
         for target, place in policy.applicable(dataset):
             by_place.setdefault(place, []).append(target)
         regions = [dataset.members(place)[0] for place in by_place if place not in dataset.groups]
-        drawn = ((dataset.regions[region], each) for region, each in futures(self, regions)) if regions else ()
-        of_groups = ((name, summed_futures(self, dataset.members(name))) for name in by_place if name in dataset.groups)
+        drawn = ((dataset.regions[region], each) for region, each in futures(self.spread, regions)) if regions else ()
+        of_groups = (
+            (name, summed_futures(self.spread, dataset.members(name))) for name in by_place if name in dataset.groups
+        )
         bands = self._bands(regions, {each.year for each in dataset.roles.policy}) if regions else {}
         records = []
         for place, each in chain(drawn, of_groups):
-            nowcast_through = int(self.model.links.nowcast_through[dataset.members(place)].min())
+            nowcast_through = int(self.model.start.months_through[dataset.members(place)].min())
             for target in by_place[place]:
                 course = each.course(dataset.series.index(target.series), nowcast_through)
                 assessed = policy.assess(target, course, bands.get((place, target.series, target.year)))
@@ -111,7 +99,7 @@ class Projection:
         return records
 
     def drivers(self) -> pd.DataFrame:
-        data, path = self.model.data, self.path
+        data, path = self.model.data, self.path.drivers
         source = np.select([path.observed, path.stated], ["observed", "stated"], "following")
         order = [data.driver_names.index(name) for name in data.roles.drivers]
         ahead = self._long("driver", data.driver_names, order, {"value": path.rows.drivers, "source": source})
@@ -124,12 +112,12 @@ class Projection:
         )
 
     def balances(self) -> pd.DataFrame:
-        labels, path = [each.label for each in self.model.data.roles.balances], self.path
+        labels, path = [each.label for each in self.model.data.roles.balances], self.path.drivers.balances
         chosen = list(range(path.demand.shape[1]))
         return self._long("balance", labels, chosen, {"demand": path.demand, "surplus": path.surplus})
 
     def marks(self) -> pd.DataFrame:
-        data, path, rows = self.model.data, self.path, self.path.rows
+        data, path, rows = self.model.data, self.path.drivers, self.spread.rows
         low, high = (bound[rows.region] for bound in data.driver_range)
         outside, names = (rows.drivers < low) | (rows.drivers > high), np.array(data.driver_names, object)
         fresh = (path.observed & np.isfinite(rows.drivers)).any(axis=1)
@@ -144,26 +132,28 @@ class Projection:
                 "region": data.names(rows.region),
                 "year": rows.year,
                 "drivers": np.select(list(bases.values()), list(bases), "stated"),
-                "from_months": self.model.start.covers(rows) if self.model.start else False,
+                "from_months": self.model.start.has_months(rows),
                 "outside_range": [listing(names[row], 5) for row in outside],
                 "beyond_backtest": data.horizons(rows)[:, 0] > self.model.backtested_horizon,
             }
         )
 
     def sensitivity(self) -> pd.DataFrame:
-        data, last = self.model.data, self.path.rows.year == self.path.rows.year.max()
-        path = path_of(self.scenario, data, self.model.links, self.path.rows.region[last], self.path.rows.year[last])
-        base, frames = with_stated(self.model.central(path.rows), self.spread.stated[last], data)[:, 0], []
-        for name, *moved in nudged(self.model, path):
-            held, following = (with_stated(each, self.spread.stated[last], data)[:, 0] - base for each in moved)
-            labels = {"scenario": self.scenario.name, "region": data.names(path.rows.region), "driver": name}
-            per_cent = 100 * held / np.where(base, np.abs(base), np.nan)
-            frames.append(pd.DataFrame(labels | {"change": held, "per_cent": per_cent, "following": following}))
+        rows = self.spread.rows
+        is_last = rows.year == rows.year.max()
+        total = self.spread.central[is_last, 0]
+        labels = {"scenario": self.scenario.name, "region": self.model.data.names(rows.region[is_last])}
+        frames = []
+        for name, held, following in changes_by_driver(self.model, self.path, is_last):
+            per_cent = 100 * held[:, 0] / np.where(total, np.abs(total), np.nan)
+            changes = {"driver": name, "change": held[:, 0], "per_cent": per_cent, "following": following[:, 0]}
+            frames.append(pd.DataFrame(labels | changes))
         return pd.concat(frames) if frames else pd.DataFrame(columns=SENSITIVITY)
 
     def _bands(self, regions: list[int], years: Collection[int]) -> dict[tuple[str, str, int], tuple[float, float]]:
         """By region, series and year. A group's follow from its paths."""
-        theirs = replace(self, spread=self.spread.only(np.isin(self.spread.rows.region, regions)), groups=())
+        spread = self.spread.only(np.isin(self.spread.rows.region, regions))
+        theirs = replace(self, path=replace(self.path, spread=spread), groups=())
         rows = theirs.values(years=years).itertuples()
         return {(row.region, row.target, row.year): (row.lower, row.upper) for row in rows}
 
@@ -176,26 +166,6 @@ class Projection:
         rows: Rows | None = None,
     ) -> pd.DataFrame:
         """A row for each of the path's rows and each chosen column of the arrays (rows, names)."""
-        rows = self.path.rows if rows is None else rows
+        rows = self.spread.rows if rows is None else rows
         columns = long_columns(self.model.data, rows, kind, names, chosen, values)
         return pd.DataFrame({"scenario": self.scenario.name} | columns)
-
-
-def _own_paths(
-    scenario: Scenario, dataset: Dataset, rows: Rows, central: np.ndarray, start: Start | None
-) -> np.ndarray:
-    """(rows, series): the parts that the scenario gives a path of their own; else NaN."""
-    stated = np.full(central.shape, np.nan)
-    for rule in (rule for rule in scenario.rules if rule.series):
-        series = dataset.series.index(rule.column)
-        origin = dataset.origins[rows.region, -1, series]
-        last, since = dataset.emissions[rows.region, origin, series], dataset.years[origin]
-        if start:  # no scenario changes what the months have shown
-            last, since = start.last_values(rows.region, series, last, since)
-        at = np.isfinite(central[:, series]) & (rows.year > since)
-        if not np.isfinite(central[:, series]).any():
-            raise UserError(f"{rule.column!r} has no recent values in {listing(dataset.names(dataset.reported), 3)}.")
-        stated[at, series] = rule.path(last[at], since[at], rows.year[at], central[at, series])
-        if rule.reach is None and (stated[at, series] * last[at] < 0).any():
-            raise UserError(f"change: {rule.change:g} takes {rule.column!r} through zero. If that is meant, use reach.")
-    return stated

@@ -19,6 +19,7 @@ from co2cast.forecasters.building import ModelSettings, build
 from co2cast.forecasters.protocol import Staged
 from co2cast.papers import Claim, Reproduction
 from co2cast.prediction.model import Model
+from co2cast.prediction.steps import FittedModel
 from co2cast.project.settings import Settings
 from co2cast.reporting import model_figures, tables
 from co2cast.reporting.page import Page
@@ -163,8 +164,8 @@ def _tables_2_and_3(
     return means
 
 
-def _subtasks(page: Page, dataset: Dataset, fits: Sequence[Model]) -> float:
-    kept = np.array([fit["task_weights"][1:] > 0 for model in fits for fit in model.state["forecaster"].values()])
+def _subtasks(page: Page, dataset: Dataset, fits: Sequence[FittedModel]) -> float:
+    kept = np.array([fit["task_weights"][1:] > 0 for model in fits for fit in model.response.state.values()])
     page.heading("Subtasks kept")
     page.table(
         pd.DataFrame({"Sector": dataset.series[1:], "Kept in": [f"{n} of {len(kept)} folds" for n in kept.sum(axis=0)]})

@@ -1,99 +1,98 @@
-"""The nowcast as the start of a forecast: its years stand, and later ones move as its last year did."""
+"""Step 1, the start: the last inventory, carried on through the years whose drivers or months are known."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from co2cast.base_path.months.doubts import Doubts
 from co2cast.base_path.months.like import LikeMonths
+from co2cast.base_path.path import continued, years_ahead
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
-from co2cast.forecasters.limits import floor, possible, summed
-from co2cast.models.base import State
-from co2cast.outlook.effects import unknown_share
-from co2cast.scenarios.scenario import TREND
-from co2cast.scenarios.stated import path_of
-from co2cast.uncertainty import month_errors as from_months
+from co2cast.forecasters.limits import can_be_negative, possible
+from co2cast.forecasters.sums import added_up
+from co2cast.prediction.known_drivers import from_known_drivers
+from co2cast.prediction.parts import Parts
 from co2cast.uncertainty.bands import Spread
-
-if TYPE_CHECKING:
-    from co2cast.prediction.model import Model
+from co2cast.uncertainty.month_errors import with_months
 
 
 @dataclass(frozen=True)
 class Start:
-    """Each region's open years are consecutive rows of `nowcast`, from its row in `first`."""
+    """The open years of every region. Arrays by region have the year of the last total if there is none."""
 
-    yearly: Spread  # what the model says of them without their months
-    nowcast: Spread
-    first: np.ndarray  # (regions,)
-    years: np.ndarray  # (regions,): how many are open
+    yearly: Spread  # from their drivers alone
+    estimate: Spread  # from their months too
+    through: np.ndarray  # (regions,): the last open year
+    months_through: np.ndarray  # (regions,): the last one that months tell of
 
     @classmethod
-    def of(cls, model: "Model", learned: State, sound_months: np.ndarray) -> "Start | None":
-        """From a model without months, what was learned of them, and those that can be trusted."""
-        data = model.data
-        years = open_years(data, sound_months)
-        if not years.any():
-            return None
-        region, first = np.arange(len(years)).repeat(years), years.cumsum() - years
-        year = data.last_total_years[region] + 1 + np.arange(len(region)) - first[region]
-        path = path_of(TREND, data, model.links, region, year)
-        yearly = model.spread(path.rows, unknown_share(model, path))
-        return cls(yearly, from_months.combined(yearly, learned), first, years)
+    def of(cls, parts: Parts, doubts: Doubts | None) -> "Start":
+        data = parts.data
+        months_through = _last_year_with_months(data, doubts.sound_months) if doubts else data.last_total_years
+        has_driver = np.isfinite(data.drivers).any(axis=-1) & data.has_total[:, None]
+        through = np.maximum(np.where(has_driver, data.years, 0).max(axis=1), months_through)
 
-    def covers(self, rows: Rows) -> np.ndarray:
-        ahead = self._ahead(rows)
-        return (ahead > 0) & (ahead <= self.years[rows.region])
+        rows = years_ahead(data, np.arange(len(data.regions)), through)
+        if not len(rows):
+            nothing = np.empty((0, len(data.series)))
+            yearly = Spread.of(data, rows, nothing, nothing, parts.errors)
+        else:
+            yearly = from_known_drivers(parts, rows, data.drivers[rows.region, data.position(rows.year)])
+        start = cls(yearly, yearly, through, months_through)
+        if parts.months is None or not start.has_months(rows).any():
+            return start
+        return replace(start, estimate=start._with_months(with_months(yearly, parts.months)))
 
-    @property
-    def through(self) -> np.ndarray:
-        """(regions,): the last open year, or else that of the last total."""
-        return self.yearly.view.last_total_years + self.years
+    def has_months(self, rows: Rows) -> np.ndarray:
+        """(rows,): those of the open years that months tell of."""
+        is_open = rows.year > self.yearly.view.last_total_years[rows.region]
+        return is_open & (rows.year <= self.months_through[rows.region])
 
-    def last_values(
-        self, region: np.ndarray, series: int, known: np.ndarray, since: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """A series' last values and their years: those `known`, unless a nowcast is later."""
-        later = (self.years[region] > 0) & (self.through[region] > since)
-        nowcast = self.nowcast.central[(self.first + self.years - 1)[region], series]
-        return np.where(later, nowcast, known), np.where(later, self.through[region], since)
+    def emissions(self, rows: Rows) -> np.ndarray:
+        """(rows, series): the estimates of those rows that are open years; else NaN."""
+        has_start, latest = self._latest(rows, self.through)
+        is_open = has_start & (rows.year <= self.through[rows.region])
+        values = np.full((len(rows), self.estimate.central.shape[1]), np.nan)
+        values[is_open] = self.estimate.central[latest[is_open]]
+        return values
 
-    def carried(self, predicted: np.ndarray, rows: Rows) -> np.ndarray:
-        """A yearly prediction (rows, series), moved in proportion; a series that can be negative, by as much."""
-        view, (later, at) = self.yearly.view, self._latest(rows)
-        was, now, rows = self.yearly.central[at], self.nowcast.central[at], rows[later]
-        scaled = (floor(view, rows) == 0) & (was > 0)
-        moved = np.nan_to_num((now - was) * np.divide(predicted[later], was, out=np.ones_like(was), where=scaled))
-        moved = possible(predicted[later] + moved, view, rows)
-        result = predicted.copy()
-        result[later] = summed(moved, moved[:, view.parts], view) if view.parts else moved
-        return result
+    def with_its_errors(self, spread: Spread) -> Spread:
+        """A nowcast's error is that of its own years, and is part of that of all later ones (equation 10)."""
+        has_nowcast, latest = self._latest(spread.rows, self.months_through)
+        years = spread.nowcast_years.copy()
+        width = spread.nowcast_width.copy()
+        years[has_nowcast] = self.estimate.nowcast_years[latest[has_nowcast]]
+        width[has_nowcast] = self.estimate.nowcast_width[latest[has_nowcast]]
+        return replace(spread, nowcast_years=years, nowcast_width=width)
 
-    def leading(self, spread: Spread) -> Spread:
-        """With the nowcast in its own years, and its error in all that follow."""
-        (later, at), inside = self._latest(spread.rows), self.covers(spread.rows)
-        central, unknown = spread.central.copy(), spread.unknown.copy()
-        years, width = spread.nowcast_years.copy(), spread.nowcast_width.copy()
-        own = at[inside[later]]
-        central[inside], unknown[inside] = self.nowcast.central[own], self.nowcast.unknown[own]
-        years[later], width[later] = self.nowcast.nowcast_years[at], self.nowcast.nowcast_width[at]
-        return replace(spread, central=central, unknown=unknown, nowcast_years=years, nowcast_width=width)
+    def _with_months(self, nowcast: Spread) -> Spread:
+        """The nowcast in the years that have months. Later open years go on from it."""
+        view, rows = nowcast.view, nowcast.rows
+        known = np.where(self.has_months(rows)[:, None], nowcast.central, np.nan)
+        return replace(nowcast, central=continued_emissions(view, rows, self.yearly.central, known))
 
-    def _ahead(self, rows: Rows) -> np.ndarray:
-        return rows.year - self.yearly.view.last_total_years[rows.region]
-
-    def _latest(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """A mask of the rows that start from a nowcast, and for each of those its latest row of `nowcast`."""
-        reach = np.minimum(self._ahead(rows), self.years[rows.region])
-        return reach > 0, (self.first[rows.region] + reach - 1)[reach > 0]
+    def _latest(self, rows: Rows, through: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which rows have an open year up to `through` at or before them, and the number of the latest such year."""
+        last_total = self.yearly.view.last_total_years[rows.region]
+        years_in = np.minimum(rows.year, through[rows.region]) - last_total
+        return years_in > 0, np.searchsorted(self.yearly.rows.region, rows.region) + years_in - 1
 
 
-def open_years(data: Dataset, months: np.ndarray) -> np.ndarray:
-    """(regions,): the years from each one's last total to the last with a month that has a like one before it."""
-    after = (data.years > data.last_total_years[:, None]) & data.has_total[:, None]
-    region, position = np.nonzero(after & data.with_any_month)
-    year, years = data.years[position], np.zeros(len(data.regions), int)
-    told = LikeMonths.of(data, months, region, year).covered.any(axis=1)
-    np.maximum.at(years, region[told], (year - data.last_total_years[region])[told])
-    return years
+def continued_emissions(view: Dataset, rows: Rows, path: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Equation 5 for emissions, whose sums then hold again."""
+    if np.isnan(known).all():
+        return path
+    emissions = continued(rows, path, known, can_be_negative(view, rows))
+    return added_up(possible(emissions, view, rows), view, rows)
+
+
+def _last_year_with_months(data: Dataset, months: np.ndarray) -> np.ndarray:
+    """(regions,): the last year with a month that has a like one before it, if that is after the last total."""
+    is_open = (data.years > data.last_total_years[:, None]) & data.has_total[:, None]
+    region, position = np.nonzero(is_open & data.with_any_month)
+    year = data.years[position]
+    is_told = LikeMonths.of(data, months, region, year).covered.any(axis=1)
+    through = data.last_total_years.copy()
+    np.maximum.at(through, region[is_told], year[is_told])
+    return through

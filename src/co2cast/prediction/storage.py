@@ -5,6 +5,7 @@ import sys
 import zipfile
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,12 @@ from co2cast.data.constants import Constants
 from co2cast.data.dataset import Dataset
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, require_format
-from co2cast.forecasters.building import ALWAYS_TRUSTED, ModelSettings, foreign_modules, require_trusted
+from co2cast.forecasters.building import ALWAYS_TRUSTED, ModelSettings, build, foreign_modules, require_trusted
+from co2cast.forecasters.response import Response
 from co2cast.migrations import models as migrations
 from co2cast.models.base import State
+from co2cast.prediction.parts import DriverModel
+from co2cast.prediction.steps import FittedModel
 
 FORMAT = 4
 HEADER, ARRAYS, OBJECTS = "model.json", "arrays.npz", "objects.skops"
@@ -35,14 +39,13 @@ HARMLESS = (
 @dataclass(frozen=True)
 class Stored:
     settings: ModelSettings
-    dataset: Dataset
-    state: State
+    fitted: FittedModel
     tuned_through: int | None
 
 
 def write(folder: Path, stored: Stored) -> None:
-    dataset = stored.dataset
-    flat = _flat({"table": {name: getattr(dataset, name) for name in GRIDS}, "state": stored.state})
+    dataset = stored.fitted.data
+    flat = _flat({"table": {name: getattr(dataset, name) for name in GRIDS}, "state": _state_of(stored.fitted)})
     objects = {path: value for path, value in flat.items() if not _is_plain(value)}
 
     def set_aside(value: Any) -> dict[str, str]:
@@ -60,6 +63,7 @@ def write(folder: Path, stored: Stored) -> None:
         "series": dataset.series,
         "drivers": dataset.driver_names,
         "constants": dataset.constants.model_dump(),
+        "upgrade_note": stored.fitted.upgrade_note,
     }
     text, packed = json.dumps(header, indent=1, default=set_aside), _packed(objects)
     _make_room(folder)
@@ -83,11 +87,37 @@ def read(folder: Path, trusted: Collection[str] | None) -> Stored:
         with (folder / ARRAYS).open("rb") as file, np.load(file, allow_pickle=False) as stored:
             arrays = _nested(dict(stored) | objects)
         header, state = migrations.upgraded(header, arrays["table"], arrays["state"])
-        return Stored(header["model"], _dataset(header, arrays["table"]), state, header["tuned_through"])
+        return Stored(
+            header["model"], _fitted(header, _dataset(header, arrays["table"]), state), header["tuned_through"]
+        )
     except UserError:
         raise
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
         raise UserError(f"The stored model is damaged ({error}). Train it again.") from None
+
+
+def _state_of(fitted: FittedModel) -> State:
+    drivers = fitted.drivers()
+    return {
+        "response": fitted.response.state,
+        "trend": fitted.trend.state if fitted.trend else {},
+        "errors": fitted.errors,
+        "months": fitted.months or {},
+        "drivers": {"growth": drivers.growth, "elasticities": drivers.elasticities},
+    }
+
+
+def _fitted(header: dict[str, Any], dataset: Dataset, state: State) -> FittedModel:
+    return FittedModel(
+        name=header["model"]["name"],
+        data=dataset,
+        response=Response(build(header["model"]), state["response"]),
+        trend=migrations.fitted_trend(state["trend"]) if state["trend"] else None,
+        errors=state["errors"],
+        months=state["months"] or None,
+        drivers=partial(DriverModel, **state["drivers"]),
+        upgrade_note=header["upgrade_note"],
+    )
 
 
 def _dataset(header: dict[str, Any], grids: State) -> Dataset:

@@ -10,7 +10,7 @@ from co2cast.errors import UserError, listing
 EVERYWHERE = ("workers", "device", "trusted", "hydra")
 WHICH_MODEL = ("data!", "data.name", "data.region", "data.target")
 # Roles that a fitted model takes from today's config.
-DESCRIPTIVE = ("title", "source", "labels", "iamc_variables", "kaya", "groups", "policy", "breaks")
+DESCRIPTIVE = ("title", "source", "labels", "iamc_variables", "groups", "policy", "breaks")
 STORED = (*WHICH_MODEL, "from", "version")
 TESTING = ("data", "model", "eval", "seed", "out", "from", "version", "tuned_through")
 OUTLOOK = ("scenario", "scenarios", "until")

@@ -4,7 +4,7 @@ import pandas as pd
 
 from co2cast.errors import counted
 from co2cast.evaluation.own_record import own_record
-from co2cast.outlook.outlook import Outlook
+from co2cast.outlook.forecast import Forecast
 from co2cast.reporting import outlook_tables, outlook_text
 from co2cast.reporting.page import Page
 from co2cast.reporting.record import Evidence
@@ -16,7 +16,7 @@ MOST_TARGETS = 6
 CLEARLY = 0.15  # of the rule's error: one region's few years cannot show a smaller difference
 
 
-def write_answers(page: Page, outlook: Outlook, evidence: Evidence | None) -> None:
+def write_answers(page: Page, outlook: Forecast, evidence: Evidence | None) -> None:
     roles = outlook.dataset.roles
     unit = roles.unit(outlook.dataset.total)
     page.answer("Now", now(outlook))
@@ -29,7 +29,7 @@ def write_answers(page: Page, outlook: Outlook, evidence: Evidence | None) -> No
     page.answer("How far to trust it", trust(outlook, evidence))
 
 
-def now(outlook: Outlook) -> str:
+def now(outlook: Forecast) -> str:
     total, history = outlook.dataset.total, outlook.history(outlook.dataset.total)
     year, value, unit = history.index[-1], history.iloc[-1], outlook.dataset.roles.unit(total)
     base = USUAL_BASE_YEAR if USUAL_BASE_YEAR in history.index[:-1] else history.index[0]
@@ -43,14 +43,14 @@ def now(outlook: Outlook) -> str:
     return " ".join(sentences)
 
 
-def ahead(outlook: Outlook) -> str:
+def ahead(outlook: Forecast) -> str:
     """Of the first scenario."""
     history, row = outlook.history(outlook.dataset.total), outlook.of_focus(outlook.differences).iloc[0]
     change = against(row["predicted"], history, history.index[-1])
     return f"By {outlook.until} they come to {number(row['predicted'])}{change}."
 
 
-def target_odds(outlook: Outlook) -> pd.DataFrame:
+def target_odds(outlook: Forecast) -> pd.DataFrame:
     """A row for each target of the place in focus, and a column for each scenario."""
     rows, roles = outlook.of_focus(outlook.targets), outlook.dataset.roles
     policy, table = {each.name: each for each in outlook.policy(outlook.focus)}, []
@@ -62,7 +62,7 @@ def target_odds(outlook: Outlook) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def trust(outlook: Outlook, evidence: Evidence | None) -> str:
+def trust(outlook: Forecast, evidence: Evidence | None) -> str:
     place = outlook.focus
     record = own_record(evidence.predictions, outlook.model.data, place) if evidence else pd.DataFrame()
     if evidence is None or record.empty:
@@ -88,11 +88,11 @@ def trust(outlook: Outlook, evidence: Evidence | None) -> str:
     return " ".join(sentences)
 
 
-def _by_scenario(outlook: Outlook) -> pd.DataFrame:
+def _by_scenario(outlook: Forecast) -> pd.DataFrame:
     table = labelled_table(outlook_tables.totals(outlook, "\n"), outlook.dataset.roles)
     titles = [f"\n{each.title}" if each.title else "" for each in outlook.scenarios]
     return table.assign(Scenario=table["Scenario"] + titles)
 
 
-def _scopes(outlook: Outlook) -> list[str]:
+def _scopes(outlook: Forecast) -> list[str]:
     return list(dict.fromkeys(each.scope for each in outlook.policy(outlook.focus) if each.scope))

@@ -8,7 +8,7 @@ from co2cast.data.roles import Roles
 from co2cast.errors import counted
 from co2cast.evaluation.importance import CAVEAT, unclear
 from co2cast.evaluation.track_record import summary
-from co2cast.outlook.outlook import Outlook
+from co2cast.outlook.forecast import Forecast
 from co2cast.reporting import model_figures, tables, track_text
 from co2cast.reporting.page import Page
 from co2cast.reporting.record import Evidence, Provenance
@@ -16,7 +16,7 @@ from co2cast.reporting.style import unit_label
 from co2cast.reporting.words import RULES, labelled_table, spelt_out
 
 
-def write_track_record(page: Page, record: pd.DataFrame, outlook: Outlook) -> None:
+def write_track_record(page: Page, record: pd.DataFrame, outlook: Forecast) -> None:
     total, record = outlook.dataset.total, record[record["region"] == outlook.focus]
     if len(scores := summary(record, total)):
         page.heading("How earlier forecasts turned out")

@@ -21,7 +21,7 @@ def model_card(model: Model, provenance: Provenance, summary: Summary, cautions:
     data, roles = model.data, model.data.roles
     sectors = f" and {counted(len(data.shown) - 1, 'sector')}" if len(data.shown) > 1 else ""
     what = (
-        f"{model.name} predicts {roles.label(data.total)}{sectors} for {counted(len(model.regions), 'region')}, "
+        f"{model.name} predicts {roles.label(data.total)}{sectors} for {counted(len(model.fitted.regions), 'region')}, "
         f"from {counted(len(roles.drivers), 'driver')} and emissions to {data.last_year}."
     )
     origin = [

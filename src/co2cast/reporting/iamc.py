@@ -3,7 +3,7 @@
 import pandas as pd
 
 from co2cast.data.dataset import Dataset
-from co2cast.outlook.outlook import Outlook
+from co2cast.outlook.forecast import Forecast
 from co2cast.reporting.iamc_names import unit_of, variables_of
 
 MODEL = "co2cast"
@@ -11,7 +11,7 @@ BOUNDS = {"lower": "5th Percentile", "upper": "95th Percentile"}
 NEGLIGIBLE = 1e-9  # of the total
 
 
-def iamc_table(outlook: Outlook) -> pd.DataFrame:
+def iamc_table(outlook: Forecast) -> pd.DataFrame:
     """Model, Scenario, Region, Variable, Unit and a column for each year, known or forecast.
 
     The total's band would not add up with its parts, so it lies apart from them, under `Uncertainty`.

@@ -7,14 +7,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from co2cast.outlook.nowcast import Nowcast
+from co2cast.outlook.open_years import OpenYears
 from co2cast.outlook.policy import known_values
 from co2cast.reporting.style import INK, NOWCAST, by_year, canvas, line, short
 
 YEARS_BEFORE = 12
 
 
-def nowcast_chart(nowcast: Nowcast, place: str) -> Figure:
+def nowcast_chart(nowcast: OpenYears, place: str) -> Figure:
     dataset = nowcast.outlook.dataset
     roles, ours = dataset.roles, {"region": place, "target": dataset.total}
     rows, moves = (each[each[list(ours)].eq(ours).all(axis=1)] for each in (nowcast.frame, nowcast.history))

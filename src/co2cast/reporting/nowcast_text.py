@@ -5,11 +5,11 @@ import calendar
 import pandas as pd
 
 from co2cast.errors import counted
-from co2cast.outlook.nowcast import Nowcast
+from co2cast.outlook.open_years import OpenYears
 from co2cast.reporting.tables import amount, number, per_cent, span, worded
 
 
-def by_series(nowcast: Nowcast) -> pd.DataFrame:
+def by_series(nowcast: OpenYears) -> pd.DataFrame:
     """The region in focus, every year's total first."""
     rows, total = nowcast.outlook.of_focus(nowcast.changes), nowcast.outlook.dataset.total
     rows = rows.assign(is_part=rows["target"] != total).sort_values(["is_part", "year"], kind="stable")
@@ -22,14 +22,14 @@ def by_series(nowcast: Nowcast) -> pd.DataFrame:
     return _estimates(rows, {"Year": rows["year"], "Series": rows["target"]}).join(worded(pd.DataFrame(record)))
 
 
-def by_region(nowcast: Nowcast) -> pd.DataFrame:
+def by_region(nowcast: OpenYears) -> pd.DataFrame:
     """Every place's total, largest first."""
     rows = nowcast.changes[nowcast.changes["target"] == nowcast.outlook.dataset.total]
     rows = rows.iloc[(-rows.groupby("region")["predicted"].transform("first")).argsort(kind="stable")]
     return _estimates(rows, {"Region": rows["region"], "Year": rows["year"]})
 
 
-def known(nowcast: Nowcast) -> pd.DataFrame:
+def known(nowcast: OpenYears) -> pd.DataFrame:
     rows = nowcast.outlook.of_members(nowcast.known)
     columns = {
         "Series": rows["column"],
@@ -42,7 +42,7 @@ def known(nowcast: Nowcast) -> pd.DataFrame:
     return worded(pd.DataFrame(columns))
 
 
-def moves(nowcast: Nowcast) -> pd.DataFrame:
+def moves(nowcast: OpenYears) -> pd.DataFrame:
     """The total of the region in focus, month by month."""
     rows = nowcast.outlook.of_focus(nowcast.history)
     rows = rows[rows["target"] == nowcast.outlook.dataset.total]
@@ -55,7 +55,7 @@ def moves(nowcast: Nowcast) -> pd.DataFrame:
     return worded(pd.DataFrame(columns))
 
 
-def finding(nowcast: Nowcast) -> str:
+def finding(nowcast: OpenYears) -> str:
     outlook = nowcast.outlook
     row, unit = nowcast.latest, outlook.dataset.roles.unit(outlook.dataset.total)
     sentence = (

@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter
 
 from co2cast.forecasters.reach import trend_only
-from co2cast.outlook.outlook import Outlook
+from co2cast.outlook.forecast import Forecast
 from co2cast.reporting.model_figures import bars
 from co2cast.reporting.nowcast_figures import draw_nowcast
 from co2cast.reporting.style import (
@@ -40,7 +40,7 @@ SOURCE_NAMES = {"observed": "Known", "stated": "Set by the scenario", "following
 SOURCES: dict[str, Any] = {"observed": "-", "stated": "--", "following": ":"}
 
 
-def fan_chart(outlook: Outlook) -> Figure:
+def fan_chart(outlook: Forecast) -> Figure:
     dataset = outlook.dataset
     figure, [axes] = canvas(3.3)
     focused = replace(
@@ -53,7 +53,7 @@ def fan_chart(outlook: Outlook) -> Figure:
     return figure
 
 
-def stacked(outlook: Outlook) -> Figure:
+def stacked(outlook: Forecast) -> Figure:
     """The parts of the total, past and ahead, in a panel for each scenario. Removals lie below zero."""
     dataset, roles, forecast = outlook.dataset, outlook.dataset.roles, outlook.of_focus(outlook.frame)
     names = [dataset.series[part] for part in dataset.shown if part in dataset.parts]
@@ -85,7 +85,7 @@ def stacked(outlook: Outlook) -> Figure:
     return figure
 
 
-def sectors(outlook: Outlook) -> Figure:
+def sectors(outlook: Forecast) -> Figure:
     dataset, on_trend = outlook.dataset, trend_only(outlook.dataset)
     predicted = set(outlook.of_focus(outlook.frame)["target"])
     names = [name for name in (*dataset.roles.series[1:], dataset.roles.residual) if name in predicted][:MOST_SECTORS]
@@ -101,7 +101,7 @@ def sectors(outlook: Outlook) -> Figure:
     return figure
 
 
-def drivers(outlook: Outlook) -> Figure:
+def drivers(outlook: Forecast) -> Figure:
     """Each driver's past and paths. Of many, the stated ones and then those that move the total most."""
     roles, rows = outlook.dataset.roles, outlook.of_focus(outlook.drivers)
     stated, present = {name for each in outlook.scenarios for name in each.drivers}, set(rows["driver"])
@@ -136,7 +136,7 @@ def drivers(outlook: Outlook) -> Figure:
     return figure
 
 
-def kaya(outlook: Outlook) -> Figure:
+def kaya(outlook: Forecast) -> Figure:
     table, dataset = outlook.of_focus(outlook.kaya), outlook.dataset
     change = table.set_index("factor")["change"]
     change["All together"] = change.sum()
@@ -145,7 +145,7 @@ def kaya(outlook: Outlook) -> Figure:
     return bars(change, f"Change from {table['from'].iloc[0]} to {table['to'].iloc[0]} ({unit})", colours=colours)
 
 
-def _paths(axes: Axes, outlook: Outlook, series: str, inner: pd.DataFrame | None = None) -> None:
+def _paths(axes: Axes, outlook: Forecast, series: str, inner: pd.DataFrame | None = None) -> None:
     """The past, any nowcast, each scenario's path with the first one's band, and targets. `inner` has a 50 % band."""
     history, forecast = outlook.history(series), outlook.of_focus(outlook.frame)
     forecast, known_until = forecast[forecast["target"] == series], outlook.open_through(outlook.focus)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from co2cast.forecasters.reach import trend_only
-from co2cast.outlook.outlook import Outlook
+from co2cast.outlook.forecast import Forecast
 from co2cast.reporting.tables import number, odds, span, worded
 from co2cast.reporting.words import spelt_out
 
@@ -15,7 +15,7 @@ MOST_MILESTONES = 3
 MOST_DRIVERS = 8
 
 
-def milestones(outlook: Outlook) -> list[int]:
+def milestones(outlook: Forecast) -> list[int]:
     """The years that people ask about: the forecast's last, the next round decade, targets' years, other decades."""
     present = max(outlook.open_through(outlook.focus), date.today().year - 1)
     first = min(present + 1, outlook.until)
@@ -31,7 +31,7 @@ def heading(scenario: Any) -> str:
     return f"{name} scenario" if name in ("Target", "Goal") else name
 
 
-def totals(outlook: Outlook, joiner: str = " ") -> pd.DataFrame:
+def totals(outlook: Forecast, joiner: str = " ") -> pd.DataFrame:
     """The total of the place in focus, by scenario, in the milestone years. `joiner` stands before each range."""
     rows = outlook.of_focus(outlook.frame)
     rows = rows[rows["target"] == outlook.dataset.total]
@@ -42,7 +42,7 @@ def totals(outlook: Outlook, joiner: str = " ") -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def sectors(outlook: Outlook, joiner: str = " ") -> pd.DataFrame:
+def sectors(outlook: Forecast, joiner: str = " ") -> pd.DataFrame:
     """The other series of the place in focus: last known, and in the last year under each scenario."""
     rows, on_trend = outlook.of_focus(outlook.frame), trend_only(outlook.dataset)
     table = []
@@ -58,7 +58,7 @@ def sectors(outlook: Outlook, joiner: str = " ") -> pd.DataFrame:
     return worded(pd.DataFrame(table))
 
 
-def own_targets(outlook: Outlook) -> pd.DataFrame:
+def own_targets(outlook: Forecast) -> pd.DataFrame:
     """Those of the place in focus, with a column for each scenario. A cell's second line is a gloss."""
     table = []
     for name, rows in outlook.of_focus(outlook.targets).groupby("name", sort=False):
@@ -71,7 +71,7 @@ def own_targets(outlook: Outlook) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def all_regions(outlook: Outlook) -> pd.DataFrame:
+def all_regions(outlook: Forecast) -> pd.DataFrame:
     """Every place's total in the first and the last milestone year, largest first."""
     frame, (first, *_) = outlook.frame[outlook.frame["target"] == outlook.dataset.total], milestones(outlook)
     rows = frame[frame["year"] == outlook.until]
@@ -89,7 +89,7 @@ def all_regions(outlook: Outlook) -> pd.DataFrame:
     return worded(pd.DataFrame(columns))
 
 
-def targets(outlook: Outlook) -> pd.DataFrame:
+def targets(outlook: Forecast) -> pd.DataFrame:
     rows = outlook.targets
     columns = {
         "Target": rows["name"],
@@ -106,7 +106,7 @@ def targets(outlook: Outlook) -> pd.DataFrame:
     return worded(pd.DataFrame(columns))
 
 
-def sensitivity(outlook: Outlook) -> pd.DataFrame:
+def sensitivity(outlook: Forecast) -> pd.DataFrame:
     rows = outlook.of_focus(outlook.sensitivity)
     rows = rows[rows["scenario"] == outlook.scenarios[0].name]
     rows = rows[rows[["change", "following"]].abs().max(axis=1) > 1e-9]
@@ -121,7 +121,7 @@ def sensitivity(outlook: Outlook) -> pd.DataFrame:
     return worded(pd.DataFrame(columns))
 
 
-def factors(outlook: Outlook) -> pd.DataFrame:
+def factors(outlook: Forecast) -> pd.DataFrame:
     rows, unit = outlook.factors, outlook.dataset.roles.unit
     units = [
         f"{unit(row.series)} per {unit(row.driver)}" if unit(row.series) and unit(row.driver) else ""

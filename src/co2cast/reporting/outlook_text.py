@@ -7,7 +7,7 @@ from co2cast.data.roles import Roles
 from co2cast.errors import listing
 from co2cast.forecasters.protocol import is_rule_of_thumb
 from co2cast.outlook.cautions import of_forecast, shut_paths
-from co2cast.outlook.outlook import Outlook
+from co2cast.outlook.forecast import Forecast
 from co2cast.reporting.outlook_tables import runs_out
 from co2cast.reporting.tables import amount, number, odds, span
 from co2cast.reporting.words import RULES, against, joined
@@ -16,14 +16,14 @@ from co2cast.scenarios.scenario import Rule, Scenario
 OTHERWISE = {"trend": " All else follows.", "hold": " All else is held.", "hold_demand": " Demand for energy is held."}
 
 
-def all_together(outlook: Outlook) -> str:
+def all_together(outlook: Forecast) -> str:
     rows = outlook.differences[~outlook.differences["region"].isin(outlook.dataset.groups)]
     sums = rows[rows["target"] == outlook.dataset.total].groupby("scenario", sort=False)["predicted"].sum()
     each = listing(f"{number(value)} ({scenario})" for scenario, value in sums.items())
     return f"Summed over the {rows['region'].nunique()} regions, the total in {outlook.until} is {each}."
 
 
-def target_notes(outlook: Outlook, place: str | None = None) -> list[str]:
+def target_notes(outlook: Forecast, place: str | None = None) -> list[str]:
     notes = []
     for each in outlook.policy(place):
         series, source = outlook.dataset.roles.label(each.series), f" ({each.source})" if each.source else ""
@@ -31,7 +31,7 @@ def target_notes(outlook: Outlook, place: str | None = None) -> list[str]:
     return notes
 
 
-def basis(outlook: Outlook) -> list[str]:
+def basis(outlook: Forecast) -> list[str]:
     """Where the forecast of the place in focus starts, what it rests on, and where it leaves the evidence."""
     marks = outlook.of_members(outlook.marks)
     first = marks[marks["scenario"] == outlook.scenarios[0].name]
@@ -60,7 +60,7 @@ def basis(outlook: Outlook) -> list[str]:
     return notes
 
 
-def cautions(outlook: Outlook) -> list[str]:
+def cautions(outlook: Forecast) -> list[str]:
     return [*of_forecast(outlook), *basis(outlook)]
 
 
@@ -72,7 +72,7 @@ def described(scenario: Scenario, roles: Roles) -> str:
     return f"{'; '.join(paths)}.{OTHERWISE[scenario.otherwise]}" if paths else f"{scenario.title or 'No rules'}."
 
 
-def finding(outlook: Outlook) -> str:
+def finding(outlook: Forecast) -> str:
     """The forecast in one sentence."""
     dataset, total = outlook.dataset, outlook.dataset.total
     row, history = outlook.of_focus(outlook.differences).iloc[0], outlook.history(total)
@@ -98,7 +98,7 @@ def finding(outlook: Outlook) -> str:
     return " ".join([f"{sentence}.", *compared(outlook), *shut_paths(outlook)])
 
 
-def compared(outlook: Outlook) -> list[str]:
+def compared(outlook: Forecast) -> list[str]:
     """What each further scenario changes in the last year."""
     rows = outlook.of_focus(outlook.differences)
     first, *others = rows[rows["target"] == outlook.dataset.total].itertuples()
@@ -110,7 +110,7 @@ def compared(outlook: Outlook) -> list[str]:
     return [f"Against {first.scenario}, the total in {outlook.until} is {joined(changes)}."] if others else []
 
 
-def lower_odds(outlook: Outlook) -> list[str]:
+def lower_odds(outlook: Forecast) -> list[str]:
     """Why a scenario that emits less than the first has lower odds, if one does."""
     rows = outlook.of_focus(outlook.targets)
     first = rows.groupby("name")[["predicted", "probability"]].transform("first")
@@ -132,15 +132,15 @@ def _path(rule: Rule, unit: str) -> str:
     return "stays as it is" if rule.reach is None else f"reaches {f'{rule.reach:,g} {unit}'.strip()} by {rule.by}"
 
 
-def _assumed(outlook: Outlook) -> list[str]:
+def _assumed(outlook: Forecast) -> list[str]:
     """What the path rests on."""
     model = outlook.model
-    if model.state.get("trend"):
+    if model.trend:
         path = (
             "Unless a scenario says otherwise, recent trends go on and fade, as such trends have in the past. So "
             "policy is assumed to tighten ever more slowly, the path levels off, and no particular measure is known."
         )
-    elif is_rule_of_thumb(model.forecaster):
+    elif is_rule_of_thumb(model.response.forecaster):
         path = f"This is a rule of thumb: {RULES.get(model.name, model.name)}."
     else:
         path = "Unless a scenario says otherwise, each driver's recent trend goes on, and fades by a tenth a year."

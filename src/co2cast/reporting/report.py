@@ -119,7 +119,8 @@ def _outlook(page: Page, outlook: Outlook) -> None:
 
 def _early_estimate(page: Page, outlook: Outlook) -> None:
     start, place = outlook.model.start, outlook.focus
-    if start and start.years[outlook.dataset.members(place)].any() and not outlook.model.month_breaks([place]):
+    has_months = start.months_through > outlook.dataset.last_total_years
+    if has_months[outlook.dataset.members(place)].any() and not outlook.model.month_breaks([place]):
         nowcast = Nowcast.of(outlook.model, place, ())
         page.heading("The early estimate")
         page.text(" ".join([nowcast_text.finding(nowcast), *cautions.of_nowcast(nowcast)]))

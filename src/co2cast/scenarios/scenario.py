@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from co2cast.base_path.driver_trends import driver_sums
 from co2cast.data.dataset import Dataset
 from co2cast.data.frames import read_frame
 from co2cast.data.loading import find_region, options_for, read_with_roles, respelt
@@ -16,6 +15,7 @@ from co2cast.data.reading.years import FIRST_YEAR, LAST_YEAR
 from co2cast.data.strict import Strict
 from co2cast.errors import UserError, about, listing, unknown
 from co2cast.forecasters import reach
+from co2cast.forecasters.reach import driver_sums
 
 
 class Rule(Strict):

@@ -16,6 +16,7 @@ from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.leaderboard import leaderboard, leads
 from co2cast.evaluation.metrics import ERRORS, as_loss
 from co2cast.prediction.model import Model
+from co2cast.prediction.steps import FittedModel
 from co2cast.search.trial import UNTRAINABLE, Objective, Outcome, ranking, score_settings
 
 CONFIDENCE = 0.85  # that the gain is above zero: about one standard error, and more where the years are few
@@ -78,7 +79,7 @@ def fair_gain(start: np.ndarray, trials: np.ndarray, count: int) -> tuple[float,
     return float(saved.mean()), float(noise)
 
 
-def fit_untuned(exam: Exam, start: Model) -> list[Model]:
+def fit_untuned(exam: Exam, start: Model) -> list[FittedModel]:
     """The starting settings as each fold sees them, or nothing if they cannot be trained, as a trial may not be."""
     try:
         with np.errstate(all="ignore"):

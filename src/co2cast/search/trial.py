@@ -132,10 +132,8 @@ def _train_and_score(
     _, year = np.unique(np.concatenate([fold.rows.year for fold in folds]), return_inverse=True)
     best = np.inf
     for stage, following, states in _fits(model, [fold.view for fold in folds], stages):
-        fits = [model.fitted_to(fold.view, state) for fold, state in zip(folds, states, strict=True)]
-        predicted = [
-            fit.central(exam.rows(fold, fit), exam.joined)[:, 0] for fold, fit in zip(folds, fits, strict=True)
-        ]
+        fits = [model.method.fitted_to(fold.view, state) for fold, state in zip(folds, states, strict=True)]
+        predicted = [exam.spread(fold, fit).central[:, 0] for fold, fit in zip(folds, fits, strict=True)]
         by_fold = [errors(*pair, variance) for pair in zip(actual, predicted, strict=True)]
         if not exam.forward:  # the mean over folds, as the paper reports
             value = float(np.mean([scores[metric] for scores in by_fold]))

@@ -17,6 +17,7 @@ from co2cast.errors import UserError
 from co2cast.forecasters.building import foreign_modules
 from co2cast.packaged import PACKAGE
 from co2cast.prediction import storage
+from co2cast.prediction.answers import output_columns
 from co2cast.prediction.model import Model, load
 from co2cast.project.code import source_of
 
@@ -35,7 +36,7 @@ def save_model(model: Model, results: Path, lineage: dict[str, Any]) -> None:
     modules = foreign_modules(model.settings)
     installed = packages_distributions() if modules else {}
     # With an input schema MLflow would drop any column that it does not list, such as a region's under another header.
-    signature = ModelSignature(outputs=Schema([ColSpec("double", name) for name in model.output_columns]))
+    signature = ModelSignature(outputs=Schema([ColSpec("double", name) for name in output_columns(model.data)]))
     with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         model.save(folder := Path(scratch) / "predictor")
         (folder / MODULES).write_text(json.dumps(modules))

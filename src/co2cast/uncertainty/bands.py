@@ -10,16 +10,14 @@ from co2cast.data.dataset import Dataset
 from co2cast.data.long_tables import long_columns
 from co2cast.data.rows import Rows
 from co2cast.forecasters.change import history
-from co2cast.forecasters.limits import ended, floor, led_by_parts, published, summed, summing_to, with_stated
+from co2cast.forecasters.limits import ended, floor, published
 from co2cast.forecasters.reach import fuel_matrix
+from co2cast.forecasters.sums import follows_its_parts, shared_out, with_stated
 from co2cast.models.base import State
-from co2cast.uncertainty.calibration import DRAWS, LEVEL, LEVELS, even_draws, over_years, widening
+from co2cast.uncertainty.calibration import LEVEL, even_draws, over_years, widening
 from co2cast.uncertainty.errors import Mode, error_scale, with_error
 
 CELLS_AT_ONCE = 400_000
-# A sector is never drawn above both of these multiples.
-OF_ITS_RECORD, OF_ITS_PATH = 1.25, 2.5
-SINK_SHARES = (0.05, 0.3)  # of a net total, between which its parts' errors take over from its own
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Spread:
         """The other parts keep the futures that they had, and the total is their sum with these."""
         if np.isnan(stated).all():
             return self
-        return replace(self, central=with_stated(self.central, stated, self.view), stated=stated, free=self)
+        return replace(self, central=with_stated(self.central, stated, self.view, self.rows), stated=stated, free=self)
 
     def only(self, chosen: np.ndarray | slice) -> "Spread":
         by_row = ("rows", "central", "unknown", "stated", "nowcast_years", "nowcast_width")
@@ -63,7 +61,7 @@ class Spread:
             lower, upper = self._narrowed(self.free, np.array(self.free.band(level)), edges)
         else:
             lower, upper = self._erring(np.broadcast_to(ndtri(edges)[:, None, None], (2, 1, self.central.shape[1])))
-            if self.view.parts:
+            if self.view.sums:
                 self._add_up(lower, upper, edges)
         return np.minimum(lower, self.central), np.maximum(upper, self.central)
 
@@ -95,7 +93,8 @@ class Spread:
         """The numbers of some rows at a time, with their futures from draws that are evenly spread."""
         from scipy.special import ndtri
 
-        even, needed = self.calibration[self._modes[0]].get("draws", ()), max(DRAWS, 6 / edges[0])
+        even = self.calibration[self._modes[0]]["draws"]
+        needed = 6 / edges[0]
         if len(even) < needed:
             even = even_draws(len(self.view.series), needed)
         size = max(1, CELLS_AT_ONCE // even.size)
@@ -111,8 +110,12 @@ class Spread:
 
     def _narrowed(self, free: "Spread", bounds: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """From the free bounds (2, rows, series). Draws are too few to give the total's, but show how they shrink."""
+        is_stated = np.isfinite(self.stated).any(axis=0)
+        others = [rule.total for rule in self.view.sums if rule.total > 0]
+        others += [term for rule in self.view.sums if is_stated[rule.total] for term in rule.terms]
         for here, futures in free._evenly_drawn(edges):
-            stated = with_stated(futures, self.stated[here], self.view)
+            stated = with_stated(futures, self.stated[here], self.view, self.rows[here])
+            bounds[:, here[:, None], others] = np.quantile(stated[..., others], edges, axis=0, method="hazen")
             was, now = (np.quantile(each[..., 0], edges, axis=0, method="hazen") for each in (futures, stated))
             before, central = free.central[here, 0], self.central[here, 0]
             left = np.divide(now - central, was - before, out=np.zeros(was.shape), where=was != before)
@@ -124,7 +127,9 @@ class Spread:
         """Put in the bounds that follow once each future's parts sum to its total."""
         parts = self.view.parts
         drawn = np.zeros(self.central.shape, bool)
-        drawn[:, parts], drawn[:, 0] = True, self._from_parts > 0
+        for rule in self.view.sums:
+            drawn[:, [rule.total, *rule.terms]] = True
+        drawn[:, 0] = self._from_parts > 0
         for here, futures in self._evenly_drawn(edges):
             low, high = np.quantile(futures, edges, axis=0, method="hazen")
             lower[here], upper[here] = np.where(drawn[here], low, lower[here]), np.where(drawn[here], high, upper[here])
@@ -135,14 +140,17 @@ class Spread:
         """(draws, rows, series), from standard normals. The parts share the gap to the total by their variance,
         above all those whose drivers are unknown."""
         if self.free:
-            return with_stated(self.free._futures(normal), self.stated, self.view)
-        values, parts = self._erring(normal), self.view.parts
-        if not parts:
+            return with_stated(self.free._futures(normal), self.stated, self.view, self.rows)
+        view, values = self.view, self._erring(normal)
+        if not view.sums:
             return values
-        total = values[..., 0] + self._from_parts * (np.nansum(values[..., parts], axis=-1) - values[..., 0])
-        variance = (np.abs(values) * np.abs(self.central) * self.width**2 * (0.1 + self.unknown**2))[..., parts]
-        least, most = (np.where(self.width > 0, limit, self.central)[:, parts] for limit in self._limits)
-        return summed(values, summing_to(total, values[..., parts], variance, least, most), self.view)
+        if view.parts:
+            values[..., 0] += self._from_parts * (np.nansum(values[..., view.parts], axis=-1) - values[..., 0])
+        variance = np.abs(values) * np.abs(self.central) * self.width**2 * (0.1 + self.unknown**2)
+        least, most = (np.where(self.width > 0, limit, self.central) for limit in self._limits)
+        kept = np.zeros(self.central.shape, bool)
+        kept[:, [rule.total for rule in view.sums if rule.is_under_target]] = True
+        return shared_out(values, view, self.rows, kept, variance, (least, most))
 
     def _erring(self, normal: np.ndarray) -> np.ndarray:
         """Each series on its own, off by the error that lies as far out as `normal` (draws, rows or 1, series)."""
@@ -150,8 +158,8 @@ class Spread:
 
         level, multiples = erf(np.abs(normal) / np.sqrt(2)), np.zeros((len(normal), *self.central.shape))
         for mode in self._modes:
-            tails = self.calibration[mode]["tails"]
-            sizes = np.stack([np.interp(level[..., at], LEVELS, tails[:, at]) for at in range(tails.shape[1])], axis=-1)
+            levels, tails = self.calibration[mode]["levels"], self.calibration[mode]["tails"]
+            sizes = np.stack([np.interp(level[..., at], levels, tails[:, at]) for at in range(tails.shape[1])], axis=-1)
             multiples += sizes * self._share_of(mode)
         soft = history.soft(self.view)[self.view.start(self.rows)]
         return with_error(self.central, np.sign(normal) * multiples * self.width, soft).clip(*self._limits)
@@ -182,7 +190,9 @@ class Spread:
         central, peak = self.central, history.peak(self.view)[self.rows.region, -1]
         reach = np.maximum(peak, np.abs(central)) * np.maximum(np.sqrt(self._horizon) / 2, 1)
         most = central + reach
-        most[:, 1:] = np.minimum(most, np.maximum(OF_ITS_RECORD * peak, OF_ITS_PATH * np.abs(central)))[:, 1:]
+        most[:, 1:] = np.minimum(
+            most, np.maximum(self.view.constants.above_record * peak, self.view.constants.above_path * np.abs(central))
+        )[:, 1:]
         return np.minimum(np.maximum(central - reach, floor(self.view, self.rows)), central), most
 
     @cached_property
@@ -192,8 +202,10 @@ class Spread:
         view, own, start = self.view, self.view.parts[:-1], self.view.start(self.rows)
         usual = history.soft(view)[start] / view.constants.signed_softness
         sinks = np.nansum((np.maximum(np.abs(self.central), usual) * history.signed(view)[start])[:, own], axis=1)
-        share = np.interp(np.nan_to_num(sinks / np.maximum(np.abs(self.central[:, 0]), 1e-30)), SINK_SHARES, (0, 1))
-        return np.where(led_by_parts(view, self.rows), 1.0, share)
+        share = np.interp(
+            np.nan_to_num(sinks / np.maximum(np.abs(self.central[:, 0]), 1e-30)), view.constants.sink_shares, (0, 1)
+        )
+        return np.where(follows_its_parts(view, self.rows), 1.0, share)
 
     @cached_property
     def _horizon(self) -> np.ndarray:

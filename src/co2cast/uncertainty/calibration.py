@@ -55,7 +55,7 @@ def of_the_rule(view: Dataset, mode: Mode) -> State:
 def summary(errors: Errors, power: float) -> State:
     """
     quantiles, counts   (horizons, series): the 90 % size of an error, and how many errors there were
-    tails               (levels, series): the size at each of LEVELS, over that
+    tails               (levels, series): the size at each of the levels, over that
     over_series         (series, series): the correlation of errors
     over_regions        the same between two regions' totals
     over_years          the power that, in `over_years`, best gives the correlation between a total's horizons
@@ -72,6 +72,7 @@ def summary(errors: Errors, power: float) -> State:
     return {
         "quantiles": quantiles,
         "counts": counts,
+        "levels": LEVELS,
         "tails": np.stack([_tails(each) for each in standard.T], axis=-1),
         "over_series": _correlations(tame),
         "over_regions": np.array(_over_regions(errors, tame[:, 0])),

@@ -10,7 +10,8 @@ from co2cast.data.dataset import Dataset
 from co2cast.data.reading.periods import MONTHS
 from co2cast.data.rows import Rows
 from co2cast.forecasters.change import history
-from co2cast.forecasters.limits import coherent, ended
+from co2cast.forecasters.limits import ended
+from co2cast.forecasters.sums import from_the_top
 from co2cast.models.base import State
 from co2cast.uncertainty.bands import Spread
 from co2cast.uncertainty.calibration import conformal_quantile, of_the_rule
@@ -36,7 +37,7 @@ class YearTest:
     last: np.ndarray  # the same, for the year before
 
 
-def learn(view: Dataset) -> State:
+def learn_months(view: Dataset) -> State:
     """The regressions, with the size of their out-of-sample errors after each number of months.
 
     known    (13,): the share of a year that 0 to 12 months make up
@@ -54,12 +55,18 @@ def learn(view: Dataset) -> State:
 
     actual = np.concatenate([test.actual for test in tests])
     return view.once(model.fit) | {
+        "errors_of_rule": errors_of_rule(view),
         "known": known.mean(axis=0),
         "widths": _falling(widths),
         "errors": np.array(len(errors)),
         "wape": _wape(np.concatenate([test.predicted for test in tests]), actual),
         "wape_of_last": _wape(np.concatenate([test.last for test in tests]), actual)[0],
     }
+
+
+def errors_of_rule(view: Dataset) -> State:
+    """They weigh the drivers against the months, so that a nowcast is the same with bands and without."""
+    return {mode: {"quantiles": of_the_rule(view, mode)["quantiles"]} for mode in MODES}
 
 
 def estimate(view: Dataset, state: State, rows: Rows) -> Estimate:
@@ -76,7 +83,7 @@ def estimate(view: Dataset, state: State, rows: Rows) -> Estimate:
     return Estimate(np.where(told, value, np.nan), np.where(told, width, np.nan))
 
 
-def combined(yearly: Spread, state: State) -> Spread:
+def with_months(yearly: Spread, state: State) -> Spread:
     """The months' estimate and the yearly model's, each weighted by the precision that it adds to knowing nothing.
 
     Both may rest on the same fuel statistics, so the band is the narrower of the two, and no narrower than that.
@@ -84,8 +91,7 @@ def combined(yearly: Spread, state: State) -> Spread:
     view, rows = yearly.view, yearly.rows
     months = estimate(view, state, rows)
     told = np.isfinite(months.value)
-    # By a plain rule's errors, so that the number is the same with bands and without.
-    by_rule = replace(yearly, calibration={mode: of_the_rule(view, mode) for mode in MODES})
+    by_rule = replace(yearly, calibration=state["errors_of_rule"])
     of_nothing = _precision(replace(by_rule, unknown=np.ones_like(yearly.unknown)).width)
     of_drivers, of_months = ((_precision(width) - of_nothing).clip(0) for width in (by_rule.width, months.width))
     share = np.divide(of_drivers, of_drivers + of_months, out=np.zeros(told.shape), where=told & (of_drivers > 0))
@@ -96,7 +102,7 @@ def combined(yearly: Spread, state: State) -> Spread:
     width = np.fmin(months.width, yearly.width) if yearly.calibration else months.width
     return replace(
         yearly,
-        central=np.where(heard[:, None], coherent(central, view, rows), yearly.central),
+        central=np.where(heard[:, None], from_the_top(central, view, rows), yearly.central),
         nowcast_years=np.where(heard, view.horizons(rows)[:, 0], 0),
         nowcast_width=np.where(heard[:, None], width, 0.0),
     )

@@ -75,7 +75,7 @@ def _courses(found: Backcast) -> pd.DataFrame:
     """By driver or series: its `start` in the year `since`, from which the scenario acts, and its `end` in the
     target's year. Of the focus region, or summed over a group's members."""
     outlook, dataset = found.outlook, found.outlook.dataset
-    since = int(outlook.model.links.nowcast_through[dataset.reported].min())
+    since = int(outlook.model.start.months_through[dataset.reported].min())
     values = pd.concat([outlook.drivers.rename(columns={"driver": "target", "value": "predicted"}), outlook.frame])
     by_year = outlook.of_members(values).groupby(["target", "year"])["predicted"].sum().unstack()
     known = pd.DataFrame({name: outlook.history(name) for name in dataset.series}).T

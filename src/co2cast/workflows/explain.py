@@ -31,7 +31,7 @@ def explain(settings: Settings) -> Finished:
     with job.run(f"explain {model.name} {series}") as run:
         with terminal.working("Shuffling drivers"):
             found = explanation(exam, model, settings.explain, dataset.series.index(series))
-            [final] = model.fit_views([dataset], modes=())
+            [final] = model.method.fit_views([dataset], modes=())
             moved = effects(final, dataset)
         results, top = run.results, list(found.drivers["driver"].head(PANELS))
         run.log({"model": settings.model, "explain": settings.explain.model_dump()}, {})

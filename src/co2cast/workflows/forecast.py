@@ -81,10 +81,12 @@ def _true_forecasts(job: Job, earlier: Earlier, ahead: Outlook) -> Evidence | No
         return stored
     model, asked = model_of(job.settings), set(dataset.names(dataset.reported))
     exam = Exam.of([model], dataset, job.settings.eval, job.settings.seed).of_true_forecasts()
-    if exam is None or not dataset.constants.bookkeeping:  # today's code cannot refit an earlier format's model
+    is_covered = stored is not None and asked <= set(stored.regions)
+    # Today's code cannot refit the model of an earlier format.
+    if exam is None or (ahead.model.upgrade_note and not is_covered):
         job.caution("How far off this model's forecasts have been is not known, as it has not been tested on any.")
         return None
-    if stored and asked <= set(stored.regions):
+    if stored and is_covered:
         first = int(stored.predictions["year"].min())
         exam = replace(
             exam, split=exam.split.model_copy(update={"first_year": max(first, dataset.reported_years[FEWEST_YEARS])})

@@ -17,7 +17,7 @@ def nowcast(settings: Settings) -> Finished:
     job = Job("nowcast", settings)
     with open_chosen(job, fall_back=True) as earlier:
         model = stored_model(job, earlier)
-        now = Nowcast.of(model, regions=None, levels=())
+        now = Nowcast.of(model.fitted, regions=None, levels=())
         record_as_stored(job, earlier, model)
         outlook, last = now.outlook, int(now.frame["year"].max())
         with job.run(f"nowcast {model.data.roles.region} to {last}", source=earlier.provenance) as run:

@@ -26,7 +26,7 @@ def predict(settings: Settings, file: str) -> pd.DataFrame:
         raise UserError(f"{file} has no {header!r} column, and this model covers several regions. Add one.")
     frame = table.frame.rename(columns={"region": header, "year": roles.year_column})
     with about(file):
-        predicted, cautions = answers(model, frame)
+        predicted, cautions = answers(model.fitted, frame)
     job.caution(*cautions)
     predicted = pd.concat([frame.iloc[:, :2], predicted], axis=1)
     if job.out:

@@ -11,6 +11,7 @@ from co2cast.evaluation.exam import Exam
 from co2cast.evaluation.splits import Forward
 from co2cast.forecasters.protocol import is_pooled
 from co2cast.prediction.model import Model
+from co2cast.prediction.steps import FittedModel
 from co2cast.reporting.record import Evidence
 from co2cast.reporting.summary import Scopes, Summary
 from co2cast.search.choice import Choice, fit_untuned, gain_over
@@ -18,7 +19,7 @@ from co2cast.tracking.runs import Run
 from co2cast.workflows.evidence import tracked_metrics
 from co2cast.workflows.job import Job
 
-Sitting = tuple[Exam, Sequence[Model]]  # with a fit for each fold
+Sitting = tuple[Exam, Sequence[FittedModel]]  # with a fit for each fold
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def summarise(job: Job, run: Run, asked: Sitting, true: Sitting | None, search: 
     return summary
 
 
-def _in_both_scopes(exam: Exam, fits: Sequence[Model], baselines: Sequence[Model]) -> list[Tested]:
+def _in_both_scopes(exam: Exam, fits: Sequence[FittedModel], baselines: Sequence[FittedModel]) -> list[Tested]:
     """On the reported regions, and then on all that the model learned from, if those are more."""
     exams = filter(None, [exam, _on_all_regions(exam) if is_pooled(fits[0].forecaster) else None])
     return [Tested.of(each, _predictions(each, exam, fits), baselines) for each in exams]
@@ -75,14 +76,14 @@ def _on_all_regions(exam: Exam) -> Exam | None:
     return replace(exam, dataset=dataset) if list(dataset.reported_years) == list(reported.reported_years) else None
 
 
-def _predictions(exam: Exam, fitted_for: Exam, fits: Sequence[Model]) -> pd.DataFrame:
+def _predictions(exam: Exam, fitted_for: Exam, fits: Sequence[FittedModel]) -> pd.DataFrame:
     """A pooled model's fits answer for every region, so none is made again."""
     by_fold = {fold.label: fit for fold, fit in zip(fitted_for.folds, fits, strict=True)}
     folds = [fold for fold in exam.folds if fold.label in by_fold]
     return exam.predictions([by_fold[fold.label] for fold in folds], folds)
 
 
-def _tuning(search: Search, tested: Tested, fitted_for: Exam, untuned: Sequence[Model] | None) -> dict[str, Any]:
+def _tuning(search: Search, tested: Tested, fitted_for: Exam, untuned: Sequence[FittedModel] | None) -> dict[str, Any]:
     """For metrics.json. `untuned` is None if the model has the starting settings, and empty if they failed."""
     exam, choice, gains = tested.exam, search.choice, {}
     if untuned != []:

@@ -7,10 +7,11 @@ import pandas as pd
 from co2cast.errors import listing
 from co2cast.evaluation.exam import Exam, fit_for_all
 from co2cast.evaluation.importance import explain
-from co2cast.forecasters.baselines import Last
+from co2cast.forecasters.baselines import Ratio
 from co2cast.forecasters.building import foreign_modules
-from co2cast.forecasters.protocol import follows_roles
+from co2cast.forecasters.protocol import follows_roles, is_rule_of_thumb
 from co2cast.outlook import cautions
+from co2cast.prediction.fitting import Method
 from co2cast.prediction.model import Model
 from co2cast.project.settings import Settings
 from co2cast.reporting import markdown, outlook_text
@@ -40,10 +41,13 @@ class Conclusion:
     tables: dict[str, pd.DataFrame]
 
 
-class _Unbound(Last):
-    """Stands in for a model that any driver can move."""
+class _Rehearsal(Ratio):
+    """Stands in for a learned model. It learns nothing, and moves with its fuels alone."""
 
-    follows_roles = False
+    rule_of_thumb = False
+
+    def __init__(self, follows_roles: bool) -> None:
+        self.follows_roles = follows_roles
 
 
 def train(settings: Settings) -> Finished:
@@ -60,8 +64,9 @@ def preflight(job: Job, model: Model) -> None:
     and the policy targets. A model that learns nothing meets them all."""
     settings, dataset = job.settings, job.dataset
     _ = Exam.of([model], dataset, settings.eval, settings.seed).folds, job.baselines()
-    [rehearsal] = Model("last" if follows_roles(model.forecaster) else _Unbound()).fit_views([dataset], modes=())
-    set_aside = cautions.set_aside(outlook_of(job, rehearsal))
+    stand_in = model.forecaster if is_rule_of_thumb(model.forecaster) else _Rehearsal(follows_roles(model.forecaster))
+    [rehearsal] = Method(model.name, stand_in, trend=None).fit_views([dataset], modes=())
+    set_aside = cautions.set_aside(outlook_of(job, model.holding(rehearsal)))
     job.describe()
     job.caution(*set_aside)
     if own := sorted(set(foreign_modules(model.settings)) - set(settings.trusted)):
@@ -78,12 +83,12 @@ def conclude(job: Job, run: Run, model: Model, search: Search | None = None) -> 
         (fits, *true_fits), final = fit_for_all(model, [exam, *([true] if true else [])], refit=True)
         assert final is not None
         summary = summarise(job, run, (exam, fits), (true, true_fits[0]) if true else None, search)
-        run.tag("borrowed", "starter" if final.borrowed else "nothing")
+        run.tag("borrowed", "starter" if final.fitted.borrowed else "nothing")
     with terminal.working("Writing the report"):
         write_config(
             results, settings.model_copy(update={"model": model.settings, "tuned_through": model.tuned_through})
         )
-        run.log({"model": model.settings}, {"loss": loss_curve([final.state])})
+        run.log({"model": model.settings}, {"loss": loss_curve([final.fitted.response.state])})
         run.describe_in_markdown(*(search.description if search else ()), *summary_blocks(summary))
         importance = None
         if job.dataset.driver_names:

@@ -10,7 +10,6 @@ from co2cast.data.months import with_todays_months
 from co2cast.data.revisions import discrepancy, relabelled, with_later_drivers
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, listing
-from co2cast.migrations.models import needs_retraining
 from co2cast.prediction.model import Model
 from co2cast.project.options import DESCRIPTIVE
 from co2cast.project.versioning import md5_of
@@ -31,7 +30,8 @@ def model_today(job: Job, earlier: Earlier, later_drivers: bool) -> Model:
     terminal.note(f"Model: {earlier.label}.")
     data, retrain = with_confirmed_values(model.data), f"`co2cast train from={earlier.provenance.id[:8]}`"
     stored, today = data.roles, _roles_today(job, earlier)
-    job.caution(*(f"{limit} To change that, retrain it: {retrain}." for limit in needs_retraining(data)))
+    if note := model.fitted.upgrade_note:
+        job.caution(f"{note} To change that, retrain it: {retrain}.")
     edited = [key for key in STRUCTURAL if key in earlier.config["data"] and _differs(today, stored, key)]
     if edited and today.target == stored.target:
         job.caution(f"The dataset's {listing(edited)} now differ from this model's. It keeps its own.")
@@ -68,7 +68,7 @@ def model_today(job: Job, earlier: Earlier, later_drivers: bool) -> Model:
         | {"breaks": tuple(dict.fromkeys(stored.breaks + today.breaks))}
         | {"units": tuple(dict.fromkeys(stored.units + today.units)) if same_numbers else stored.units}
     )
-    return _for_region(job, model.restored(replace(data, roles=roles), model.state))
+    return _for_region(job, model.holding(model.fitted.with_data(replace(data, roles=roles))))
 
 
 def _roles_today(job: Job, earlier: Earlier) -> Roles:
@@ -113,7 +113,7 @@ def _for_region(job: Job, model: Model) -> Model:
     if settings.source not in (None, CHAMPION, CHALLENGER) and not settings.given("data.region"):
         return model
     if settings.data.region.casefold() == "all":
-        regions = [name for name in data.names(data.pooled & data.has_total) if name in model.regions]
+        regions = [name for name in data.names(data.pooled & data.has_total) if name in model.fitted.regions]
     else:
-        regions = [find_region(settings.data.region, [*data.groups, *model.regions])]
-    return model.restored(data.reporting(regions or list(model.regions)), model.state)
+        regions = [find_region(settings.data.region, [*data.groups, *model.fitted.regions])]
+    return model.holding(model.fitted.with_data(data.reporting(regions or list(model.fitted.regions))))

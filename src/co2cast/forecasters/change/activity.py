@@ -36,7 +36,7 @@ def _scaled(view: Dataset, rows: Rows, last: np.ndarray, since: np.ndarray, limi
     constants, weight = view.constants, weights(view)[0]
     intensity = pooled_intensity(view)[0][since, np.arange(len(view.series))]
     # A driver that several parts share, such as all energy, says nothing of which of them will appear.
-    dedicated = ~shared(view) & constants.bookkeeping
+    dedicated = ~shared(view)
     then, now, new, terms_gained = np.zeros((4, *since.shape))
     for series, driver in np.argwhere(fuel_matrix(view)):
         before, after = view.filled_drivers[rows.region, since[:, series], driver], rows.drivers[:, driver]
@@ -59,8 +59,6 @@ def _scaled(view: Dataset, rows: Rows, last: np.ndarray, since: np.ndarray, limi
 
 def _burning(view: Dataset, last: np.ndarray) -> np.ndarray:
     """How much of each series its activity accounts for. Less fuel never raises a net figure, or shrinks a sink."""
-    if not view.constants.bookkeeping:
-        return last
     burning = np.where(declared_fuel_matrix(view).any(axis=1), np.abs(last), last.clip(0))
     if view.parts:
         burning[:, 0] = last[:, 0] - np.nansum(np.minimum(last[:, view.parts[:-1]], 0), axis=1)

@@ -1,11 +1,10 @@
 """Change from the last known year as a fixed, robustly fitted sum of terms, pooled over regions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from co2cast.base_path.trend import Trend
 from co2cast.data.dataset import Dataset
 from co2cast.forecasters.change.base import ChangeForecaster
 from co2cast.forecasters.change.pairs import Pairs, past_changes
@@ -24,7 +23,6 @@ class Elasticity(ChangeForecaster):
 
     penalty: float = 3.0
     half_life: float = 10.0
-    trend: Trend | None = field(default_factory=Trend)
 
     def fit(self, views: Sequence[Dataset]) -> list[State]:
         require_number("penalty", self.penalty, least=1e-6)

@@ -1,11 +1,10 @@
 """WMTL on change: one net, pooled over regions, sets the coefficients of every series' terms."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from co2cast.base_path.trend import Trend
 from co2cast.data.dataset import Dataset
 from co2cast.forecasters.change.base import ChangeForecaster
 from co2cast.forecasters.change.context import FEATURES, net_inputs
@@ -39,7 +38,6 @@ class GrowthWMTL(ChangeForecaster):
     ensemble: int = 3
     device: str = "cpu"
     random_state: int | None = 0
-    trend: Trend | None = field(default_factory=Trend)
 
     def fit(self, views: Sequence[Dataset]) -> list[State]:
         return next(self.fit_in_stages(views, [self.epochs]))

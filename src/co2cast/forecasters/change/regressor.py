@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from co2cast.base_path.trend import Trend
 from co2cast.data.dataset import Dataset
 from co2cast.errors import TrainingFailed, UserError
 from co2cast.forecasters.change.base import ChangeForecaster
@@ -24,7 +23,6 @@ from co2cast.models.base import State
 HALF_LIFE = 10.0
 FEWEST_PAIRS = 20  # with fewer, a series keeps to what activity implies
 TAILS = 0.01  # of the changes at each end, cut back: most regressors square their errors, and breaks would rule them
-FURTHEST = 6.0  # standard deviations of an input
 BIN_COUNTS = range(2, 256)  # that scikit-learn's boosted trees take
 
 
@@ -33,23 +31,22 @@ class ChangeRegressor(ChangeForecaster):
     """A copy of `regressor` for each series learns its change beyond activity from its terms and context, pooled
     over regions. Inputs and targets reach it standardised.
 
-    No regressor can be held to a sign, so the influences that have one keep the slopes of a linear fit.
+    No regressor can be held to a sign, so fuels, and the influences that have one, keep the slopes of a linear fit.
     """
 
     regressor: Any
-    trend: Trend | None = field(default_factory=Trend)
     calibration_origins = 10  # each costs a fit per series, which cannot be stacked as the nets' are
 
     def fit(self, views: Sequence[Dataset]) -> list[State]:
         return [self._fit_view(view) for view in views]
 
     def beyond_activity(self, state: State, step: Step, terms: Sequence[Term]) -> np.ndarray:
-        values, signed = basis(step, terms), np.array([term.sign != 0 for term in terms])
-        inputs = _inputs(step, values[..., ~signed], state["features"])
-        beyond = (values[..., signed] * state["slopes"]).sum(axis=-1)
+        values, is_linear = basis(step, terms), state["is_linear"]
+        inputs = _inputs(step, values[..., ~is_linear], state["features"])
+        beyond = (values[..., is_linear] * state["slopes"]).sum(axis=-1)
         for number, name in enumerate(step.view.series):
             if fitted := state["series"].get(str(number)):
-                X = _standardised(inputs[:, number], fitted["inputs"])
+                X = _standardised(inputs[:, number], fitted["inputs"], step.view)
                 with self._explained("predict"):
                     beyond[:, number] += fitted["spread"] * np.ravel(fitted["regressor"].predict(X))
                 if not np.isfinite(beyond[:, number]).all():
@@ -58,23 +55,30 @@ class ChangeRegressor(ChangeForecaster):
 
     def _fit_view(self, view: Dataset) -> State:
         pairs = past_changes(view, view.pooled, HALF_LIFE)
-        values, signed = pairs.basis * pairs.term_sizes, pairs.signs != 0
-        slopes = (Elasticity().coefficients(pairs, pairs.weights) / pairs.term_sizes)[:, signed]
-        left = pairs.targets - (values[..., signed] * slopes).sum(axis=-1)
-        inputs, fits = _inputs(pairs.step, values[..., ~signed], FEATURES), {}
+        values = pairs.basis * pairs.term_sizes
+        is_linear = np.array([term.sign != 0 or term.is_of_activity for term in pairs.terms])
+        slopes = (Elasticity().coefficients(pairs, pairs.weights) / pairs.term_sizes)[:, is_linear]
+        left = pairs.targets - (values[..., is_linear] * slopes).sum(axis=-1)
+        inputs, fits = _inputs(pairs.step, values[..., ~is_linear], FEATURES), {}
         for number in range(len(view.series)):
             known = pairs.weights[:, number] > 0
             targets = left[known, number]
             if len(targets) >= FEWEST_PAIRS and targets.any():
-                fits[str(number)] = self._fit_series(inputs[known, number], targets, pairs.weights[known, number])
-        return {"terms": pairs.term_names, "features": np.array(FEATURES), "slopes": slopes, "series": fits}
+                fits[str(number)] = self._fit_series(inputs[known, number], targets, pairs.weights[known, number], view)
+        return {
+            "terms": pairs.term_names,
+            "features": np.array(FEATURES),
+            "is_linear": is_linear,
+            "slopes": slopes,
+            "series": fits,
+        }
 
-    def _fit_series(self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> State:
+    def _fit_series(self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, view: Dataset) -> State:
         targets = targets.clip(*np.quantile(targets, [TAILS, 1 - TAILS]))
         scales, spread = scaling.standard(inputs), np.sqrt(np.mean(targets**2)) or 1.0
         regressor = clone(self.regressor)
         weighted = {"sample_weight": weights / weights.mean()} if has_fit_parameter(regressor, "sample_weight") else {}
-        X = _standardised(inputs, scales)
+        X = _standardised(inputs, scales, view)
         if (bins := getattr(regressor, "max_bins", 0)) in BIN_COUNTS:
             X = np.column_stack([binned(column, weights, int(bins)) for column in X.T])
         with self._explained("be fitted"):
@@ -97,8 +101,9 @@ def _inputs(step: Step, terms: np.ndarray, features: Sequence[str]) -> np.ndarra
     return np.concatenate([terms, of_series, of_row[:, None].repeat(terms.shape[1], axis=1)], axis=-1)
 
 
-def _standardised(inputs: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    return scaling.scale(inputs, scales).clip(-FURTHEST, FURTHEST)
+def _standardised(inputs: np.ndarray, scales: np.ndarray, view: Dataset) -> np.ndarray:
+    furthest = view.constants.furthest_input
+    return scaling.scale(inputs, scales).clip(-furthest, furthest)
 
 
 def binned(values: np.ndarray, weights: np.ndarray, bins: int) -> np.ndarray:

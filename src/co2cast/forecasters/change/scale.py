@@ -18,6 +18,11 @@ def changed(then: np.ndarray, by: np.ndarray, soft: np.ndarray) -> np.ndarray:
     return np.where((then == 0) & (soft == TINY), 0.0, moved)
 
 
+def damped(years: np.ndarray, damping: float) -> np.ndarray:
+    """How many years' worth of a trend have passed after `years`, if it starts at full strength."""
+    return np.sign(years) * (1 - damping ** np.abs(years)) / (1 - damping)
+
+
 def softness(values: np.ndarray, signed: np.ndarray, constants: Constants) -> np.ndarray:
     """The size below which `change` is linear: small for a positive series, large for one that crosses zero."""
     size = recent_mean(np.abs(values), constants.size_half_life)

@@ -4,13 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from co2cast.base_path.driver_trends import damped
 from co2cast.data.dataset import Dataset
 from co2cast.data.memo import Statistic
 from co2cast.data.rows import Rows
 from co2cast.forecasters.change import history
 from co2cast.forecasters.change.activity import newly_emitted, scaled_by_activity
-from co2cast.forecasters.change.scale import change, changed
+from co2cast.forecasters.change.scale import change, changed, damped
 from co2cast.forecasters.reach import fuel_matrix
 
 

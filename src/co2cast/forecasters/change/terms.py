@@ -23,6 +23,7 @@ class Term:
     name: str
     values: Callable[[Step], np.ndarray]
     sign: int = 0  # that its coefficient must have; 0 for either
+    is_of_activity: bool = False  # whether it moves with the fuels
 
 
 def doubtful_activity(step: Step) -> np.ndarray:
@@ -102,7 +103,8 @@ PAST_TERMS = (time, trend, intensity_trend, convergence, catching_up, last_surpr
 
 def terms_of(view: Dataset) -> list[Term]:
     """The terms that a new fit on this table uses."""
-    own = [Term(function.__name__, function) for function in (*ACTIVITY_TERMS, *PAST_TERMS)]
+    own = [Term(function.__name__, function, is_of_activity=True) for function in ACTIVITY_TERMS]
+    own += [Term(function.__name__, function) for function in PAST_TERMS]
     bearing = [
         term for term, bears in zip(influence_terms(view, bearings(view)), bearings(view).T, strict=True) if bears.any()
     ]
@@ -118,7 +120,9 @@ def influence_terms(view: Dataset, bears_on: np.ndarray) -> list[Term]:
 
 def part_terms(view: Dataset) -> list[Term]:
     burning = [part for part in view.parts if fuel_matrix(view)[part].any()]
-    return [Term(f"activity of {view.series[part]}", partial(part_activity, part)) for part in burning]
+    return [
+        Term(f"activity of {view.series[part]}", partial(part_activity, part), is_of_activity=True) for part in burning
+    ]
 
 
 def basis(step: Step, terms: Sequence[Term]) -> np.ndarray:

@@ -8,14 +8,12 @@ from co2cast.data.memo import Statistic, yearly
 from co2cast.forecasters.change import history
 from co2cast.forecasters.change.scale import recent_mean
 
-FASTEST = 0.12  # a year's growth beyond this counts as this much
-FEWEST_PEERS = 10  # regions, for a median to mean anything
-
 
 @yearly
 def own_trend(view: Dataset) -> np.ndarray:
     """The mean of two recent means of growth, with half-lives of four and ten years."""
-    growth = history.growth(view).clip(-FASTEST, FASTEST)
+    fastest = view.constants.fastest_trend
+    growth = history.growth(view).clip(-fastest, fastest)
     return (recent_mean(growth, 4, prior_years=0.5) + recent_mean(growth, 10, prior_years=0.5)) / 2
 
 
@@ -27,13 +25,13 @@ def pull_of_the_total(view: Dataset) -> np.ndarray:
 
 @yearly
 def population_growth(view: Dataset) -> np.ndarray:
-    return recent_mean(np.diff(_log_heads(view), axis=1, prepend=np.nan).clip(-0.04, 0.04), 4)
+    return recent_mean(np.diff(_log_of(view, view.roles.population), axis=1, prepend=np.nan).clip(-0.04, 0.04), 4)
 
 
 @yearly
 def emissions_per_head(view: Dataset) -> np.ndarray:
     """Against the median region's: those who emit little have further to grow."""
-    return 0.01 * _against_median(view, _log(history.total(view)) - _log_heads(view))
+    return 0.01 * _against_median(view, _log(history.total(view)) - _log_of(view, view.roles.population))
 
 
 @yearly
@@ -72,32 +70,20 @@ def _log(values: np.ndarray) -> np.ndarray:
     return np.log(np.where(values > 0, values, np.nan))
 
 
-def _log_of(view: Dataset, factor: str) -> np.ndarray:
-    """(regions, years, 1): the driver that `kaya` names as population or gdp."""
-    name = getattr(view.roles.kaya, factor, None)
+def _log_of(view: Dataset, name: str | None) -> np.ndarray:
+    """(regions, years, 1): a driver, if the table has it."""
     if name not in view.driver_names:
         return np.full((*view.drivers.shape[:2], 1), np.nan)
     return _log(view.filled_drivers[..., [view.driver_names.index(name)]])
 
 
-def _log_heads(view: Dataset) -> np.ndarray:
-    """Population. Without `kaya`, the steadiest of the drivers that demand follows stands in for it."""
-    followed = view.roles.followed
-    if view.roles.kaya or not followed:
-        return _log_of(view, "population")
-    logs = _log(view.filled_drivers[..., [view.driver_names.index(name) for name in sorted(followed)]])
-    jolts = np.abs(np.diff(np.pad(logs[view.pooled], ((0, 0), (2, 0), (0, 0)), constant_values=np.nan), 2, axis=1))
-    counts = np.isfinite(jolts).sum(axis=0).cumsum(axis=0)
-    so_far = np.where(counts > 0, np.nansum(jolts, axis=0).cumsum(axis=0) / np.maximum(counts, 1), np.inf)
-    steadiest = np.take_along_axis(logs, so_far.argmin(axis=-1)[None, :, None], axis=-1)
-    return np.where(counts.any(axis=-1, keepdims=True), steadiest, np.nan)
-
-
 def _log_income(view: Dataset) -> np.ndarray:
-    return _log_of(view, "gdp") - _log_of(view, "population")
+    return _log_of(view, view.roles.gdp) - _log_of(view, view.roles.population)
 
 
 def _against_median(view: Dataset, values: np.ndarray) -> np.ndarray:
     pooled = np.ma.masked_invalid(values[view.pooled])
-    median = np.where(pooled.count(axis=0) >= FEWEST_PEERS, np.ma.median(pooled, axis=0).filled(np.nan), np.nan)
+    median = np.where(
+        pooled.count(axis=0) >= view.constants.fewest_peers, np.ma.median(pooled, axis=0).filled(np.nan), np.nan
+    )
     return np.nan_to_num(values - median).clip(-2, 2)

@@ -1,0 +1,33 @@
+"""The constants that earlier formats of the model kept in the code, with the values that they had then."""
+
+from typing import Any
+
+FORMAT_1 = {
+    "lapse_years": 3, "sink_years": 10, "damping": 0.9, "trend_years": 10, "fastest_growth": 0.15,
+    "furthest_driver": 30.0, "softness": 0.02, "signed_softness": 2.0, "size_half_life": 5.0, "typical_change": 0.04,
+    "volatility_half_life": 5.0, "activity_break": 5.0, "outlier": 2.5, "trend_half_life": 5.0,
+    "intensity_half_life": 6.0, "excess_half_life": 2.0, "slope_half_life": 10.0, "longest_horizon": 8, "doubt": 4.0,
+    "volatility_persistence": 0.7, "known_widening": 0.5, "projected_widening": 0.7, "joined_requests": False,
+    "well_measured": 0.02, "doubt_years": 5, "lasting": 0.98, "own_intensity_reach": 3.0, "bookkeeping": False,
+}  # fmt: skip
+ADDED_IN_FORMAT_3 = {
+    "season_half_life": 3.0, "latest_months": 3, "fastest_months": 0.6, "largest_share": 1.5, "largest_change": 0.5,
+}  # fmt: skip
+SCATTER = {"scatters": 3.0, "scatter_quantile": 0.8, "fewest_changes": 5, "unknown_scatter": 0.1, "off_season": 0.25}
+ADDED_IN_FORMAT_4 = {
+    "month_allowance": {"reference_years": 3, "scatter_years": 3, "real_fall": 0.55, "real_rise": 0.35} | SCATTER,
+    "year_allowance": {"reference_years": 1, "scatter_years": 10, "real_fall": 0.33, "real_rise": 0.7} | SCATTER,
+    "month_stake": 0.02, "months_stake": 0.05, "year_stake": 0.15, "zero_stake": 0.05, "fewest_spoiling_months": 3,
+    "spoiling_share": 0.4, "break_years": 3, "explained_by_fuel": 0.3, "slip_of_units": 100.0,
+    "factor_half_life": 10.0, "factor_likeness": 0.5, "lasting_intensity": 0.5, "furthest_input": 6.0,
+    "fastest_trend": 0.12, "fewest_peers": 10, "nudge": 0.1, "swing_years": 15, "above_record": 1.25,
+    "above_path": 2.5, "sink_shares": (0.05, 0.3), "paths": 1_000,
+}  # fmt: skip
+REMOVED_IN_FORMAT_4 = ("bookkeeping", "handover_years", "panel_handover_years", "wide_panel", "major_fuel")
+# Without bookkeeping, all the fuels of an activity counted alike, and always at the region's own intensity.
+FOR_NO_BOOKKEEPING = {"factor_likeness": 1e12, "own_intensity_reach": 1e12}
+
+
+def of_format_4(third: dict[str, Any]) -> dict[str, Any]:
+    kept = {name: value for name, value in third.items() if name not in REMOVED_IN_FORMAT_4}
+    return kept | ADDED_IN_FORMAT_4 | ({} if third["bookkeeping"] else FOR_NO_BOOKKEEPING)

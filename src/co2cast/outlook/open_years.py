@@ -1,0 +1,160 @@
+"""All that a nowcast says: the open years, what is known of them, and how their estimates have moved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from co2cast.base_path.months.model import open_steps
+from co2cast.data.breaks import Break, require_unbroken
+from co2cast.data.dataset import Dataset
+from co2cast.data.months import last_month
+from co2cast.data.reading.periods import MONTHS
+from co2cast.errors import UserError, listing
+from co2cast.outlook.forecast import Forecast, by_name, chosen_regions
+from co2cast.outlook.policy import known_values
+from co2cast.prediction.steps import FittedModel
+
+KNOWN = ["region", "year", "column", "kind", "months", "last_month", "share", "change"]
+CLEAR_GAIN = 0.05  # a nowcast that removes less of the last value's error than this may owe that to chance
+SCORES = ["region", "target", "year", "months", "wape", "wape_of_last", "beats_last"]
+HISTORY = ["region", "target", "year", "months", "predicted", "lower", "upper"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OpenYears:
+    """A nowcast's tables, in the units of the model's table."""
+
+    outlook: Forecast  # whose first years these are
+    closed: Sequence[str]  # the regions asked for of which nothing is known after their last total
+    doubted: Sequence[Break]  # why others are left out
+
+    @classmethod
+    def of(cls, model: FittedModel, regions: str | Sequence[str] | None, levels: float | Sequence[float]) -> Self:
+        asked = model.data.reporting(chosen_regions(model, regions))
+        doubted = model.month_breaks(chosen_regions(model, regions))
+        if by_name(model, regions) or asked.only_region:
+            require_unbroken(doubted, asked.regions)
+        is_open = model.start.through > asked.last_total_years
+        sound = ~np.isin(asked.regions, [each.region for each in doubted])
+        if not (told := asked.reported & is_open & sound).any():
+            require_unbroken(doubted, asked.regions)
+            raise UserError(_nothing_known(model, asked))
+        closed, wanted = list(asked.names(asked.reported & ~is_open & sound)), told.copy()
+        for members in (asked.members(name) for name in asked.reported_groups):
+            if told[members].any() and sound[members].all():  # its other members are on their trends
+                wanted[members] = True
+        if (wanted != asked.reported).any():
+            model, regions = model.with_data(asked.reporting(list(asked.names(wanted)))), None
+        until = max(model.start.through[wanted].max(), asked.reported_years[-1] + 1)
+        outlook = Forecast.of(model, int(until), "trend", regions, levels)
+        return cls(replace(outlook, in_the_background=closed), closed, doubted)
+
+    def __repr__(self) -> str:
+        total = self.changes[self.changes["target"] == self.outlook.dataset.total]
+        return total.drop(columns=["scenario", "target"]).round(1).to_string(index=False)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The open years, in the columns of `Outlook.frame`. A group's are those in which some member has news."""
+        data, frame = self.outlook.dataset, self.outlook.frame
+        ends = {place: self.outlook.open_through(place) for place in self.outlook.places}
+        return frame[frame["year"] <= frame["region"].map(ends).fillna(data.last_year)].reset_index(drop=True)
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        """`frame`, with the year `before`, known or nowcast, and the `change` on it in per cent."""
+        frame, data = self.frame, self.outlook.dataset
+        before = frame.groupby(["region", "target"])["predicted"].shift()
+        for row in frame[before.isna()].itertuples():
+            before[row.Index] = known_values(data, str(row.region), str(row.target)).get(row.year - 1, np.nan)
+        return frame.assign(before=before, change=100 * (frame["predicted"] / before.where(before > 0) - 1))
+
+    @property
+    def latest(self) -> pd.Series:
+        """The row of `changes` with the last total of the place in focus."""
+        rows = self.outlook.of_focus(self.changes)
+        return rows[rows["target"] == self.outlook.dataset.total].iloc[-1]
+
+    @cached_property
+    def known(self) -> pd.DataFrame:
+        """What is known of each open year: region, year, column, kind (indicator or driver), how many `months`, the
+        `last_month`, the `share` of the year before that they can be compared with, and their `change` in per cent."""
+        return pd.DataFrame([*self._indicators(), *self._drivers()], columns=KNOWN).sort_values(
+            ["region", "year"], kind="stable", ignore_index=True
+        )
+
+    @cached_property
+    def history(self) -> pd.DataFrame:
+        """Each open year as estimated with 0, 1, 2 ... of its months, by today's figures for them: region, target,
+        year, months, predicted, lower, upper."""
+        model, data, frames = self.outlook.model, self.outlook.dataset, [pd.DataFrame(columns=HISTORY)]
+        open_rows = model.start.yearly.rows
+        yearly = model.start.yearly.only(data.reported[open_rows.region] & model.start.has_months(open_rows))
+        if len(yearly.rows):
+            last = last_month(yearly.view.months[yearly.rows.region, data.position(yearly.rows.year)]).max(axis=1)
+            for year in np.unique(yearly.rows.year):
+                for months in range(last[yearly.rows.year == year].max() + 1):
+                    some = yearly.only((yearly.rows.year == year) & (last >= months))
+                    view = yearly.view.as_of(data.last_year, (year, months))
+                    spread = model.with_months_of(view, some)
+                    frames.append(pd.DataFrame(spread.columns(data.shown) | {"months": months}))
+        table = pd.concat(frames[1:] or frames)[HISTORY].dropna(subset="predicted")
+        return table.sort_values(["region", "year", "months"], kind="stable", ignore_index=True)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """How far off past nowcasts with as many months have been, over all regions: region, target, year, months,
+        `wape` and `wape_of_last` (that of repeating the last value) in per cent, and `beats_last`."""
+        data, learned = self.outlook.dataset, self.outlook.model.months
+        indicators = self.known[self.known["kind"] == "indicator"]
+        if not learned or indicators.empty:
+            return pd.DataFrame(columns=SCORES)
+        months = indicators.groupby(["region", "year"])["months"].mean().round().astype(int)
+        table = self.frame.merge(months.reset_index())
+        series = table["target"].map(data.series.index)
+        table["wape"] = learned["wape"][table["months"], series]
+        table["wape_of_last"] = learned["wape_of_last"][series]
+        table["beats_last"] = table["wape"] < (1 - CLEAR_GAIN) * table["wape_of_last"]
+        return table[SCORES].dropna(ignore_index=True)
+
+    def _indicators(self) -> list[tuple]:
+        model, data, records = self.outlook.model, self.outlook.dataset, []
+        region = np.flatnonzero(data.reported)
+        rows = data.rows(region, model.start.through[region])
+        steps = open_steps(model.data, model.months, rows) if model.months else ()
+        for ahead, (_, step) in enumerate(steps, start=1):
+            like, reported = step.months, np.isfinite(step.months.now)
+            last = last_month(like.now)
+            for row, at in np.argwhere((last > 0) & (np.nansum(np.abs(like.now), axis=1) + like.size > 0)):
+                place = data.regions[step.region[row]], step.origin[row] + ahead, data.indicators[at], "indicator"
+                months = reported[row, :, at].sum() * like.months_in_a_period[row, at]
+                change = 100 * like.seen[row, at] / like.covered[row, at] if like.covered[row, at] else np.nan
+                records.append((*place, months, last[row, at], like.covered[row, at], change))
+        return records
+
+    def _drivers(self) -> list[tuple]:
+        data = self.outlook.dataset
+        later = data.reported[:, None] & (data.years > data.last_total_years[:, None])
+        records = []
+        for region, position, at in np.argwhere(np.isfinite(data.drivers) & later[..., None]):
+            before, now = data.drivers[region, position - 1 : position + 1, at]
+            place = data.regions[region], data.years[position], data.driver_names[at], "driver"
+            records.append((*place, MONTHS, MONTHS, 1.0, 100 * (now / before - 1) if before > 0 else np.nan))
+        return records
+
+
+def _nothing_known(model: FittedModel, asked: Dataset) -> str:
+    where, last = listing(asked.names(asked.reported), 3), asked.reported_years[-1]
+    if not asked.indicators:
+        remedy = "Import monthly or quarterly series as indicators, and train again"
+    elif model.months is None:
+        remedy = f"{model.name} is a rule of thumb, which is only tested against. Train another model"
+    else:
+        remedy = "Add newer months, with those of the year before them"
+        if len(others := asked.names(model.start.through > asked.last_total_years)):
+            remedy += f", or choose one of {listing(others, 30)}"
+    return f"There is nothing to nowcast {where} from: no month or driver after {last}. {remedy}, or forecast."

@@ -1,0 +1,57 @@
+"""What a model has learned from a table, by name. The five steps of a forecast are functions of these parts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from co2cast.base_path.driver_trends import driver_trends, learn_growth, with_sums_moved
+from co2cast.base_path.fuels import following_emissions
+from co2cast.base_path.trend import FittedTrend
+from co2cast.data.dataset import Dataset
+from co2cast.data.rows import Rows
+from co2cast.forecasters.response import Response
+from co2cast.forecasters.sums import from_the_top
+from co2cast.models.base import State
+from co2cast.scenarios.balances import learn_elasticities
+
+
+@dataclass(frozen=True, eq=False)
+class DriverModel:
+    """How drivers move when they are not known."""
+
+    growth: np.ndarray  # the weights of each driver's trend
+    elasticities: np.ndarray  # (balances, drivers): how demand follows each driver
+
+    @classmethod
+    def fit(cls, view: Dataset) -> "DriverModel":
+        growth = learn_growth(view)
+        return cls(growth, learn_elasticities(view, growth))
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    name: str
+    data: Dataset  # predictions start from each series' history, so a model keeps its table
+    response: Response  # R: how emissions respond to drivers
+    trend: FittedTrend | None  # where emissions head. Without one, they go where the drivers' trends take them
+    errors: State  # the calibration of the bands, with drivers "known" and "projected"
+    months: State | None  # what a year's first months say of it
+    drivers: Callable[[], DriverModel]  # learned when first needed, which most backtests never do
+    upgrade_note: str = ""  # for a model that an earlier release stored
+
+    def emissions_from_history(self, rows: Rows) -> np.ndarray:
+        """(rows, series), with nothing known after each series' last value (equations 2 and 3)."""
+        if self.trend:
+            return from_the_top(self.trend.predict(self.data, rows), self.data, rows)
+        return self.response.predict(self.data, self.with_drivers_for(rows))
+
+    def with_drivers_for(self, rows: Rows, emissions: np.ndarray | None = None) -> Rows:
+        """The rows with each driver on its trend (equation 4), and each fuel as `emissions` need it (equation 6)."""
+        data = self.data
+        origin = data.last_total_years[rows.region]
+        rows = replace(rows, drivers=driver_trends(data, self.drivers().growth, rows.region, origin, rows.year))
+        if self.trend and emissions is not None:
+            rows = replace(rows, drivers=following_emissions(data, rows, emissions))
+        last_drivers = data.filled_drivers[rows.region, data.position(origin)]
+        return replace(rows, drivers=with_sums_moved(data, rows.drivers, last_drivers))
