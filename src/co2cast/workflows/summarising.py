@@ -58,9 +58,9 @@ def summarise(job: Job, run: Run, asked: Sitting, true: Sitting | None, search: 
     return summary
 
 
-def _in_both_scopes(exam: Exam, fits: Sequence[FittedModel], baselines: Sequence[FittedModel]) -> list[Tested]:
+def _in_both_scopes(exam: Exam, fits: Sequence[FittedModel], baselines: Sequence[Model]) -> list[Tested]:
     """On the reported regions, and then on all that the model learned from, if those are more."""
-    exams = filter(None, [exam, _on_all_regions(exam) if is_pooled(fits[0].forecaster) else None])
+    exams = filter(None, [exam, _on_all_regions(exam) if is_pooled(fits[0].response.forecaster) else None])
     return [Tested.of(each, _predictions(each, exam, fits), baselines) for each in exams]
 
 
