@@ -25,7 +25,7 @@ def score(settings: Settings) -> Finished:
         return Finished("", {}, tables={"track_record": record})
     scores = summary(record, dataset.total)
     with job.run(f"score to {dataset.last_year}") as run:
-        metrics = _metrics(scores, record)
+        metrics = track_metrics(scores, record)
         run.log({"runs": record["run"].nunique()}, metrics)
         run.results.write_table("track_record", record)
         run.results.write_table("track_summary", scores)
@@ -39,7 +39,7 @@ def score(settings: Settings) -> Finished:
     return Finished(run.id, dict(metrics), tables={"track_record": record, "track_summary": scores})
 
 
-def _metrics(scores: pd.DataFrame, record: pd.DataFrame) -> dict[str, float]:
+def track_metrics(scores: pd.DataFrame, record: pd.DataFrame) -> dict[str, float]:
     """Each model's, under its name. Those of the model that was used last stand without a name too."""
     by_model = {model: _metrics_of_a_model(rows) for model, rows in scores.groupby("model")}
     last_used = record.groupby("model")["made"].max().idxmax()
