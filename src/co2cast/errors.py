@@ -74,19 +74,31 @@ def _masked(query: str) -> str:
     return re.sub(r"([\w.-]+=(?=[^=&]))?[^&]+", r"\1***", query)
 
 
-def diagnosis(error: BaseException) -> tuple[int, str]:
-    """The exit status and the words for an error that no check foresaw. Libraries wrap the telling ones."""
+def causes(error: BaseException) -> Iterator[BaseException]:
+    """The error, and then each one that led to it."""
     cause: BaseException | None = error
     while cause:
-        code, text = getattr(cause, "errno", None), str(cause)
-        if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "disk is full" in text or "disk I/O error" in text:
+        yield cause
+        cause = cause.__cause__ or cause.__context__
+
+
+def sqlite_code(error: BaseException) -> str | None:
+    """SQLite's primary result code, such as IOERR for SQLITE_IOERR_WRITE; None for any other kind of error."""
+    name = getattr(error, "sqlite_errorname", None)
+    return name.split("_")[1] if name else None
+
+
+def diagnosis(error: BaseException) -> tuple[int, str]:
+    """The exit status and the words for an error that no check foresaw. Libraries wrap the telling ones."""
+    for cause in causes(error):
+        code = getattr(cause, "errno", None) or sqlite_code(cause)
+        if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, "FULL", "IOERR"):
             return 1, "The disk is full. Free some space; the same command then carries on."
-        if code in (errno.EACCES, errno.EROFS, errno.EPERM) or "readonly database" in text:
+        if code in (errno.EACCES, errno.EROFS, errno.EPERM, "READONLY"):
             place = getattr(cause, "filename", None) or "the workspace"
             return 2, f"No permission to write {place}. Make it writable, or work in a copy."
         if isinstance(cause, MemoryError):
             return 1, "There is not enough memory. Choose fewer regions or workers, or use a machine with more."
         if isinstance(cause, ConnectionError):
             return 1, "The connection to a server was lost. When it is back, the same command carries on."
-        cause = cause.__cause__ or cause.__context__
     return 1, f"{type(error).__name__}: {error}\nSet CO2CAST_DEBUG=1 for the traceback."

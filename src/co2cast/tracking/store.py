@@ -119,7 +119,10 @@ class Store:
         location = urlsplit(self.client.get_run(run_id).info.artifact_uri)
         if location.scheme == "file":
             return Path(url2pathname(location.path))
-        return Path(self.client.download_artifacts(run_id, "", str(scratch)))
+        try:
+            return Path(self.client.download_artifacts(run_id, "", str(scratch)))
+        except MlflowException as error:
+            raise advice.unusable(self.uri, advice.on_unknown_status(error)) from None
 
     def models(self) -> list[ModelRecord]:
         """Every registered model, other programs' too."""
