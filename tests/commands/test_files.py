@@ -148,13 +148,6 @@ def listed(folder):
     return set(json.loads(Path(folder, "run.json").read_text())["files"])
 
 
-def as_in_first_release(folder):
-    """No receipt, and no checksums in run.json."""
-    shutil.rmtree("mlruns/receipts")
-    for path in (Path(folder, "run.json"), *Path("mlruns/artifacts").rglob("run.json")):
-        path.write_text(json.dumps({k: v for k, v in json.loads(path.read_text()).items() if k != "checksums"}))
-
-
 @pytest.mark.parametrize(
     ("line", "name"),
     [
@@ -208,22 +201,9 @@ def test_results_about_a_run_join_its_files(workspace, co2cast):
     assert [Path("out", name).read_bytes() for name in ("run.json", "config.yaml")] == record
 
 
-@pytest.mark.parametrize(
-    ("first_release", "lost"),
-    [
-        (False, ["out/run.json", "mlruns/artifacts"]),  # `dvc repro`, with a tracking server
-        (False, ["mlruns/receipts", "mlruns/artifacts"]),  # a colleague's folder
-        (True, ["out/run.json"]),
-        (True, []),
-    ],
-)
-def test_our_files_are_told_from_edited_ones_by_whatever_record_is_left(
-    workspace, co2cast, monkeypatch, first_release, lost
-):
+def test_our_files_are_told_from_edited_ones_after_a_move(workspace, co2cast, monkeypatch):
     co2cast(f"{COMPARE} out=out")
-    if first_release:
-        as_in_first_release("out")
-    shell(f"rm -rf {' '.join(lost)}")
+    shell("rm -rf out/run.json mlruns/artifacts")  # as after `dvc repro`, with a tracking server
     monkeypatch.chdir(shutil.move(workspace, workspace.parent / "moved"))
     page = Path("out/report.html").read_bytes()
     Path("out/report.html").write_bytes(page + b"<p>My remark</p>")
@@ -235,14 +215,11 @@ def test_our_files_are_told_from_edited_ones_by_whatever_record_is_left(
     assert names("out") == {"data.json", "model.json", "rivals.json"}
 
 
-def test_folders_of_the_first_release_are_reused_even_without_their_runs(workspace, co2cast):
-    co2cast(f"{COMPARE} out=out")
-    co2cast("data show toy")
-    as_in_first_release("out")
-    shutil.rmtree("mlruns/artifacts")
-    co2cast("data show toy data.region=Chile out=out")
-    co2cast("data show toy data.region=Chile")
-    assert contents("out") == contents("results/data/toy")
+def test_a_folder_that_this_workspace_did_not_write_is_left_alone(workspace, co2cast):
+    co2cast("validate data=toy out=out")
+    before = contents(shutil.copytree("out", "theirs"))
+    assert "theirs/model.json" in co2cast("validate data=toy model=last out=theirs", 2).err
+    assert contents("theirs") == before
 
 
 def test_a_result_that_dvc_has_linked_is_replaced_without_touching_the_cache(workspace, co2cast):

@@ -109,15 +109,13 @@ class OutFolder:
     @contextmanager
     def _inspected(self) -> Iterator[Ownership]:
         with self.workspace.lock(str(self.folder.resolve())):
-            # Version 0.1 left no trace of what `data show` wrote in its own folder.
-            summary = self.folder.resolve().parent == self.workspace.data_summaries.resolve()
-            yield Ownership(self.workspace, self.folder, WRITES["data show"] if summary else set())
+            yield Ownership(self.workspace, self.folder)
 
     def _refuse_others(self, names: Iterable[str], found: Ownership) -> None:
         if others := sorted(name for name in names if name not in found.ours and os.path.lexists(self.folder / name)):
             raise UserError(
-                f"The results would replace {listing(self.folder / name for name in others)}, which co2cast did not "
-                "write there, or which changed since. Move what you want to keep, or choose another out=."
+                f"The results would replace {listing(self.folder / name for name in others)}, which this workspace "
+                "has no record of writing, or which changed since. Move what you want to keep, or choose another out=."
             )
 
     def _replace(self, name: str, source: Path | None) -> None:
