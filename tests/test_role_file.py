@@ -52,6 +52,10 @@ def test_an_edit_keeps_every_comment(path, ending):
         "name: mine\npath: p\nindicators: &same [a]\ndrivers: *same",
         "---\nname: mine\npath: p\nindicators:\n- a  # kept\n...\n",
         "  name: mine\n  path: p\n  sums: []\n",
+        "# kept\n---\nname: mine\npath: p\n",
+        "name: mine\npath: p\ndrivers: [a,  # kept\n  b]\n",
+        "name: mine\npath: p\nindicators: [  # kept\n  'a # b',\n]\n",
+        "\ufeffname: mine\npath: p\nsource: |\n  one\n  # two\ntitle: >-\n  old\n# kept\npolicy: []",
         json.dumps({"name": "mine", "path": "p", "drivers": ["a"]}),
     ],
 )
@@ -61,8 +65,8 @@ def test_any_style_of_yaml_can_be_edited(text):
     assert roles_in(written) == after and ("# kept" in written) == ("# kept" in text)
 
 
-def test_a_target_can_be_appended_to_a_new_file_and_after_any_edit():
-    text = edited(None, BLANK, BLANK).decode()
+@pytest.mark.parametrize("text", [edited(None, BLANK, BLANK).decode(), "name: mine\npath: p\npolicy: []\n"])
+def test_a_target_can_be_appended_to_a_new_file_and_after_any_edit(text):
     for number, change in enumerate([{}, {"place": "Here"}, {"drivers": ("gdp",), "year_column": "Year"}]):
         before = roles_in(text)
         text = edited(text, before, before.model_copy(update=change)).decode()

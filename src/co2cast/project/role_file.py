@@ -1,24 +1,28 @@
-"""Writing conf/data/NAME.yaml. Only the keys that change are touched, so whatever the user has put in it stays."""
+"""Writing conf/data/NAME.yaml. Only the keys that change are written anew, so whatever the user has put in it stays.
 
-import math
+ruamel.yaml finds each key and writes each value. It is not given the whole file to load and dump, since it drops
+the comments inside brackets and those above `---`.
+"""
+
+import io
 import re
-from collections.abc import Mapping, Sequence
+import sys
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from textwrap import indent
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.events import AliasEvent, ScalarEvent
+from ruamel.yaml.nodes import MappingNode
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from co2cast.data.roles import FORMAT, Roles
 from co2cast.project.text import escaped
 
-WIDTH = 120
-_OPENING = (
-    yaml.BlockMappingStartToken
-    | yaml.BlockSequenceStartToken
-    | yaml.FlowMappingStartToken
-    | yaml.FlowSequenceStartToken
-)
-_CLOSING = yaml.BlockEndToken | yaml.FlowMappingEndToken | yaml.FlowSequenceEndToken
+LAST_KEY = "policy"  # it ends the file, so that users can append targets
+_CLOSING_COMMENTS = re.compile(r"(?m)(^[ \t]*(#.*)?\n)*\Z")
 # The keys of a new file, each with the lines that stand above it.
 COMMENTS = {
     "title": "What the target measures, for reports.",
@@ -54,28 +58,37 @@ COMMENTS = {
 }
 
 
+@dataclass(frozen=True)
+class Entry:
+    """The lines of one top-level key."""
+
+    key: str
+    above: str  # comments and blank lines
+    text: str
+
+
 def edited(existing: str | None, before: Roles, after: Roles) -> bytes:
     """The file that gave the roles `before`, or a new commented one, changed to give those `after`."""
-    old, new = (_stated(roles) for roles in (before, after))
-    tokens = _tokens(existing or "")
-    blocks: list[Any] = [token for token in tokens if isinstance(token, yaml.BlockMappingStartToken)]
-    if existing is None or not blocks:
-        return _whole_file(after.name, new).encode()
+    old = _stated(before)
+    new = _stated(after)
+    text = (existing or "").replace("\r\n", "\n").removesuffix("\n") + "\n"
+    root = YAML().compose(text)
+    if not isinstance(root, MappingNode) or root.flow_style:  # it is empty, or JSON
+        return _new_file(after.name, new).encode()
+    entries, ending = _entries(text, root)
+    margin = " " * root.value[0][0].start_mark.column
+    changed = [key for key in new if new[key] != old[key]]
     # What another key repeats by an alias cannot be changed alone.
-    has_aliases = any(isinstance(token, yaml.AliasToken) for token in tokens)
-    spans, text = _spans(tokens), existing if existing.endswith("\n") else f"{existing}\n"
-    ends = [end for _, end in spans.values()]
-    end = ends[-2] if list(spans)[-1] == "policy" and len(ends) > 1 else ends[-1]
-    end = text.index("\n", len(text[:end].rstrip())) + 1
-    added = "".join(_commented(key, new[key]) for key in new if new[key] != old[key] and key not in spans)
-    margin = " " * blocks[0].start_mark.column
-    text = text[:end] + indent(added, margin) + text[end:]
-    for key, (start, end) in reversed(spans.items()):
-        if key in new and (has_aliases or new[key] != old[key]):
-            end = text.index("\n", len(text[:end].rstrip()))
-            entry = _entry(key, new[key], _comments_in(margin + text[start:end]))
-            text = text[:start] + indent(entry, margin).lstrip() + text[end:]
-    return (re.sub(r"\r?\n", "\r\n", text) if "\r\n" in existing else text).encode()
+    has_aliases = any(isinstance(event, AliasEvent) for event in YAML().parse(text))
+    for number, entry in enumerate(entries):
+        is_closed = entry.text.startswith(f"{LAST_KEY}: []")
+        if entry.key in new and (entry.key in changed or has_aliases or is_closed):
+            entries[number] = _rewritten(entry, new[entry.key], margin)
+    present = [entry.key for entry in entries]
+    place = len(entries) - (present[-1] == LAST_KEY)
+    entries[place:place] = [_new_entry(key, new[key], margin) for key in changed if key not in present]
+    newline = "\r\n" if "\r\n" in (existing or "") else "\n"
+    return (_joined(entries) + ending).replace("\n", newline).encode()
 
 
 def _stated(roles: Roles) -> dict[str, Any]:
@@ -83,61 +96,72 @@ def _stated(roles: Roles) -> dict[str, Any]:
     return roles.model_dump(mode="json") | roles.model_dump(mode="json", exclude_defaults=True)
 
 
-def _whole_file(name: str, values: Mapping[str, Any]) -> str:
+def _new_file(name: str, values: dict[str, Any]) -> str:
     head = f"# What the columns of data/{name}.csv mean. `co2cast data show {name}` lists them.\nformat: {FORMAT}\n"
     others = [key for key, field in Roles.model_fields.items() if key not in COMMENTS and values[key] != field.default]
-    return head + "".join(_commented(key, values[key]) for key in (*others, *COMMENTS))
+    return head + _joined([_new_entry(key, values[key]) for key in (*others, *COMMENTS)])
 
 
-def _spans(tokens: list[Any]) -> dict[str, tuple[int, int]]:
-    """Where each top-level key starts, and its value ends."""
-    spans: dict[str, tuple[int, int]] = {}
-    key, depth = "", 0
-    for token, following in zip(tokens, [*tokens[1:], tokens[-1]], strict=True):
-        if token.id == yaml.KeyToken.id and depth == 1:
-            key = getattr(following, "value", "")
-            spans[key] = (token.start_mark.index, token.end_mark.index)
-        depth += isinstance(token, _OPENING) - isinstance(token, _CLOSING)
-        if key and depth and token.end_mark.index > token.start_mark.index:
-            spans[key] = (spans[key][0], token.end_mark.index)
-    return spans
+def _joined(entries: list[Entry]) -> str:
+    return "".join(entry.above + entry.text for entry in entries)
 
 
-def _tokens(text: str) -> list[Any]:
-    return list(yaml.scan(text))
+def _entries(text: str, root: MappingNode) -> tuple[list[Entry], str]:
+    """The file's entries, and what follows the last one."""
+    starts = [text.rfind("\n", 0, key.start_mark.index) + 1 for key, _ in root.value]
+    end = root.end_mark.index
+    above = text[: starts[0]]
+    entries = []
+    for (key, _), (start, stop) in zip(root.value, pairwise([*starts, end]), strict=True):
+        own_lines = _CLOSING_COMMENTS.sub("", text[start:stop])
+        entries.append(Entry(key.value, above, own_lines))
+        above = text[start + len(own_lines) : stop]
+    return entries, above + text[end:]
 
 
-def _comments_in(entry: str) -> list[str]:
-    """They lie between its tokens: a # inside a name is none."""
-    comments, position = [], 0
-    for token in _tokens(entry):
-        comments += re.findall(r"#[^\r\n]*", entry[position : token.start_mark.index])
-        position = token.end_mark.index
-    return comments
+def _new_entry(key: str, value: Any, margin: str = "") -> Entry:
+    comment = "".join(f"# {line}\n" for line in COMMENTS.get(key, "").splitlines())
+    above = f"\n{comment}" if comment else ""
+    return Entry(key, indent(above, margin), indent(_dumped(key, value), margin))
 
 
-def _commented(key: str, value: Any) -> str:
-    above = "".join(f"# {line}\n" for line in COMMENTS.get(key, "").splitlines())
-    return (f"\n{above}" if above else "") + f"{_entry(key, value)}\n"
+def _rewritten(entry: Entry, value: Any, margin: str) -> Entry:
+    """With a new value. The comments among its old lines follow its key."""
+    between_scalars = []
+    position = 0
+    for event in YAML().parse(entry.text):
+        if isinstance(event, ScalarEvent):  # a # inside a name starts no comment
+            between_scalars.append(entry.text[position : event.start_mark.index])
+            position = event.end_mark.index
+    comments = re.findall(r"#.*", "\n".join([*between_scalars, entry.text[position:]]))
+    first_line, other_lines = _dumped(entry.key, value).split("\n", 1)
+    remarks = "".join(f"  {comment}\n" for comment in comments) or "\n"
+    return replace(entry, text=indent(first_line + remarks + other_lines, margin))
 
 
-def _entry(key: str, value: Any, comments: Sequence[str] = ()) -> str:
-    """A list of mappings has a line for each, or for each of its keys if that would be too long."""
-    is_table = isinstance(value, list) and (key == "policy" or (value and isinstance(value[0], Mapping)))
-    first = f"{key}:" if is_table else f"{key}: {_inline(value)}"
-    lines = ["  ".join([first, *comments[:1]]), *(f"  {comment}" for comment in comments[1:])]
-    for item in value if is_table else ():
-        by_key = "  - " + "\n    ".join(f"{name}: {_inline(each)}" for name, each in item.items())
-        lines.append(line if len(line := f"  - {_inline(item)}") <= WIDTH else by_key)
-    return "\n".join(lines)
+def _dumped(key: str, value: Any) -> str:
+    """A list of mappings has a line for each. Any other value stands on its key's line."""
+    is_table = isinstance(value, list) and any(isinstance(item, dict) for item in value)
+    if key == LAST_KEY and not value:
+        return f"{key}:\n"
+    writer = YAML()
+    writer.width = sys.maxsize
+    writer.indent(sequence=4, offset=2)
+    stream = io.StringIO()
+    writer.dump({key: [_inline(item) for item in value] if is_table else _inline(value)}, stream)
+    return stream.getvalue()
 
 
-def _inline(value: Any) -> str:
-    """Text is quoted, since YAML would read NO as false and 1990 as a number."""
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key}: {_inline(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
+def _inline(value: Any) -> Any:
+    """Text is quoted, since YAML 1.1 would read NO as false."""
     if isinstance(value, str):
-        return yaml.safe_dump(escaped(value), default_style='"', allow_unicode=True, width=math.inf).strip()
-    return "null" if value is None else repr(value).removesuffix(".0")
+        return DoubleQuotedScalarString(escaped(value))
+    collection: CommentedMap | CommentedSeq
+    if isinstance(value, dict):
+        collection = CommentedMap({key: _inline(item) for key, item in value.items()})
+    elif isinstance(value, list):
+        collection = CommentedSeq(map(_inline, value))
+    else:
+        return value
+    collection.fa.set_flow_style()
+    return collection
