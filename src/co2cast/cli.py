@@ -1,6 +1,5 @@
 """The co2cast command. Only this module reads argv."""
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -109,11 +108,7 @@ def run() -> None:
         os.environ.setdefault(threads, "1")  # the arrays are small; cores go to workers
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
-    gc.set_threshold(50_000)  # importing torch otherwise sets off hundreds of futile collections
-    gc.disable()  # and until the command's own imports are done, every one is futile
-    status = main()
-    gc.freeze()  # and shutting down would walk all their objects again
-    sys.exit(status)
+    sys.exit(main())
 
 
 def _dispatch(arguments: list[str]) -> None:
@@ -224,11 +219,7 @@ def _counted(words: list[str], least: int, most: int, usage: str) -> list[str]:
 
 
 def _workflow(module: str, name: str) -> Callable[..., Any]:
-    function = getattr(import_module(f"co2cast.workflows.{module}"), name)
-    if not gc.isenabled():
-        gc.freeze()
-        gc.enable()
-    return function
+    return getattr(import_module(f"co2cast.workflows.{module}"), name)
 
 
 def _fail(status: int, message: str, *notes: str) -> int:

@@ -1,6 +1,5 @@
 """Where pure functions run: here, in local processes, or on a Dask cluster. The results are the same."""
 
-import gc
 import math
 import os
 import signal
@@ -124,7 +123,6 @@ def _prepare_worker(driver: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
     _allow_growth()
-    gc.set_threshold(50_000)  # or importing sets off hundreds of futile collections
     import_module("co2cast.search.trial")
 
 
