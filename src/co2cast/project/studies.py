@@ -15,6 +15,7 @@ from co2cast.data.dataset import Dataset
 from co2cast.errors import UserError, listing, require_format
 from co2cast.forecasters.building import foreign_modules
 from co2cast.migrations.studies import first_ingredients
+from co2cast.migrations.trials import outcome_fields
 from co2cast.project.code import code_digest, digest
 from co2cast.project.settings import Settings
 from co2cast.project.study_lock import cannot_open
@@ -95,20 +96,17 @@ class Study:
             raise UserError(
                 f"Study {self.name!r} was written to by something else meanwhile. Choose another search.name."
             )
-        stored = [trial.user_attrs for trial in trials]
-        return [Outcome(**json.loads(each["outcome"]), by_year=each.get("by_year", [])) for each in stored]
+        return [Outcome(**outcome_fields(trial.user_attrs)) for trial in trials]
 
     def add(self, number: int, outcome: Outcome) -> None:
         distributions = {name: dimension.distribution for name, dimension in self.objective.space.flat.items()}
-        fields = asdict(outcome)
-        by_year = fields.pop("by_year")  # apart, so that a colleague's version 0.2 can still read the rest
         self.study.add_trial(
             create_trial(
                 state=TrialState[outcome.state],
                 value=outcome.value,
                 params=outcome.params,
                 distributions=distributions,
-                user_attrs={"number": number, "outcome": json.dumps(fields), "by_year": by_year},
+                user_attrs={"number": number, "outcome": json.dumps(asdict(outcome))},
             )
         )
 
@@ -128,9 +126,17 @@ class Study:
 
     def _open(self, name: str) -> None:
         direction = StudyDirection.MAXIMIZE if self.objective.metric == "r2" else StudyDirection.MINIMIZE
-        self.study = study = optuna.create_study(
-            storage=self._storage, study_name=name, direction=direction, load_if_exists=True
-        )
+        try:
+            study = optuna.create_study(
+                storage=self._storage, study_name=name, direction=direction, load_if_exists=True
+            )
+        except optuna.exceptions.StorageInternalError as error:
+            cause = getattr(error.__cause__, "orig", error)
+            raise UserError(
+                f"The study database cannot store a study named {name!r}: {cause}. Choose a short search.name in "
+                "plain letters, or give the database the character set utf8mb4."
+            ) from None
+        self.study = study
         if ABOUT not in study.user_attrs and not study.trials:
             study.set_user_attr(CODE, self.plan.code)
             study.set_user_attr(ABOUT, {"format": FORMAT, "identity": self.plan.identities[FORMAT]})

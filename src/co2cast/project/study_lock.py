@@ -3,6 +3,7 @@
 import hashlib
 import sys
 import time
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
@@ -81,7 +82,9 @@ def _lock_postgresql(connection: Connection, subject: str) -> None:
 def _lock_mysql(connection: Connection, subject: str) -> None:
     connection.execute(text("SET SESSION wait_timeout = 604800"))  # it would drop an idle connection after 8 hours
     attempt = text("SELECT GET_LOCK(:key, 0)")
-    key = str(_key(f"{connection.engine.url.database} {subject}"))  # all of a server's databases share its locks
+    # By default the server ignores letter case and accents, so names that differ only in those are one study.
+    plain = unicodedata.normalize("NFKD", subject).encode("ascii", "ignore").decode().lower().rstrip()
+    key = str(_key(f"{connection.engine.url.database} {plain}"))  # all of a server's databases share its locks
     _wait(subject, lambda: connection.scalar(attempt, {"key": key}))
 
 
