@@ -12,7 +12,9 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 for name in ("MLFLOW_TRACKING_URI", "CO2CAST_DEBUG", "PYTHONDONTWRITEBYTECODE"):
     os.environ.pop(name, None)
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-gc.set_threshold(50_000)  # as the command does
+gc.set_threshold(50_000)  # for speed; startup/ does the same in the processes that tests start
+startup = Path(__file__).with_name("startup")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(startup), os.environ.get("PYTHONPATH")]))
 
 import pytest
 import yaml

@@ -82,10 +82,11 @@ def test_a_full_disk_is_named_and_loses_nothing(workspace, co2cast):
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2_000, 2_000))
 
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}  # Python would leave modules cut short in its cache
     before = Path("data/toy.csv").read_bytes()
     panel(seed=1).to_csv("new.csv", index=False)
     for line in ("data add toy new.csv", "train data=toy model=last"):
-        assert "disk is full" in shell(f"co2cast {line}", 1, preexec_fn=no_room).stderr
+        assert "disk is full" in shell(f"co2cast {line}", 1, preexec_fn=no_room, env=environment).stderr
         assert Path("data/toy.csv").read_bytes() == before
     co2cast("train data=toy model=last")
 
