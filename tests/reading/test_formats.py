@@ -3,10 +3,12 @@ import gzip
 import io
 import zipfile
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
+from co2cast.data.dataset import Dataset
 from co2cast.data.reading import ReadOptions, limits, read_table
 from co2cast.errors import UserError
 
@@ -68,6 +70,34 @@ def test_the_first_sheet_with_a_table_is_read(workbook):
     assert records(path, sheet="more") == [{"region": "all", "year": 2019, "gdp": 5}]
     with pytest.raises(UserError, match="Did you mean 'Data'"):
         records(path, sheet="Dat")
+
+
+@pytest.mark.parametrize("about", ["Structure", "Dimensions"])
+def test_a_sheet_that_lists_the_years_is_no_table(workbook, about):
+    listed = [
+        ["Dimension", "Code", "Label"],
+        ["Unit", "T", "Tonne"],
+        *(["Time", str(y), str(y)] for y in (2011, 2012, 2013)),
+    ]
+    above = [["Data extracted on 02/03/2024 from [ESTAT]"], ["Dataset: ", "Peat burnt [nrg_x__custom_7]"], []]
+    data = [["TIME", "2011", None, "2012"], ["GEO (Labels)"], ["Malta", 7, "p", 8], ["Italy", 3, None, ":"]]
+    path = workbook(**{about: listed, "Sheet 1": above + data})
+    assert records(path)[0] == {"region": "Malta", "year": 2011, "Peat burnt": 7}
+
+
+def test_sparse_columns_are_read_as_dense_ones():
+    frame = pd.DataFrame(
+        {"country": "Peru", "year": range(2010, 2016), "co2": [7, 8, None, 9, 8, 7], "peat": [0.0, 1] * 3}
+    )
+    kinds = {
+        "year": "Sparse[int]",
+        "co2": "Sparse[float]",
+        "peat": pd.SparseDtype(float, 0),
+        "country": "Sparse[object]",
+    }
+    data = Dataset.from_frame(frame.astype(kinds), target="co2", drivers=["peat"])
+    np.testing.assert_array_equal(data.emissions.ravel(), frame["co2"])
+    np.testing.assert_array_equal(data.drivers.ravel(), frame["peat"])
 
 
 def test_parquet(write):

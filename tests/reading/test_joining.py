@@ -64,6 +64,34 @@ def test_codes_identify_countries_that_names_do_not(join):
         assert rows(join(CODED, regions=(name,)))[1:] == ["Sweden,2019,1"]
 
 
+@pytest.mark.parametrize("name", ["SPAIN (INCLUDING ANDORRA)", "Spain incl. Canary Islands", "Spain (From 1986)"])
+def test_what_a_country_includes_makes_no_other_country(join, name):
+    assert rows(join("geo,year,a\nSpain,2019,1\n", f"geo,year,b\n{name},2019,2\n"))[1:] == ["Spain,2019,1,2"]
+
+
+TYPED = """Location,Kind,2019
+Least developed,Development group,40
+Micronesia,Subregion,6
+"Micronesia, Federated States of",Country,2
+Peru,Country,30
+Guam,Territory,3
+"""
+
+
+def test_a_column_of_types_marks_the_groups_and_names_no_series(read, join):
+    table = read(TYPED)
+    assert table.frame["table"].tolist() == [40, 6, 2, 30, 3]
+    assert table.aggregates == ["Least developed", "Micronesia"]
+    assert read(TYPED, regions=("FSM",)).frame["table"].tolist() == [2]
+    joined = join("country,year,co2\nMicronesia,2019,9\n", TYPED).frame
+    assert joined.iloc[0].tolist() == ["Micronesia", 2019, 9, 2]
+
+
+def test_a_label_that_every_country_has_twice_is_no_type(read):
+    table = read("geo,scope,2019\nPeru,Country,1\nPeru,Other,2\n")
+    assert rows(table) == ["region,year,Country,Other", "Peru,2019,1,2"]
+
+
 def test_a_plant_is_not_the_country_whose_code_it_has(read):
     table = read("plant,iso3,year,co2\nKiruna,SWE,2019,1\nMongstad,NOR,2019,2\n")
     assert table.frame["region"].tolist() == ["Kiruna", "Mongstad"]

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from co2cast.data.frames import read_frame
 from co2cast.data.loading import read_with_roles
-from co2cast.data.reading import read_table
+from co2cast.data.reading import ReadOptions, read_table
 from co2cast.data.roles import Roles
 from co2cast.data.spreadsheet import csv_text
 from co2cast.errors import UserError
@@ -50,6 +51,23 @@ def test_norway_and_ireland_are_not_said_to_be_zero(read):
     table = read("geo,year,co2\nNO,2019,1\nIE,2019,2\n")
     assert table.frame["region"].tolist() == ["NO", "IE"]
     assert not [note for note in table.notes if "zero" in note]
+
+
+def test_stated_zeros_are_listed_under_their_final_names(join):
+    first = "country,year,gdp\nSweden,2019,0\n"
+    second = "geo,fuel,2019,2020,2021\nSE,peat,0,NO,NE\nSE,oil,IE,1,NO\nDK,oil,NO,1,1\n"
+    table = join(first, (second, {"rename": (("oil", "petrol"),)}), regions=("SE",), years=(2019, 2020))
+    assert table.stated_zeros == {("Sweden", "peat", 2020), ("Sweden", "petrol", 2019)}
+
+
+def test_a_sum_is_a_stated_zero_only_if_nothing_is_left(read):
+    table = read("geo,fuel,2019,2020\nSE,peat,NO,NO\nSE,oil,1,NO\n", sum_over=("fuel",))
+    assert table.stated_zeros == {("SE", "table", 2020)}
+
+
+def test_a_frame_has_stated_zeros_too():
+    frame = pd.DataFrame({"country": "Peru", "year": [2019, 2020, 2021], "peat": [1.5, 0, "NO"]})
+    assert read_frame(frame, ReadOptions()).stated_zeros == {("Peru", "peat", 2021)}
 
 
 def test_a_workbook_has_the_same_keys(workbook):

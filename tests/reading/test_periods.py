@@ -97,12 +97,11 @@ def test_split_years_stay_years(read):
         (down(MONTHS[:12].strftime("01/%m/%Y")), "day or the month first"),
         (down(["31/01/2011", "02/28/2011"]), "not all valid"),
         (down(["2011,1", "2011,14"], "year,month"), "row 3: '14' .* not a month"),
-        (down(["2011/12,Dec", "2011/12,Jan"], "year,month"), "calendar years"),
         (down(["2011-01", "2011-01"]), "Conflicting values of 'coal M01'"),
         (down(["2011-01", "2011-02"]).replace("coal", "coals"), "Did you mean 'coals'"),
         (down(["2011", "2012"]), "no monthly or quarterly series"),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_refusals(read, content, message):
     with pytest.raises(UserError, match=message):
@@ -153,6 +152,7 @@ def test_months_beside_years(join):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20)
 @given(st.dictionaries(st.tuples(st.sampled_from("AB"), st.sampled_from(list(MONTHS))), st.integers(-9, 9), min_size=1))
 def test_every_month_lands_in_its_cell_and_is_stored_unchanged(read, values):
+    values |= {("C", month): 1 for month in MONTHS[:12]}  # a whole year, so that the series is plainly monthly
     lines = [f"{plant},{month.year},{month.month},{value}" for (plant, month), value in values.items()]
     frame = read("\n".join(["plant,year,month,coal", *lines]), indicators=("coal",), annual="sum").frame
     cells = frame.set_index(["region", "year"]).drop(columns="coal").stack().dropna().to_dict()

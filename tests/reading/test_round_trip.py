@@ -1,6 +1,7 @@
-import contextlib
 import subprocess
 import sys
+from contextlib import suppress
+from random import Random
 
 import numpy as np
 import pandas as pd
@@ -34,17 +35,56 @@ def test_tidy_tables_come_back_exactly(read, frame):
     pd.testing.assert_frame_equal(read(frame.to_csv(index=False)).frame, frame, check_exact=True)
 
 
+@st.composite
+def downloads(draw):
+    """A table that must be read, in one of the three shapes, and the values that it holds."""
+    keys = st.tuples(
+        st.sampled_from(["Peru", "Korea, Rep.", "NO"]), st.integers(2016, 2019), st.sampled_from(["a", "b c"])
+    )
+    values = draw(st.dictionaries(keys, st.integers(-999, 999).map(lambda n: n / 4), max_size=8))
+    values |= {("Chile", year, name): 0.5 for year in (2016, 2017) for name in ("a", "b c")}
+    long = pd.Series(values, name="value").rename_axis(["country", "year", "series"])
+    table = draw(st.sampled_from([long, long.unstack("series"), long.unstack("year")]))
+    separator = draw(st.sampled_from(",;\t|"))
+    decimal = draw(st.sampled_from("." if separator == "," else ".,"))
+    text = table.to_csv(sep=separator, decimal=decimal, na_rep=draw(st.sampled_from(["", ".."])))
+    return draw(st.sampled_from(["", "Use of fuels, by country\n\n"])) + text, values
+
+
+@settings(reusing_files, max_examples=40)
+@given(downloads())
+def test_a_download_gives_its_values_and_is_stored_unchanged(read, download):
+    text, values = download
+    frame = read(text).frame
+    assert frame.set_index(["region", "year"]).stack().dropna().to_dict() == values
+    assert_is_tidy(read, frame)
+
+
+def assert_is_tidy(read, frame):
+    assert frame.columns.is_unique
+    assert not frame.duplicated(["region", "year"]).any()
+    pd.testing.assert_frame_equal(read(frame.to_csv(index=False)).frame, frame)
+
+
 CELLS = ["", "year", "country", "2018", "2019", "a 2018", "a 2019", "SE", "1.5", "1,234", "..", "x y", "value", '"']
+TABLES = [
+    [["country", "year", "a", "b"], ["SE", "2018", "1.5", "2"], ["SE", "2019", "3", "4"], ["DK", "2019", "5", "6"]],
+    [["country", "fuel", "2018", "2019"], ["SE", "a", "1.5", "2"], ["SE", "b", "3", "4"], ["DK", "a", "5", "6"]],
+]
 
 
-@settings(reusing_files, max_examples=200)
-@given(st.lists(st.lists(st.sampled_from(CELLS), max_size=4), max_size=5), st.sampled_from(",;\t"))
-def test_any_jumble_is_refused_or_tidy(read, rows, separator):
-    with contextlib.suppress(UserError):
-        frame = read("\n".join(map(separator.join, rows))).frame
-        assert frame.columns.is_unique
-        assert not frame.duplicated(["region", "year"]).any()
-        pd.testing.assert_frame_equal(read(frame.to_csv(index=False)).frame, frame)
+def test_a_damaged_table_is_refused_or_tidy(read):
+    random = Random(0)
+    frames = []
+    for _ in range(100):
+        rows = [list(row) for row in random.choice(TABLES)]
+        for _ in range(random.randint(1, 4)):
+            random.choice(rows)[random.randrange(4)] = random.choice(CELLS)
+        with suppress(UserError):
+            frames.append(read("\n".join(map(random.choice(",;\t").join, rows))).frame)
+    assert 25 <= len(frames) <= 90
+    for frame in frames:
+        assert_is_tidy(read, frame)
 
 
 def test_series_called_region_and_year_are_renamed(read):

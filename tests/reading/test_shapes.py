@@ -167,6 +167,49 @@ SHAPES = {
         "year,kind,value\n2018,measured,1\n2019,planned,2\n",
         "region,year,measured,planned all,2018,1, all,2019,,2",
     ),
+    "across, headings with values": (
+        "flow,2018,2019\nBought,9,8\nCoal,5,5\nOil,4,3\nSold,3,4\nCoal,1,2\nOil,2,2\n",
+        "region,year,Bought,Bought - Coal,Bought - Oil,Sold,Sold - Coal,Sold - Oil "
+        "all,2018,9,5,4,3,1,2 all,2019,8,5,3,4,2,2",
+    ),
+    "across, headings with values and other parts": (
+        "flow;2019\nMade;9,5\nPeat;5,5\nOil;4\nSold;3\nWood;1\nOil;2\n",
+        "region,year,Made,Peat,Made - Oil,Sold,Wood,Sold - Oil all,2019,9.5,5.5,4,3,1,2",
+    ),
+    "across, totals under their parts": (
+        "flow,2019\nStock,50\nCoal,5\nOil,4\nBought,9\nCoal,1\nOil,2\nSold,3\n",
+        "region,year,Stock,Bought - Coal,Bought - Oil,Bought,Sold - Coal,Sold - Oil,Sold all,2019,50,5,4,9,1,2,3",
+    ),
+    "across, of which": (
+        "flow,2019\nBought,9\nof which coal,5\nSold,3\nof which coal,1\n",
+        "region,year,Bought,Bought - of which coal,Sold,Sold - of which coal all,2019,9,5,3,1",
+    ),
+    "across, headings over the values": (
+        "fuel,2018,2019\n,Use,\nCoal,1,2\n,Price,\nCoal,3,4\nOil,5,6\n",
+        "region,year,Use - Coal,Price - Coal,Oil all,2018,1,3,5 all,2019,2,4,6",
+    ),
+    "down, headings with values": (
+        "year,Bought,Coal,Oil,Sold,Coal,Oil\n2019,9,5,4,3,1,2\n",
+        "region,year,Bought,Bought - Coal,Bought - Oil,Sold,Sold - Coal,Sold - Oil all,2019,9,5,4,3,1,2",
+    ),
+    "long, notation keys and dates in columns of their own": (
+        "country,sector,year,co2,Notation key,Submission date\n"
+        "Chile,Peat,2018,7,,20230415\nChile,Peat,2019,,NO,20230415\n"
+        "Chile,Cars,2018,,NE,20230415\nChile,Cars,2019,3,,20230508\n",
+        "region,year,Peat,Cars Chile,2018,7, Chile,2019,0,3",
+    ),
+    "long, notation keys under any header": (
+        "country,year,co2,why\nChile,2018,7,\nChile,2019,,IE\n",
+        "region,year,co2 Chile,2018,7 Chile,2019,0",
+    ),
+    "long, a flag that says no": (
+        "year,value,revision flag\n2018,7,NO\n2019,,NO\n",
+        "region,year,value all,2018,7 all,2019,",
+    ),
+    "down, byte-order marks on any row": (
+        '\ufeffgeo,year,a\nSE,2018,1\n\ufeffgeo,year,a\n\ufeff"SE",2019,2\nSE\u200b,2020,3\n',
+        "region,year,a SE,2018,1 SE,2019,2 SE,2020,3",
+    ),
     "equal duplicates": ("year,a\n2018,1\n2018,1.0\n2018,\n", "region,year,a all,2018,1"),
 }
 
@@ -201,6 +244,7 @@ REFUSALS = {
     "geo,2018,2019\nSE,1,2\n\nland,2019,2020\nNO,3,4\n": "row 4: a second table",
     "year,a,b\n2018,1,2\nyear,b,a\n2019,2,1\n": "row 3: a second table",
     "fuel,2018,2019\nOther,1,\nCoal,2,2\nOther,,3\n": "row 4: it has the same labels as row 2",
+    "item,2018,2019\ngdp,90,91\nco2,5,6\npeople,10,11\nco2,6,7\n": "Conflicting values of 'co2'",
     "country,year,a\n": "no rows of yearly data",
     "a,b\n1,2\n": "year_column=",
     "": "empty",
@@ -212,6 +256,22 @@ REFUSALS = {
 def test_refusal(read, content, message):
     with pytest.raises(UserError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    "options", [{"where": (("unit", ("TJ",)),)}, {"series": ("Peat (TJ)",)}, {"regions": ("Chile",)}], ids=str
+)
+def test_labels_may_repeat_outside_the_selection(read, options):
+    rows = ["Chile,Peat,TJ,7,8", "Peru,Peat,%,1,", "Peru,Oil,%,2,2", "Peru,Peat,%,,3"]
+    content = "\n".join(["country,fuel,unit,2018,2019", *rows])
+    assert read(content, **options).frame.iloc[:, 2].tolist() == [7, 8]
+    with pytest.raises(UserError, match="same labels"):
+        read(content)
+
+
+def test_a_selection_needs_no_headings_in_its_names(read):
+    content = "fuel,unit,2019\nUse,,\nPeat,TJ,7\nOil,TJ,8\nShare,,\nPeat,%,1\nGrowth,,\nPeat,%,2\n"
+    assert as_text(read(content, where=(("unit", ("TJ",)),))) == "region,year,Peat,Oil all,2019,7,8"
 
 
 def test_columns_can_be_named(read):

@@ -64,7 +64,9 @@ def dataset_from(
             raise UserError(f"{MONTHS_NAME} have no column of months, quarters or dates.")
         roles = roles.model_copy(update={"indicators": tuple(table.indicators)})
     # A frame of regions by years holds one series, which only the target names.
-    table = replace(table, frame=table.frame.rename(columns={NAME: roles.target or NAME}))
+    names = {NAME: roles.target or NAME}
+    stated_zeros = frozenset((region, names.get(series, series), year) for region, series, year in table.stated_zeros)
+    table = replace(table, frame=table.frame.rename(columns=names), stated_zeros=stated_zeros)
     return build_dataset(respelt(table, roles), roles)
 
 
@@ -104,10 +106,10 @@ def _observed(frame: pd.DataFrame, options: ReadOptions, name: str = NAME) -> Ob
 
 def with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """A named index holds regions or years. One without a name does only if its values say so."""
-    _require_frame(frame)
+    frame = _dense(frame)
     names = [name if name is not None else _meaning(frame, level) for level, name in enumerate(frame.index.names)]
     wanted = [level for level, name in enumerate(names) if name is not None and name not in frame]
-    return frame.rename_axis(names).reset_index(wanted) if wanted else frame
+    return _dense(frame.rename_axis(names).reset_index(wanted)) if wanted else frame
 
 
 def _meaning(frame: pd.DataFrame, level: int) -> str | None:
@@ -127,14 +129,20 @@ def _are_years(values: pd.Index) -> bool:
 
 def _with_flat_headers(frame: pd.DataFrame) -> pd.DataFrame:
     """What `unstack` or `pivot` spread across the columns goes back into the rows."""
-    _require_frame(frame)
+    frame = _dense(frame)
     levels = frame.columns.nlevels
     return cast(pd.DataFrame, frame.stack(list(range(1, levels)))) if levels > 1 else frame
 
 
-def _require_frame(frame: object) -> None:
+def _dense(frame: object) -> pd.DataFrame:
+    """The frame with ordinary columns in place of sparse ones."""
     if not isinstance(frame, pd.DataFrame):
         raise UserError(f"frame must be a pandas DataFrame, not {type(frame).__name__}.")
+    dense = frame.copy(deep=False)
+    for position, (_, column) in enumerate(frame.items()):
+        if isinstance(column.dtype, pd.SparseDtype):
+            dense.isetitem(position, column.sparse.to_dense())
+    return dense
 
 
 def _grid(frame: pd.DataFrame, name: str) -> Grid:

@@ -2,7 +2,7 @@
 
 A source becomes bytes (`fetching`), grids of cells (`formats`), a located table (`layout`) and cells that
 know their region, time and series (`shapes`). The wanted ones (`choosing`) are read as numbers (`cells`), added up
-where that was asked for (`totals`), and set beside those of the other files (`joining`).
+where that was asked for (`sums`, `totals`), and set beside those of the other files (`joining`).
 """
 
 from collections.abc import Sequence

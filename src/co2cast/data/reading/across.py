@@ -16,12 +16,12 @@ from co2cast.data.reading.block import (
     second_table,
 )
 from co2cast.data.reading.grid import Grid, Kind
-from co2cast.data.reading.headers import row_above, spread, stacked_names
+from co2cast.data.reading.headers import JOINER, row_above, spread, stacked_names
 from co2cast.data.reading.labels import read_labels
 from co2cast.data.reading.table import ReadOptions
 from co2cast.data.reading.times import read_times, split_periods
 from co2cast.data.reading.vocabulary import Header, words
-from co2cast.data.reading.years import Time, parse_year, split_header
+from co2cast.data.reading.years import Time, parse_year, split_header, year_kind
 from co2cast.errors import UserError
 
 YearColumns = dict[int, tuple[str, Time]]  # each column's part of the series' name, and its time
@@ -33,6 +33,7 @@ def years_across(grid: Grid, header: int, options: ReadOptions) -> Block:
     bare = [column for column, (name, _) in dated.items() if not name]
     body, restarts = body_rows(grid, header, bare if len(bare) > 1 else list(range(grid.width)))
     below = list(takewhile(lambda row: _is_subheader(grid, row, list(dated)), body[:2]))
+    has_own_periods = any(time.period for _, time in dated.values())
     dated, header_rows = _with_other_header_rows(grid, header, below, dated)
     body = body[len(below) :]
     kept = _without_summaries_and_flags(grid, body, dated)
@@ -46,7 +47,8 @@ def years_across(grid: Grid, header: int, options: ReadOptions) -> Block:
         raise UserError(f"{grid.name} has years in row {header + 1} but no values. Export it again.")
     # Text amid the data is a mistyped value, which is refused later; below the data it is a footnote.
     amid = (body < body[has_values][-1]) & (body > body[has_values][0]) & ~np.isin(body - 1, restarts)
-    has_values |= (kinds == Kind.TEXT).any(axis=1) & amid
+    is_heading = ~labelled & (grid.filled[body].sum(axis=1) == 1)
+    has_values |= (kinds == Kind.TEXT).any(axis=1) & amid & ~is_heading
     rows = body[has_values]
     _refuse_second_table(grid, rows, columns)
     if any(Header.REGION.fits(cell) for cell in headers):
@@ -68,34 +70,42 @@ def years_across(grid: Grid, header: int, options: ReadOptions) -> Block:
         labels = sorted({others[0], *labels})  # codes such as 0, 1 and 1.A
     unused = [headers[c] or f"column {c + 1}" for c in np.flatnonzero(used) if c not in (*kept, *labels, *beside)]
     grid.leave_out_columns("columns that are not a year's values", unused)
+    written = [part[1] for column in columns if (part := split_header(headers[column]))]
+    headings = [*body[~has_values], *restarts, *(row for row in below if row not in header_rows)]
     return Block(
         rows=rows,
         columns=np.array(columns),
         names=[name for name, _ in kept.values()],
         year=np.array([years]),
+        year_kind=None if has_own_periods else year_kind(written),
         periods=periods,
         years_run_down=False,
         labels=read_labels(grid, rows, {column: headers[column] for column in labels}, grouped=True),
         headers=headers,
         first_header_row=header_rows[0],
-        headings=_headings(grid, header, np.append(body[~has_values], restarts), labels),
+        headings=_headings(grid, header, np.array(headings, int), labels),
         restarts=list(restarts),
     )
 
 
 def _dated(grid: Grid, headers: list[str]) -> YearColumns:
-    dated = {}
-    for column, (cell, time) in enumerate(zip(headers, read_times(grid.name, headers), strict=True)):
-        if time:
-            dated[column] = "", time
-        elif part := split_header(cell):
-            dated[column] = part[0], Time(part[1])
-    return dated
+    """The times under one name are read together, as they settle for each other what one alone leaves open."""
+    written: dict[str, dict[int, str]] = {}
+    for column, part in enumerate(map(split_header, headers)):
+        if part:
+            name, text = part
+            written.setdefault(name, {})[column] = text
+    dated: YearColumns = {}
+    for name, texts in written.items():
+        times = read_times(grid.name, list(texts.values()))
+        dated |= {column: (name, time) for column, time in zip(texts, times, strict=True) if time}
+    return dict(sorted(dated.items()))
 
 
 def _headings(grid: Grid, header: int, rows: np.ndarray, labels: list[int]) -> dict[int, str]:
-    """What each of these rows begins with, unless the header begins with that too."""
-    rows = rows[grid.filled[rows, : max(labels, default=0) + 1].any(axis=1)]
+    """What each of these rows begins with among the labels, or holds alone, unless the header begins with that too."""
+    filled = grid.filled[rows]
+    rows = rows[filled[:, : max(labels, default=0) + 1].any(axis=1) | (filled.sum(axis=1) == 1)]
     texts = grid.at(rows, grid.filled[rows].argmax(axis=1)).to_pylist()
     own = next(filter(None, grid.row(header))).casefold()
     return {row: text for row, text in zip(rows, texts, strict=True) if text.casefold() != own}
@@ -112,18 +122,20 @@ def _with_other_header_rows(
     if below:
         spanning = _dated(grid, spread(grid.row(header)))
         dated = {c: part for c, part in spanning.items() if c in dated or grid.filled[below, c].any()}
-    if len(set(dated.values())) == len(dated):
-        return dated, [header]
-    above = row_above(grid, header, list(dated))
-    names = stacked_names(grid, [*above, *below], list(dated)) if below else []
-    if above and not below:
-        names = spread(stacked_names(grid, above, list(dated)))
-    if names:
-        dated = {
-            column: (name or own, Time(time.year, period or time.period))
-            for (name, period), (column, (own, time)) in zip(split_periods(names), dated.items(), strict=True)
-        }
-    return dated, [*above, header, *below]
+    names = [name for name, _ in dated.values()]
+    header_rows = [header]
+    if len(set(dated.values())) < len(dated):
+        above = row_above(grid, header, list(dated))
+        header_rows = [*above, header, *below]
+        if above or below:
+            stacked = stacked_names(grid, [*above, *below], list(dated))
+            stacked = stacked if below else spread(stacked)
+            names = [JOINER.join(filter(None, parts)) for parts in zip(stacked, names, strict=True)]
+    combined = {
+        column: (name, Time(time.year, period or time.period))
+        for (name, period), (column, (_, time)) in zip(split_periods(names), dated.items(), strict=True)
+    }
+    return combined, header_rows
 
 
 def _without_summaries_and_flags(grid: Grid, body: np.ndarray, dated: YearColumns) -> YearColumns:

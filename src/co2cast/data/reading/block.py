@@ -1,17 +1,20 @@
 """The rectangle of a table that holds its values, and the checks that both orientations share."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
+from co2cast.data.reading.dates import unread_frequency
 from co2cast.data.reading.grid import Grid, Kind, shortened
 from co2cast.data.reading.labels import Label
+from co2cast.data.reading.periods import in_quarters
 from co2cast.data.reading.table import ReadOptions
-from co2cast.data.reading.times import read_times, unread_frequency
+from co2cast.data.reading.times import read_times
 from co2cast.data.reading.vocabulary import Header, named, names_time, words
-from co2cast.data.reading.years import parse_period
+from co2cast.data.reading.years import YearKind, parse_period
 from co2cast.errors import UserError
 
 
@@ -36,7 +39,8 @@ class Block:
     rows: np.ndarray
     columns: np.ndarray
     names: list[str]  # what each of `columns` says about its series; may be blank
-    year: np.ndarray  # (rows, 1) or (1, columns)
+    year: np.ndarray  # (rows, 1) or (1, columns); (rows, columns) once fiscal years are made calendar years
+    year_kind: YearKind | None  # None where each time is written with its own month or quarter
     periods: Periods
     years_run_down: bool
     labels: list[Label]
@@ -59,6 +63,12 @@ class Block:
         year, codes = (array[kept] if len(array) > 1 else array for array in (self.year, self.periods.codes))
         labels = [label.only(kept) for label in self.labels]
         return replace(self, rows=self.rows[kept], year=year, periods=Periods(codes, self.periods.texts), labels=labels)
+
+    def only_columns(self, kept: np.ndarray) -> "Block":
+        year, codes = (array[:, kept] if array.shape[1] > 1 else array for array in (self.year, self.periods.codes))
+        names = list(compress(self.names, kept))
+        periods = Periods(codes, self.periods.texts)
+        return replace(self, columns=self.columns[kept], names=names, year=year, periods=periods)
 
 
 def body_rows(grid: Grid, header: int, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -93,12 +103,14 @@ def periods_down(
         cells = Label.of(header, grid.at(rows, column))
         periods = [parse_period(text, numbered) if text else "" for text in cells.texts]
         if numbered and None in periods:
-            times = read_times(grid.name, cells.texts)
+            times = read_times(grid.name, cells.texts, header)
             periods = [time.period if time else period for time, period in zip(times, periods, strict=True)]
         if numbered and None in periods:
             row = rows[np.argmax(cells.codes == periods.index(None))]
             text = shortened(grid.row(row)[column])
             raise grid.refusal(row, f"{text!r} in column {header!r} is not a month or a quarter. Correct it.")
+        if numbered == "Q":
+            periods = [in_quarters(period or "") for period in periods]
         if None not in periods and (numbered or len(set(periods) - {""}) > 2):
             found[column] = Periods.of([period or "" for period in periods], cells.codes)
     return found

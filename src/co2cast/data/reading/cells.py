@@ -1,6 +1,7 @@
 """One file's wanted cells as numbers, in a row for each region and year and a column for each slot."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,11 @@ from co2cast.data.reading.choosing import Wanted
 from co2cast.data.reading.grid import Kind
 from co2cast.data.reading.limits import check_size
 from co2cast.data.reading.numbers import read_numbers
+from co2cast.data.reading.outline import refuse_merging
 from co2cast.data.reading.periods import column_name
 from co2cast.data.reading.shapes import Observations, Slot
 from co2cast.data.reading.years import LAST_YEAR
-from co2cast.errors import UserError
+from co2cast.errors import UserError, listing
 
 YEARS = LAST_YEAR + 1  # a row's key is region * YEARS + year
 
@@ -25,6 +27,7 @@ class Cells:
     regions: list[str]
     keys: np.ndarray  # of the rows
     slots: list[Slot]  # of the columns
+    region: np.ndarray  # -1 for a region that is not wanted
     row: np.ndarray
     column: np.ndarray  # -1 for a series that is not wanted
     values: np.ndarray
@@ -38,7 +41,25 @@ class Cells:
             key, (series, period, _) = self.keys[rows[clash]], self.slots[columns[clash]]
             name, both = column_name(series, period), (values[clash], table[rows[clash], columns[clash]])
             raise self.conflict(key, name, *(self.describe(key, name, value) for value in both))
+        if any(slot.term.name for slot in self.slots):
+            self._refuse_repeated_terms(present & (self.values != 0))
         return table
+
+    @cached_property
+    def stated_zeros(self) -> dict[str, set[int]]:
+        """For each series, the rows of the table in which the file has NO or IE for it."""
+        block = self.file.block
+        is_stated = self.file.grid.zero[np.ix_(block.rows, block.columns)] & (self.values == 0)
+        rows, columns = self._places(is_stated)
+        stated: dict[str, set[int]] = {}
+        for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+            stated.setdefault(self.slots[column].series, set()).add(row)
+        return stated
+
+    @cached_property
+    def years_with_figures(self) -> set[int]:
+        """The years in which any wanted series is known, and is not zero."""
+        return set(np.unique(_at(self.file.block.year, np.nan_to_num(self.values) != 0)).tolist())
 
     def marked_missing(self) -> np.ndarray:
         """Where in the table the file says that a value is unknown, rather than saying nothing."""
@@ -57,6 +78,16 @@ class Cells:
         reported[_at(positions, cells), _at(self.column, cells)] = True
         return (~reported & reported.any(axis=0))[np.searchsorted(years, self.keys % YEARS)]
 
+    def given_just_before(self, years: int) -> np.ndarray:
+        """Where in the table a slot ends before the chosen years, and at most so many years before the file does."""
+        block = self.file.block
+        first, _ = self.file.options.years or (0, LAST_YEAR)
+        cells = block.has_value(self.file.grid) & (self.column >= 0) & (self.region >= 0)
+        last = np.zeros((len(self.regions), len(self.slots)), int)
+        np.maximum.at(last, (_at(self.region, cells), _at(self.column, cells)), _at(block.year, cells))
+        last = last[self.keys // YEARS]
+        return (last < first) & (block.year.max() - last <= years)
+
     def describe(self, key: int, name: str, value: float) -> str:
         """The cell that a value came from, or just the file if it was worked out."""
         columns = [position for position, slot in enumerate(self.slots) if column_name(*slot[:2]) == name]
@@ -71,6 +102,23 @@ class Cells:
             "Remove or rename one of them, or name the column that tells them apart with region_column= or "
             "label_columns=."
         )
+
+    def listed(self, rows: np.ndarray) -> str:
+        """These rows of the table. The latest years come first, since those are the ones that are looked for."""
+        keys = sorted(self.keys[rows], key=lambda key: -(key % YEARS))
+        return listing(f"{self.regions[key // YEARS]} {key % YEARS}" for key in keys)
+
+    def _refuse_repeated_terms(self, cells: np.ndarray) -> None:
+        """Two equal rows may be two things that both count, or one row pasted twice."""
+        rows, columns = self._places(cells)
+        places = pd.Series(rows * len(self.slots) + columns)
+        for repeated in places[places.duplicated()][:1]:
+            first, second = self.file.block.rows[np.nonzero(cells)[0][places == repeated][:2]]
+            raise self.file.grid.refusal(
+                second,
+                f"it repeats the labels and the value of row {first + 1}, so sum_over= cannot tell whether both count. "
+                "Remove one of them, or give them different labels.",
+            )
 
     def _places(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return _at(self.row, cells), _at(self.column, cells)
@@ -88,6 +136,8 @@ def read_cells(choice: Wanted, spellings: list[str], regions: list[str], as_list
     wanted = np.broadcast_to(in_scope & (column >= 0), (len(block.rows), len(block.columns)))
     values = read_numbers(file.grid, block.rows, block.columns, wanted, options.decimal, file.place)
     values[~wanted] = np.nan
+    if not block.years_run_down:
+        refuse_merging(file.grid, block, np.broadcast_to(file.region[:, 0], len(block.rows)), ~np.isnan(values))
 
     key = region * YEARS + block.year
     a_key_a_row = block.years_run_down and key.shape[1] == 1
@@ -103,7 +153,7 @@ def read_cells(choice: Wanted, spellings: list[str], regions: list[str], as_list
         keys = np.sort(pd.unique(keys))
         row = pd.Index(keys).get_indexer(key.ravel()).reshape(key.shape)
     check_table_size(file.grid.name, len(keys) * len(slots))
-    return Cells(file, regions, keys, slots, row, column, values)
+    return Cells(file, regions, keys, slots, region, row, column, values)
 
 
 def check_table_size(name: str, cells: int) -> None:

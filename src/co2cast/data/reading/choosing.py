@@ -1,11 +1,14 @@
 """Which series of each file are wanted, under what name, and whether by year or by period."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from co2cast.data.reading.periods import PERIODS, periods_like
+import numpy as np
+import pandas as pd
+
+from co2cast.data.reading.periods import MONTHS, PERIODS, in_quarters, periods_like
 from co2cast.data.reading.shapes import Observations, Slot
 from co2cast.data.reading.table import ReadOptions
 from co2cast.data.reading.vocabulary import matching
@@ -33,6 +36,7 @@ def wanted_in(files: list[Observations]) -> list[Wanted]:
     _require(choices, "series", lambda o: o.series, lambda c: {slot.series for slot in c.slots})
     _require(choices, "label column", lambda o: o.label_names, lambda c: c.file.label_headers)
     _require(choices, "monthly or quarterly series", lambda o: o.indicators, lambda c: c.periods, wildcards=True)
+    _require_periods_for_annual(choices)
     taken = {name for choice in choices for name in choice.yearly | choice.indicators}
     for choice in choices:
         _account_for_periods_left_out(choice, taken)
@@ -41,7 +45,7 @@ def wanted_in(files: list[Observations]) -> list[Wanted]:
 
 def _choice(file: Observations) -> Wanted:
     options = file.options
-    slots = _with_stored_periods(_renamed(file), options)
+    slots = _with_stored_periods(_with_quarters(file, _renamed(file)), options)
     # A file of several frequencies has a place for each series at each, mostly empty.
     with_values = {slot.series for slot, filled in zip(slots, file.filled, strict=True) if filled}
     is_mixed = any(slot.period for slot in file.slots)
@@ -76,6 +80,30 @@ def _renamed(file: Observations) -> list[Slot]:
     return [slot._replace(series=renamed.get(slot.series, slot.series)) for slot in file.slots]
 
 
+def _with_quarters(file: Observations, slots: list[Slot]) -> list[Slot]:
+    """A series with a value every third month, for a year or more, is quarterly. Its quarters are named by a month."""
+    months = defaultdict(set)
+    for slot, filled in zip(slots, file.filled, strict=True):
+        if filled and slot.period.startswith("M"):
+            months[slot.series].add(PERIODS[slot.period])
+    likely = {name for name, found in months.items() if len(found) == 4 and len({month % 3 for month in found}) == 1}
+    if not likely:
+        return slots
+
+    is_likely = np.array([slot.series in likely and slot.period.startswith("M") for slot in slots]) & file.filled
+    cells = file.block.has_value(file.grid) & is_likely[file.slot]
+    positions = np.broadcast_to(file.slot, cells.shape)[cells]
+    years = np.broadcast_to(file.block.year, cells.shape)[cells]
+    listed = pd.DataFrame(slots).iloc[positions]
+    times = listed["period"].map(PERIODS) + MONTHS * years
+    steps = times.groupby(listed["series"].to_numpy()).agg(lambda own: np.median(np.diff(np.unique(own))))
+    quarterly = set(steps.index[steps == 3])
+    return [
+        slot._replace(period=in_quarters(slot.period)) if is_month and slot.series in quarterly else slot
+        for slot, is_month in zip(slots, is_likely, strict=True)
+    ]
+
+
 def _with_stored_periods(slots: list[Slot], options: ReadOptions) -> list[Slot]:
     """A column called `coal M03` is a series like any other, until the options ask for coal's periods."""
     pattern = re.compile(rf"(.+)[ _]({'|'.join(PERIODS)})", re.IGNORECASE | re.DOTALL)
@@ -105,6 +133,15 @@ def _require(
         if not matching(name, valid, wildcards) and not (wildcards and name == "*"):  # all that there are may be none
             problem = unknown(kind, name, sorted(valid)) if valid else f"There is no {kind}, so none is {name!r}."
             raise UserError(f"{listing(file.grid.name for file, _ in concerned)}: {problem}")
+
+
+def _require_periods_for_annual(choices: list[Wanted]) -> None:
+    asked = [choice for choice in choices if choice.file.options.annual]
+    if asked and not any(choice.periods for choice in asked):
+        raise UserError(
+            f"{listing(choice.file.grid.name for choice in asked)}: found no months or quarters for annual= to make "
+            "years of. Leave that option out, or write the periods as 2024-03 or 2024-Q1."
+        )
 
 
 def _account_for_periods_left_out(choice: Wanted, taken: set[str]) -> None:

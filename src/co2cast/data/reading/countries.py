@@ -8,6 +8,8 @@ from functools import cache
 _LANGUAGES = ("sv", "de", "fr", "es")
 _FILLERS = {"the", "of", "and", "republic", "rep", "people", "peoples", "s", "sar", "rb", "pdr", "country"}
 _ABBREVIATIONS = {"st": "saint", "dem": "democratic", "dr": "democratic", "fed": "federated", "sts": "states"}
+# A footnote's number, or what the country takes in, as in `France (including Monaco)`.
+_REMARK = re.compile(r"(?<=[a-z])\d$|(?i:\((until|from|formerly) .*\)|[ (](including|includes|incl\.?) .*)")
 # What statistical publishers write, and ISO 3166 does not.
 _OTHER_NAMES = {
     "BES": ["Bonaire"],
@@ -50,8 +52,12 @@ _OTHER_NAMES = {
 
 def country_code(name: str) -> str | None:
     """Whole names only: `New Mexico` and `Asia (excl. China)` are no countries."""
-    footnotes_removed = re.sub(r"(?<=[a-z])\d$|\((until|from) .*\)", "", name[:200])
-    return _codes().get(_key(footnotes_removed))
+    return _codes().get(_key(_REMARK.sub("", name[:200])))
+
+
+def is_loose_name(name: str) -> bool:
+    """Whether only publishers' usage makes this a country's name. `Micronesia` is a part of Oceania too."""
+    return bool(_REMARK.search(name[:200])) or _key(name) in _other_keys()
 
 
 def country_name(code: str) -> str | None:
@@ -83,5 +89,9 @@ def _codes() -> dict[tuple[str, ...], str]:
         spellings += [(translate(name), code) for name, code in current]
     spellings += current  # later spellings win
     spellings += [(code, c.alpha_3) for c in pycountry.countries for code in (c.alpha_2, c.alpha_3)]
-    spellings += [(name, code) for code, others in _OTHER_NAMES.items() for name in others]
-    return {_key(name): code for name, code in spellings}
+    return {_key(name): code for name, code in spellings} | _other_keys()
+
+
+@cache
+def _other_keys() -> dict[tuple[str, ...], str]:
+    return {_key(name): code for code, names in _OTHER_NAMES.items() for name in names}

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,7 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "gb18030", "cp932", "cp949"),
 )
-_SEPARATORS = ",;\t|"
+_SEPARATORS = ",;\t| "
 _SAMPLE_CHARACTERS = 20_000
 _ROWS_AT_A_TIME = 500
 
@@ -31,14 +31,12 @@ def read_delimited(name: str, data: bytes, encoding: str | None) -> Grid:
         raise UserError(f"{name} is not a table in a known format. Save it as CSV, Excel or Parquet.")
     text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     try:
-        start = 0 if text.read(1) != "\ufeff" else text.tell()  # some codecs leave a byte order mark in
-        text.seek(start)
-        sample = re.sub(r"\r\n?", "\n", text.read(_SAMPLE_CHARACTERS)).replace("\0", "")
+        sample = re.sub(r"\r\n?", "\n", _cleaned(text.read(_SAMPLE_CHARACTERS)))
         _refuse_other_text(name, sample.strip())
-        separator = _separator(sample)
+        separator = _separator(name, sample)
         check_size(name, data.count(separator.encode()) + data.count(b"\n"), "cells")
-        text.seek(start)
-        reader = csv.reader((line.replace("\0", "") for line in text), delimiter=separator, skipinitialspace=True)
+        text.seek(0)
+        reader = csv.reader(map(_cleaned, text), delimiter=separator, skipinitialspace=True)
         batches = iter(lambda: list(islice(reader, _ROWS_AT_A_TIME)), [])
         rows = pa.concat_arrays([pa.array(batch, pa.large_list(pa.large_string())) for batch in batches])
     except UnicodeError as error:
@@ -56,6 +54,11 @@ def read_delimited(name: str, data: bytes, encoding: str | None) -> Grid:
     return grid
 
 
+def _cleaned(text: str) -> str:
+    """Without NULs and byte-order marks. Files that were joined end to end have a mark at each seam."""
+    return text.replace("\0", "").replace("\ufeff", "")
+
+
 def _refuse_other_text(name: str, sample: str) -> None:
     if not sample:
         raise UserError(f"{name} is empty. Download or export it again.")
@@ -65,24 +68,20 @@ def _refuse_other_text(name: str, sample: str) -> None:
         raise UserError(f"{name} is JSON, not a table. Download it as CSV, Excel or Parquet.")
 
 
-def _separator(sample: str) -> str:
-    if declared := re.match(r'"?sep=([^"\n])"?\n', sample):
-        return declared[1]
-    if sample.startswith("region,year"):
+def _separator(name: str, sample: str) -> str:
+    if sample.startswith("region,year"):  # co2cast's own tables are never left to a guess
         return ","
-    lines = sample.split("\n")[: -1 if len(sample) > _SAMPLE_CHARACTERS // 2 else None] or [sample]
-    lines = list(filter(str.strip, lines))
-    if 2 * sum("\t" in line.strip() for line in lines) > len(lines):
-        return "\t"  # never part of a cell, whereas commas may outnumber tabs, as in `A,GHG,SE<tab>1`
-    whole_lines = "\n".join(lines[:: len(lines) // 40 + 1])
-    unquoted = re.sub(r'"[^"\n]*"', "", whole_lines)
-    present = [separator for separator in _SEPARATORS if separator in unquoted]
-    if len(present) < 2:
-        return present[0] if present else " "
     import clevercsv
 
-    dialect = clevercsv.Detector().detect(whole_lines, delimiters=present)
-    return dialect.delimiter if dialect and dialect.delimiter else max(present, key=unquoted.count)
+    # Prose would mislead the library, so it sees only the lines with figures, and the header above them.
+    lines = sample.splitlines(keepends=True)
+    rows = [line for line, following in pairwise([*lines, ""]) if re.search(r"\d", line + following)]
+    # Eurostat's `A,GHG,SE<tab>1` is a sound table by either separator, and the library would take the comma.
+    has_tabs = 2 * sum("\t" in row.strip() for row in rows) > len(rows)
+    dialect = clevercsv.Detector().detect("".join(rows), delimiters="\t" if has_tabs else _SEPARATORS)
+    if dialect is None:
+        raise UserError(f"{name}: cannot tell what separates its columns. Save it as Excel, or as CSV with commas.")
+    return dialect.delimiter or ","  # a single column has no separator
 
 
 def _padded(name: str, rows: pa.LargeListArray, separator: str) -> Grid:

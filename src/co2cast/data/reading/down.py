@@ -1,9 +1,12 @@
 """Tables with a column of years: a column per series or region, or one value per row."""
 
 import re
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
+from co2cast.data.reading import spelling
 from co2cast.data.reading.block import (
     Block,
     Periods,
@@ -20,31 +23,54 @@ from co2cast.data.reading.labels import Label, combinations, read_labels
 from co2cast.data.reading.table import ReadOptions
 from co2cast.data.reading.times import read_times, split_periods
 from co2cast.data.reading.vocabulary import Header, named, names_time
-from co2cast.data.reading.years import FIRST_YEAR, LAST_YEAR, SPLIT_YEAR, parse_year
-from co2cast.errors import UserError
+from co2cast.data.reading.years import (
+    FIRST_YEAR,
+    LAST_YEAR,
+    Time,
+    YearKind,
+    parse_year,
+    parse_year_and_period,
+    year_kind,
+)
 
 _SUMMARY = re.compile(r"(?i)\b(totals?|totalt|sum|summa|average|mean|change|growth|base year)\b")
 
 
+class _Dated(NamedTuple):
+    """The rows that have a time, and what it is."""
+
+    rows: np.ndarray
+    years: np.ndarray
+    kind: YearKind | None
+    periods: Periods
+    notes: list[str]
+
+
 def years_down(grid: Grid, header: int, year_column: int, options: ReadOptions) -> Block:
     headers = grid.row(header)
-    grid.notes.append(f"Years run down column {headers[year_column] or year_column + 1!r}.")
     body, _ = body_rows(grid, header, list(range(grid.width)))
-    rows, years, periods = _dated_rows(grid, body, year_column, headers[year_column])
+    dated = _dated_rows(grid, body, year_column, headers[year_column])
+    rows = dated.rows
+    is_tidy = _is_tidy(grid, headers, rows, dated.years, options)
+    if not is_tidy and not any(dated.periods.texts) and not named(headers, options.year_column):
+        year_column, dated = _finer_times(grid, headers, year_column, dated)
+    grid.notes.append(f"Years run down column {headers[year_column] or year_column + 1!r}.")
+    grid.notes += dated.notes
+    periods = dated.periods
     below = [row for row in body[body < rows[0]][:2] if grid.filled[row, 1:].any()]
     others = [column for column in range(grid.width) if column != year_column]
 
-    if is_tidy := _is_tidy(grid, headers, rows, years, options):
-        labels, columns = ([0], [column for column in others[1:] if headers[column] or grid.filled[rows, column].any()])
+    if is_tidy:
+        labels = [0]
+        columns = [column for column in others[1:] if headers[column] or grid.filled[rows, column].any()]
     else:
-        beside = _periods_beside(grid, rows, headers, others, years, options)
-        if beside and SPLIT_YEAR.fullmatch(split := grid.row(rows[0])[year_column]) and not any(periods.texts):
-            raise UserError(f"{grid.name} has periods of split years, such as {split!r}. Give their calendar years.")
+        beside = periods_down(grid, rows, headers, others, options)
         periods = finest([periods, *beside.values()])
         others = [column for column in others if column not in beside]
         has_value_column = any(Header.VALUE.fits(header) for header in headers)
         labels = label_columns(grid, rows, headers, others, options, has_value_column)
         columns = _value_columns(grid, rows, headers, [column for column in others if column not in labels], below)
+        columns = _with_notation_keys(grid, rows, headers, labels, columns)
 
     header_rows, names = [header], [headers[column] for column in columns]
     if len(set(names) - {""}) < len(names):
@@ -63,15 +89,24 @@ def years_down(grid: Grid, header: int, year_column: int, options: ReadOptions) 
         parts = split_periods(names)
         names, periods = [name for name, _ in parts], Periods.of([period for _, period in parts])
     return Block(
-        rows, np.array(columns, int), names, years[:, None], periods, True, label_list, headers, header_rows[0]
+        rows=rows,
+        columns=np.array(columns, int),
+        names=names,
+        year=dated.years[:, None],
+        year_kind=dated.kind,
+        periods=periods,
+        years_run_down=True,
+        labels=label_list,
+        headers=headers,
+        first_header_row=header_rows[0],
     )
 
 
-def _dated_rows(grid: Grid, body: np.ndarray, column: int, header: str) -> tuple[np.ndarray, np.ndarray, Periods]:
+def _dated_rows(grid: Grid, body: np.ndarray, column: int, header: str) -> _Dated:
     """The rows that have a year, and their years and periods. Others may be notes or totals, but not lost data."""
     with_numbers = body[grid.numeric[body].any(axis=1) | grid.filled[body, column]]
     cells = Label.of(header, grid.at(with_numbers, column)).filled_down()
-    times = read_times(grid.name, cells.texts)
+    times = read_times(grid.name, cells.texts, header)
     years = np.array([time.year if time else 0 for time in times])[cells.codes]
     dated = with_numbers[years > 0]
     if not len(dated):
@@ -92,12 +127,15 @@ def _dated_rows(grid: Grid, body: np.ndarray, column: int, header: str) -> tuple
                 f"{shortened(cell)!r} in column {header or column + 1!r} is not a year from {FIRST_YEAR} to "
                 f"{LAST_YEAR}. Correct it, or remove the row.",
             )
-    for text, time in zip(cells.texts, times, strict=True):
-        if time and text != str(time.year):
-            grid.notes.append(f"Read times such as {text!r} as {' '.join(map(str, time)).strip()}.")
-            break
+    written = {text: time for text, time in zip(cells.texts, times, strict=True) if time}
+    respelt = (
+        f"Read times such as {text!r} as {f'{time.year} {time.period}'.strip()}."
+        for text, time in written.items()
+        if text != str(time.year)
+    )
     periods = Periods.of([time.period if time else "" for time in times], cells.codes[years > 0])
-    return dated, years[years > 0], periods
+    kind = None if any(periods.texts) else year_kind(written, header)
+    return _Dated(dated, years[years > 0], kind, periods, list(islice(respelt, 1)))
 
 
 def _is_tidy(grid: Grid, headers: list[str], rows: np.ndarray, years: np.ndarray, options: ReadOptions) -> bool:
@@ -112,20 +150,45 @@ def _is_tidy(grid: Grid, headers: list[str], rows: np.ndarray, years: np.ndarray
     return not (options.indicators or options.annual or repeats_years)
 
 
-def _periods_beside(
-    grid: Grid, rows: np.ndarray, headers: list[str], columns: list[int], years: np.ndarray, options: ReadOptions
-) -> dict[int, Periods]:
-    """Columns that say where in its year a row lies: a month, a quarter, or a date within it."""
-    found = periods_down(grid, rows, headers, columns, options)
-    if found or named(headers, options.year_column):
-        return found
-    for column in (column for column in columns if Header.YEAR.fits(headers[column])):
-        cells = Label.of(headers[column], grid.at(rows, column))
-        own_years = np.array([parse_year(text) or parse_year(text[:4]) or 0 for text in cells.texts])
-        if (own_years[cells.codes] == years).all():
-            periods = [time.period if time else "" for time in read_times(grid.name, cells.texts)]
-            found |= {column: Periods.of(periods, cells.codes)} if any(periods) else {}
-    return found
+def _finer_times(grid: Grid, headers: list[str], year_column: int, yearly: _Dated) -> tuple[int, _Dated]:
+    """A column such as `2022-01` beside the years takes their place, since they may be fiscal years."""
+    columns = [column for column, header in enumerate(headers) if Header.SHORTER_PERIOD.fits(header)]
+    columns = columns or [column for column, header in enumerate(headers) if Header.YEAR.fits(header)]
+    for column in (column for column in columns if column != year_column):
+        cells = Label.of(headers[column], grid.at(yearly.rows, column))
+        own_years = [parse_year(text) or (parse_year_and_period(text) or Time(0)).year for text in cells.texts]
+        apart = abs(np.array(own_years)[cells.codes] - yearly.years)
+        # A date of publication is in a later year, nearly always.
+        if apart.max() <= 1 and (apart == 0).mean() > 0.2:
+            finer = _dated_rows(grid, yearly.rows, column, headers[column])
+            if any(finer.periods.texts):
+                return column, finer
+    return year_column, yearly
+
+
+def _with_notation_keys(
+    grid: Grid, rows: np.ndarray, headers: list[str], labels: list[int], columns: list[int]
+) -> list[int]:
+    """Beside a lone column of numbers, another may say why one is absent, as NO does. Its keys go in their place.
+
+    Returns the columns that hold values.
+    """
+    with_numbers = [column for column in columns if grid.numeric[rows, column].any()]
+    if len(with_numbers) != 1 or not labels:
+        return columns
+    [values] = with_numbers
+    is_blank = ~grid.filled[rows, values]
+    remarks = [column for column in labels if Header.REMARK.fits(headers[column])]
+    in_blanks = [
+        column for column in columns if grid.zero[rows, column].any() and is_blank[grid.filled[rows, column]].all()
+    ]
+    for column in remarks + in_blanks:
+        says_zero = grid.zero[rows, column]
+        # A flag that has NO beside a number other than 0 is an answer to some question.
+        if spelling.matches(grid.at(rows[says_zero & ~is_blank], values), "[0.,]+").all():
+            is_key = says_zero | (is_blank & (grid.kinds[rows, column] == Kind.MARK))
+            grid.copy_cells(rows[is_key], column, values)
+    return [column for column in columns if column not in in_blanks]
 
 
 def _value_columns(grid: Grid, rows: np.ndarray, headers: list[str], columns: list[int], below: list[int]) -> list[int]:

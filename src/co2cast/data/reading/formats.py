@@ -23,6 +23,7 @@ Sheets = dict[str, Callable[[], Grid]]
 _GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".tab", ".dat", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
+_ABOUT_THE_DATA = re.compile(r"(?i)metadata|^(structure|struktur)$")
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 
@@ -71,7 +72,7 @@ def _archive_sheets(name: str, data: bytes, encoding: str | None) -> Sheets:
         with _unless_damaged(name, "zip file"), archive.open(member) as file:
             return file.read(member.file_size)
 
-    for member in sorted(archive.infolist(), key=lambda m: ("metadata" in m.filename.lower(), -m.file_size)):
+    for member in sorted(archive.infolist(), key=lambda m: (bool(_ABOUT_THE_DATA.search(m.filename)), -m.file_size)):
         path = PurePosixPath(member.filename)
         if path.suffix.lower() in _DATA_SUFFIXES and not path.name.startswith("."):
             for sheet, grid in _document_sheets(f"{name}/{path}", load(member), encoding).items():
@@ -111,8 +112,11 @@ def _workbook_sheets(name: str, data: bytes) -> Sheets:
         stored = np.array([isinstance(cell, float) for cell in cells], bool)
         return Grid(name, texts, last_column + 1, sheet=title, stored=stored)
 
-    visible_first = sorted(workbook.sheets_metadata, key=lambda s: s.visible != SheetVisibleEnum.Visible)
-    return {sheet.name: partial(load, sheet.name) for sheet in visible_first}
+    likeliest_first = sorted(
+        workbook.sheets_metadata,
+        key=lambda sheet: (sheet.visible != SheetVisibleEnum.Visible, bool(_ABOUT_THE_DATA.search(sheet.name))),
+    )
+    return {sheet.name: partial(load, sheet.name) for sheet in likeliest_first}
 
 
 def _as_text(cell: object) -> str:

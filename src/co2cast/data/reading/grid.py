@@ -12,6 +12,8 @@ from co2cast.data.reading import spelling
 from co2cast.data.spreadsheet import unguarded
 from co2cast.errors import UserError, listing
 
+_INVISIBLE = "\ufeff\u200b"  # the byte-order mark, which joined files have on any row, and the zero-width space
+
 
 class Kind(IntEnum):
     EMPTY = 0
@@ -38,7 +40,7 @@ class Grid:
     ) -> None:
         self.file, self.sheet, self.separator = file, sheet, separator
         self.name = f"{file}, sheet {sheet!r}" if sheet else file
-        self.cells = _unguarded(pc.utf8_trim_whitespace(cells))  # row after row
+        self.cells = _unguarded(pc.utf8_trim_whitespace(pc.utf8_trim(cells, _INVISIBLE)))  # row after row
         self.height, self.width = len(cells) // width, width
         self.lengths = lengths  # fields on each line of delimited text
         self.kinds = _kinds(self.cells, stored).reshape(self.height, width)
@@ -58,6 +60,16 @@ class Grid:
 
     def at(self, rows: np.ndarray, columns: np.ndarray | int) -> pa.Array:
         return self.cells.take(rows * self.width + columns)
+
+    def copy_cells(self, rows: np.ndarray, source: int, target: int) -> None:
+        """In these rows, which are in order, the target column takes the source column's cells."""
+        if not len(rows):
+            return
+        is_target = np.zeros((self.height, self.width), bool)
+        is_target[rows, target] = True
+        for facts in (self.zero, self.kinds, self.filled, self.numeric):
+            facts[rows, target] = facts[rows, source]
+        self.cells = pc.replace_with_mask(self.cells, pa.array(is_target.ravel()), self.at(rows, source))
 
     def line(self, row: int) -> str:
         return " ".join(" ".join(self.row(row)).split())

@@ -9,6 +9,8 @@ from co2cast.data.reading.grid import Grid
 
 JOINER = " - "
 _LONGEST_TITLE = 100
+# Eurostat's code in brackets is left out: it differs from one download to the next.
+_DATASET = re.compile(r"(?i)(data ?set|datensatz|ensemble de données) ?: ?(?P<name>.+?)( \[\S+\])?")
 
 
 def stacked_names(grid: Grid, rows: list[int], columns: list[int]) -> list[str]:
@@ -29,8 +31,11 @@ def row_above(grid: Grid, header: int, columns: list[int]) -> list[int]:
 
 
 def topic(grid: Grid, header: int) -> str:
-    """The table's title, else its sheet's name, else its file's."""
-    for row in np.flatnonzero(grid.filled[:header].any(axis=1))[:1]:
+    """The name on a `Dataset:` line, else the table's title, else its sheet's name, else its file's."""
+    above = np.flatnonzero(grid.filled[:header].any(axis=1)).tolist()
+    for stated in filter(None, (_DATASET.fullmatch(grid.line(row)) for row in above)):
+        return stated["name"]
+    for row in above[:1]:
         title = next(filter(None, grid.row(row)))
         alone = grid.filled[row].sum() == 1 or (grid.sheet and grid.filled[row].sum() == 2)
         if alone and len(title) <= _LONGEST_TITLE and not re.match(r"sep=|```|.*:$", title):

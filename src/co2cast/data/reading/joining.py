@@ -7,6 +7,7 @@ import pandas as pd
 
 from co2cast.data.reading.cells import YEARS, Cells, check_table_size, differ, read_cells
 from co2cast.data.reading.choosing import Wanted, wanted_in
+from co2cast.data.reading.countries import country_code
 from co2cast.data.reading.regions import RegionIndex, find_aggregates
 from co2cast.data.reading.shapes import Observations
 from co2cast.data.reading.table import ReadOptions, Table
@@ -34,14 +35,42 @@ def join(files: list[Observations], options: ReadOptions) -> Table:
         for choice, names in zip(choices, spellings, strict=True)
     ]
     frame = _joined(parts, choices, regions)
+    if not options.as_listed:
+        _require_values(frame, files)
     notes = [f"{file.grid.name}: {note}" if len(files) > 1 else note for file in files for note in file.grid.notes]
     if len(files) == 1 and (files[0].grid.sheet or ".zip/" in files[0].grid.name):
         notes.insert(0, f"Read {files[0].grid.name}.")
     kept = set(frame["region"].unique())
     if empty := [region for region in regions if region not in kept]:
         notes.append(f"Left out regions with no values: {listing(empty)}.")
-    aggregates = [region for region in find_aggregates(all_regions) if region in kept]
-    return Table(frame, aggregates, notes, has_regions, files[0].region_column, indicators)
+    groups = set(find_aggregates(all_regions))
+    for file, names in zip(files, spellings, strict=True):
+        groups |= {new for old, new in zip(file.regions, names, strict=True) if old in file.groups}
+    aggregates = [region for region in all_regions if region in groups and region in kept]
+    return Table(frame, aggregates, notes, has_regions, files[0].region_column, indicators, _stated_zeros(parts, frame))
+
+
+def _require_values(frame: pd.DataFrame, files: list[Observations]) -> None:
+    """A file of nothing but regions and years is a list of rows. From any other, some value must be left."""
+    if not any(file.filled.any() for file in files) or frame.iloc[:, 2:].notna().any(axis=None):
+        return
+    reasons = [
+        note for file in files for note in file.grid.notes if note.startswith(("Left out the y", "Left out sums"))
+    ]
+    cause = " ".join(reasons) or "The chosen series are empty in the chosen regions and years."
+    raise UserError(f"{listing(file.grid.name for file in files)}: no value would be left. {cause} Change the options.")
+
+
+def _stated_zeros(parts: list[Cells], frame: pd.DataFrame) -> frozenset[tuple[str, str, int]]:
+    """The yearly cells that are 0 because the file has NO or IE for them, or among the terms that make them up."""
+    stated = set()
+    for part in (part for part in parts if part.stated_zeros):
+        table_keys = pd.Index(part.regions).get_indexer(pd.Index(frame["region"])) * YEARS + frame["year"].to_numpy()
+        for series in (series for series in part.stated_zeros if series in frame):
+            keys = part.keys[list(part.stated_zeros[series])]
+            zero_keys = keys[np.isin(keys, table_keys[frame[series].to_numpy() == 0])]
+            stated |= {(part.regions[key // YEARS], series, key % YEARS) for key in zero_keys.tolist()}
+    return frozenset(stated)
 
 
 def _common_spellings(files: list[Observations]) -> list[list[str]]:
@@ -50,7 +79,9 @@ def _common_spellings(files: list[Observations]) -> list[list[str]]:
     spellings = []
     for file in files:
         index = RegionIndex(list(known))
-        usual = [file.countries.get(name, name) for name in file.regions]
+        # A group of countries must not be joined to the country whose name it has.
+        namesakes = {name: f"{name} ({kind})" for name, kind in file.groups.items() if files[1:] and country_code(name)}
+        usual = [namesakes.get(name) or file.countries.get(name, name) for name in file.regions]
         matches = [index.find(name) or name for name in usual]
         # Two regions of one file stay apart, even if both name the same country.
         claims = Counter(matches)

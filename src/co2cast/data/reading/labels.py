@@ -13,10 +13,12 @@ import pyarrow as pa
 from co2cast.data.reading.grid import Grid
 from co2cast.data.reading.headers import JOINER
 from co2cast.data.reading.regions import folded, mostly_countries
-from co2cast.data.reading.vocabulary import Header, named
+from co2cast.data.reading.vocabulary import Header, named, words
 
 # Inventories call the gas an `entity`, as others call the country.
 _GAS = re.compile(r"(?i)(CO2|CH4|N2O|SF6|NF3|[HP]FCS|FGASES|KYOTOGHG)( \(.*\))?$")
+_COUNTRY_TYPES = ("country", "country area", "country or area", "country territory")
+_GROUP_TYPE = re.compile(r"(?i)world|region|continent|group|aggregat|income|other")
 
 
 @dataclass(eq=False)
@@ -128,6 +130,24 @@ def region_label(labels: list[Label], region_column: str | None) -> Label | None
         key=lambda label: (label.is_code, label.is_numeric, -len(label.texts)),
         default=None,
     )
+
+
+def region_types(labels: list[Label], region: Label) -> Label | None:
+    """The column that says which regions are countries, and what the others are."""
+    for label in (label for label in labels if label is not region):
+        is_country = np.array([words(text) in _COUNTRY_TYPES for text in label.texts])[label.codes]
+        countries = np.unique(region.codes[is_country])
+        # A column such as `Scope` names series: every country has rows of each kind.
+        if len(countries) and np.isin(countries, region.codes[~is_country]).mean() < 0.5:
+            return label
+    return None
+
+
+def groups_by_type(types: Label, region: Label) -> dict[str, str]:
+    """The regions that their type shows to be groups of countries, each with that type."""
+    pairs = np.unique(np.column_stack([region.codes, types.codes]), axis=0)
+    typed = [(region.texts[place], types.texts[kind]) for place, kind in pairs]
+    return {name: kind for name, kind in typed if _GROUP_TYPE.search(kind)}
 
 
 _SERIES_WORDS = (Header.MEASURE, Header.BREAKDOWN, Header.UNIT)

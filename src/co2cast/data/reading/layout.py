@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -61,7 +62,8 @@ def _run_of_years(grid: Grid, head: dict[int, list[str]]) -> Layout | None:
         steps = np.diff(years)
         regular = len(steps) > 0 and years[0] >= _EARLIEST_GUESS and np.isin(steps, (1, 5, 10)).mean() >= 0.8
         periods = all(not grid.numeric[row, column] or re.fullmatch(r"\d{6,}", head[row][column]) for row in timed)
-        first = next((row for row in timed if grid.numeric[row].sum() > grid.numeric[row, column]), None)
+        with_values = (row for row in timed if set(compress(head[row], grid.numeric[row])) - {head[row][column]})
+        first = next(with_values, None)
         if first is None or not (regular or periods):
             continue
         width = grid.filled[first].sum()
@@ -85,6 +87,15 @@ def _row_of_years(grid: Grid, head: dict[int, list[str]], at_least: int) -> Layo
         if at_least == 1 and (texts or grid.filled[row].sum() < 2 or row + 1 not in head):
             continue
         follows_data = grid.numeric[:row, columns].sum() > len(columns)
-        if (numbers or (below == Kind.MARK).any()) and not follows_data:
+        has_values = numbers or (below == Kind.MARK).any()
+        if has_values and not follows_data and not _lists_years(cells, head.get(row + 1), columns):
             return Layout(grid, row, None)
     return None
+
+
+def _lists_years(cells: list[str], next_cells: list[str] | None, columns: list[int]) -> bool:
+    """Whether the next row just counts on, as on a sheet that describes a table's dimensions."""
+    if next_cells is None:
+        return False
+    pairs = [(parse_year(cells[column]), parse_year(next_cells[column])) for column in columns]
+    return len(set(pairs)) == 1 and all(year and below and abs(year - below) == 1 for year, below in pairs)

@@ -17,6 +17,15 @@ def periods_like(period: str) -> list[str]:
     return [other for other in PERIODS if other[0] == period[0]]
 
 
+def quarter_of(month: int) -> str:
+    return f"Q{(month + 2) // 3}"
+
+
+def in_quarters(period: str) -> str:
+    """The quarter that a period lies in. A blank period, the whole year, stays blank."""
+    return quarter_of(PERIODS[period]) if period else ""
+
+
 def column_name(series: str, period: str) -> str:
     """A blank period is the whole year."""
     return f"{series} {period}" if period else series

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from co2cast.data.reading.countries import country_code, country_name
+from co2cast.data.reading.countries import country_code, country_name, is_loose_name
 
 _TOTAL = re.compile(
     r"^(grand |sub ?)?totals?\b|\btotalt?$|^(sum|summa|all|world|global|riket|hela riket|"
@@ -18,7 +18,7 @@ _GROUP = re.compile(
     r"annex|income|countries|"
     r"economies|small (island developing )?states|dividend|fragile|not classified|international|bunkers?|"
     r"aviation|shipping|other|rest of|excl|excluding|gcp|ei|eia|ember|shift|statistical difference|"
-    r"hemisphere|(?<=\()region)\b"
+    r"hemisphere|regions|developed|developing|(?<=\()(sub)?region)\b"
 )
 
 
@@ -43,7 +43,8 @@ class RegionIndex:
         if (spelling := self.by_spelling(name)) is not None or not self._exact:
             return spelling
         if self._countries is None:
-            self._countries = {_identity(region): region for region in reversed(self._exact)}
+            likeliest_first = sorted(self._exact, key=is_loose_name)
+            self._countries = {_identity(region): region for region in reversed(likeliest_first)}
         return self._countries.get(identity) if (identity := _identity(name)) else None
 
 

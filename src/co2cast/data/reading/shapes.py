@@ -10,6 +10,7 @@ import pandas as pd
 from co2cast.data.reading.across import years_across
 from co2cast.data.reading.block import Block
 from co2cast.data.reading.down import years_down
+from co2cast.data.reading.fiscal import with_calendar_years
 from co2cast.data.reading.grid import Grid
 from co2cast.data.reading.headers import JOINER, topic
 from co2cast.data.reading.labels import (
@@ -18,8 +19,10 @@ from co2cast.data.reading.labels import (
     combinations,
     describing_labels,
     follows_from,
+    groups_by_type,
     naming_labels,
     region_label,
+    region_types,
     series_names,
 )
 from co2cast.data.reading.layout import Layout
@@ -27,8 +30,9 @@ from co2cast.data.reading.limits import check_size
 from co2cast.data.reading.outline import with_headings
 from co2cast.data.reading.regions import mostly_countries, names_by_code
 from co2cast.data.reading.table import ReadOptions
+from co2cast.data.reading.terms import Term, check_gases, unlike_units
 from co2cast.data.reading.vocabulary import Header, matching, named, words
-from co2cast.errors import UserError, listing, unknown
+from co2cast.errors import UserError, unknown
 
 
 class Slot(NamedTuple):
@@ -36,7 +40,7 @@ class Slot(NamedTuple):
 
     series: str
     period: str  # blank for the whole year
-    term: str  # its label in the columns that are summed over, if any
+    term: Term  # its name is blank unless series are added up
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Observations:
     region: np.ndarray
     regions: list[str]  # empty for a file without regions
     countries: dict[str, str]  # the usual name of a region that only its code identifies
+    groups: dict[str, str]  # the regions that the file calls groups of countries, each with its word for them
     slot: np.ndarray
     slots: list[Slot]
     region_column: str
@@ -77,19 +82,27 @@ def observe(layout: Layout, options: ReadOptions) -> Observations:
     else:
         block = years_down(grid, layout.header, layout.year_column, options)
     grid.leave_out_rows("lines above the header", range(block.first_header_row))
+    block = with_calendar_years(grid, block)
 
     naming = _called(block.labels, *options.label_columns)
     label = region_label([label for label in block.labels if label not in naming], options.region_column)
-    block = with_headings(grid, block, label)
     if label and label in _called(block.labels, *options.sum_over):
         raise UserError(f"{grid.name}: column {label.header!r} holds the regions, which sum_over= does not add up.")
-    if options.where:
+    types = region_types([other for other in block.labels if other not in naming], label) if label else None
+    groups = groups_by_type(types, label) if types and label else {}
+    selected = _rows_where(grid, block, options)
+    units = [other for other in block.labels if other.says(Header.UNIT)]
+    for summed in _called(block.labels, *options.sum_over):
+        chosen_units = [text for unit in units for text in unit.only(selected).texts]
+        check_gases(grid, summed.only(selected).texts, chosen_units, [text for unit in units for text in unit.texts])
+    block = with_headings(grid, block, label, selected)
+    if not selected.all():
         position = block.labels.index(label) if label else None
-        block = block.only(_rows_where(grid, block, options))
+        block = block.only(selected)
         label = None if position is None else block.labels[position]
 
     names, countries = block.names, {}
-    labels = [other for other in block.labels if other is not label]
+    labels = [other for other in block.labels if other is not label and not (types and other.header == types.header)]
     if label:
         _refuse_blank_region(grid, block, label)
         region, regions, countries = label.codes[:, None], label.texts, _countries(label, labels)
@@ -103,7 +116,8 @@ def observe(layout: Layout, options: ReadOptions) -> Observations:
 
     rows_region = label.codes if label else np.zeros(len(block.rows), int)
     slot, slots = _slots(grid, block, labels, rows_region, names, topic(grid, layout.header), options)
-    return Observations(grid, block, options, region, regions, countries, slot, slots, label.header if label else "")
+    region_column = label.header if label else ""
+    return Observations(grid, block, options, region, regions, countries, groups, slot, slots, region_column)
 
 
 def _called(labels: list[Label], *names: str) -> list[Label]:
@@ -165,7 +179,7 @@ def _slots(
     grid.leave_out_columns("text columns", [label.header for label in labels if label not in used + summed])
 
     row_codes, row_names = series_names(used, len(block.rows), "" if lone is None else lone or title)
-    term_codes, terms = series_names(summed, len(block.rows), "(blank)" if summed else "")
+    term_codes, terms = _terms(labels, summed, used, len(block.rows))
     if summed:
         _refuse_unlike_units(grid, used, row_codes, term_codes)
     check_size(grid.name, len(row_names) * len(columns), "cells")
@@ -191,6 +205,16 @@ def _slots(
     return codes.reshape(combined.shape), slots
 
 
+def _terms(labels: list[Label], summed: list[Label], used: list[Label], rows: int) -> tuple[np.ndarray, list[Term]]:
+    """A code for each row, and each code's term. The codes or names beside the summed labels say more about it."""
+    others = [label for label in labels if label not in summed + used and not label.says(Header.REMARK)]
+    telling = summed + [label for label in others if any(are_twins(label, term) for term in summed)]
+    codes, names = series_names(summed, rows, "(blank)" if summed else "")
+    first_rows = np.unique(codes, return_index=True)[1]
+    texts = [tuple(label.texts[label.codes[row]] for label in telling) for row in first_rows]
+    return codes, list(map(Term, names, texts))
+
+
 def _name_labels(
     block: Block, labels: list[Label], summed: list[Label], region: np.ndarray, nameless: bool, options: ReadOptions
 ) -> list[Label]:
@@ -212,8 +236,4 @@ def _refuse_unlike_units(grid: Grid, used: list[Label], series: np.ndarray, term
     rows = pd.DataFrame({"subject": subject, "series": series, "term": term})
     in_any_unit, in_own_unit = (rows.groupby(key)["term"].transform("nunique") for key in ("subject", "series"))
     for lacking in subject[in_own_unit < in_any_unit][:1]:
-        texts = [text for unit in units for text in unit.only(subject == lacking).texts]
-        raise UserError(
-            f"{grid.name}: sum_over= cannot add terms in unlike units ({listing(texts)}). "
-            "Keep the rows of one unit with where=."
-        )
+        raise unlike_units(grid.name, [text for unit in units for text in unit.only(subject == lacking).texts])

@@ -73,3 +73,4 @@ class Table:
     has_regions: bool
     region_column: str = ""  # its header in the first file, if it had one
     indicators: list[str] = field(default_factory=list)  # the series that have a column for each month or quarter
+    stated_zeros: frozenset[tuple[str, str, int]] = frozenset()  # region, series and year of the cells marked NO or IE

@@ -18,12 +18,12 @@ _PLACE = (
 
 class Header(Enum):
     YEAR = (
-        "(calendar |fiscal |financial |reporting |inventory |ref |reference )?years?|yr|time|time period|"
+        "(calendar |fiscal |financial |reporting |inventory |ref |reference )?years?|yr|fy|time|time period|"
         "period|date|ref date|yyyymm|year month|datum|"
         "år|året|årtal|tid|jahr|zeit|année|annee|año|ano|anno|jaar|vuosi|rok|год|年|年份"
     )
     MONTH = "(month|mo|månad|monat|mois)( name| number| no| code)?|months"
-    QUARTER = "(quarter|qtr|kvartal|quartal|trimestre)( name| number| no| code)?|quarters"
+    QUARTER = "(quarter|qtr|kvartal|quartal|trimestre)( name| number| no| code| ending| ended)?|quarters"
     SHORTER_PERIOD = f"{MONTH}|{QUARTER}"
     DAY_OR_WEEK = "day|week|dag|vecka|tag|woche|jour|semaine"
     REGION = f"({_PLACE})( names?| labels?)?"
@@ -38,7 +38,9 @@ class Header(Enum):
         r".* flag .*|(.* )?(flags?|status|notes?|footnotes?|comments?|remarks?)( description| codes?)?|last updated?|"
         "dataflow|structure( id| name)?|action|freq|frequency( of observation)?|time frequency|decimals|"
         "time format|base per|base period|domain|data source|vector|coordinate|dguid|symbol|terminated|"
-        "(column|sort) order"
+        "(column|sort) order|(.* )?notations?( keys?)?|nk|"
+        "(?!ref date$|.* to date$).+ date|date .+|"
+        "published|submitted|updated"
     )
 
     def fits(self, header: str) -> bool:
