@@ -39,7 +39,7 @@ class Header(Enum):
         "dataflow|structure( id| name)?|action|freq|frequency( of observation)?|time frequency|decimals|"
         "time format|base per|base period|domain|data source|vector|coordinate|dguid|symbol|terminated|"
         "(column|sort) order|(.* )?notations?( keys?)?|nk|"
-        "(?!ref date$|.* to date$).+ date|date .+|"
+        "(?!ref date$|.* to date$)(.+ |publication|release|submission)date|date .+|"
         "published|submitted|updated"
     )
 
