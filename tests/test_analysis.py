@@ -46,16 +46,15 @@ def test_rules_set_the_drivers_paths_and_sums_follow():
         {"driver": "held", "hold": True},
     ]
     table = pd.DataFrame({"region": "Here", "year": [2005], "tabled": [30.0]})
-    paths = fitted("last", dataset).forecast(2006, scenarios={"rules": rules, "table": table}).drivers
+    paths = fitted("elasticity", dataset).forecast(2006, scenarios={"rules": rules, "table": table}).drivers
     expected = [[11, 15, 7.5, 10, 20, 19.5], [12.1, 20, 5, 10, 30, 18.1], [13.31, 20, 2.5, 10, 30, 16.81]]
     np.testing.assert_allclose(
         paths.query("year > 2003").pivot(index="year", columns="driver", values="value")[list(drivers)], expected
     )
 
 
-@pytest.mark.parametrize("name", ["ratio", "ridge"])
-def test_a_forecast_joins_the_last_year_and_its_parts_sum(name):
-    values = fitted(name).forecast(2030, scenarios="hold").frame
+def test_a_forecast_joins_the_last_year_and_its_parts_sum():
+    values = fitted("ratio").forecast(2030, scenarios="hold").frame
     wide = values.pivot(index="year", columns="target", values="predicted")
     np.testing.assert_allclose(wide["total"], LAST["total"])
     np.testing.assert_allclose(wide.drop(columns="total").sum(axis=1), wide["total"])

@@ -37,7 +37,9 @@ def test_no_forecast_starts_from_a_break_until_it_is_confirmed(columns, factor, 
         model.forecast(2020)
     with pytest.raises(UserError, match=cell):
         model.predict(panel().query("region == 'Chile'").tail(1).assign(year=2016))
-    confirmed = [entry for each in model.breaks for entry in yaml.safe_load(each.remedy.partition("breaks: ")[2])]
+    confirmed = [
+        entry for each in model.fitted.breaks for entry in yaml.safe_load(each.remedy.partition("breaks: ")[2])
+    ]
     outlook = Model("ratio").fit(dataset_of(frame, region="Chile", breaks=confirmed)).forecast(2020)
     assert set(outlook.frame["region"]) == {"Chile"}
 

@@ -12,7 +12,6 @@ from tables import dataset_of, panel
 from co2cast import Model, UserError, backtest, load, tune
 from co2cast.evaluation.splits import Backtest, Shuffled
 from co2cast.forecasters.building import members_of
-from co2cast.reporting import outlook_text
 from co2cast.search.choice import LEAST_GAIN, choose, fair_gain
 from co2cast.search.space import Space
 from co2cast.search.trial import Objective, Outcome, run_trial
@@ -124,18 +123,18 @@ def test_from_poor_settings_tuning_pays_on_held_out_years_which_it_never_sees():
     ("model", "key", "values", "settings"),
     [
         ("wmtl", "learning_rate", (0.01, 0.003), {"widths": [4], "activations": ["tanh"], "epochs": 2}),
-        ("elasticity", "trend.penalty", (0.01, 100.0), {}),
+        ("elasticity", "penalty", (0.01, 100.0), {}),
     ],
 )
-def test_a_blend_forecasts_the_mean_of_its_trials_and_is_stored(model, key, values, settings, tmp_path):
+def test_a_blend_predicts_the_mean_of_its_trials_and_is_stored(model, key, values, settings, tmp_path):
     blend = blend_of(model, key, *values, **settings)
     fitted = Model(blend).fit(SHORT)
-    one, other = (Model(each).fit(SHORT).forecast(2020).frame["predicted"] for each in members_of(blend))
-    together = fitted.forecast(2020).frame
-    assert (together["predicted"] - (one + other) / 2).abs().sum() < 0.1 * (one - other).abs().sum()
-    assert any("trend" in line for line in outlook_text.basis(fitted.forecast(2020)))
+    rows = panel().query("region in @SHORT.regions and year == 2015")
+    one, other = (Model(each).fit(SHORT).predict(rows)["total"] for each in members_of(blend))
+    together = fitted.predict(rows)
+    assert (together["total"] - (one + other) / 2).abs().sum() < 0.1 * (one - other).abs().sum()
     fitted.save(tmp_path)
-    pd.testing.assert_frame_equal(load(tmp_path).forecast(2020).frame, together)
+    pd.testing.assert_frame_equal(load(tmp_path).predict(rows), together)
 
 
 def test_members_divide_the_nets_and_differ_in_their_seeds():

@@ -65,7 +65,7 @@ def test_a_bad_cell_is_left_out_and_named(cells, factors, model):
         found = estimate(model, times(OWN.query(cells), **factors))
     without = MONTHS.copy()
     without.loc[OWN.query(cells).index, list(factors)] = np.nan
-    assert found == pytest.approx(estimate(model.restored(monthly_data(TABLE, without), model.state)))
+    assert found == pytest.approx(estimate(model.holding(model.fitted.with_data(monthly_data(TABLE, without)))))
     assert found == pytest.approx(estimate(model), rel=0.025)
     assert all(any(f"{fuel} of r0" in str(each.message) for each in cautions) for fuel in factors)
 
@@ -101,7 +101,7 @@ def test_zeros_for_the_months_to_come_are_no_months(model):
 
 def test_a_real_shock_counts(model):
     lockdown = times(THIS_YEAR, coal=np.array([1, 1, 0.8, 0.52, 0.65, 0.85]))
-    assert model.with_months(lockdown).months_left_out == []
+    assert model.with_months(lockdown).fitted.months_left_out == []
     assert estimate(model) - estimate(model, lockdown) > (THIS_YEAR["coal"] - lockdown["coal"]).sum()
 
 
@@ -110,8 +110,8 @@ def test_a_confirmed_coal_exit_takes_all_of_coal_off_the_total_and_covers_no_lat
     power = model.nowcast(regions="r0").frame.set_index("target").loc["power", "predicted"]
     assert estimate(model) - estimate(confirmed) == pytest.approx(power, rel=0.1)
     july = THIS_YEAR.tail(1).assign(month=7)
-    assert confirmed.with_months(times(july, coal=0)).months_left_out == []
-    assert [each.months for each in confirmed.with_months(times(july, coal=10)).months_left_out] == [(7,)]
+    assert confirmed.with_months(times(july, coal=0)).fitted.months_left_out == []
+    assert [each.months for each in confirmed.with_months(times(july, coal=10)).fitted.months_left_out] == [(7,)]
 
 
 def test_a_spoilt_year_stops_a_group_only_if_it_matters_to_the_group():

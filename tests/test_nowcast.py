@@ -1,5 +1,7 @@
 """Nowcasts from months, through the library."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,6 +25,10 @@ def fitted(table=TABLE, months=MONTHS, **roles):
 @pytest.fixture(scope="module")
 def model():
     return fitted()
+
+
+def without_months(model):
+    return model.holding(replace(model.fitted, months=None))
 
 
 def total(frame, region="r0"):
@@ -183,7 +189,7 @@ def test_a_forecast_starts_from_the_nowcast(name):
     ratio = moved["power"] / base["power"]
     assert ratio[2024] > 1.1 and ratio.tolist() == pytest.approx([ratio[2024]] * 7)
     assert moved["total"].tolist() == pytest.approx(moved[["power", "heating", "farms"]].sum(axis=1).tolist())
-    rows, without = total(model.forecast(2030).frame), total(model.yearly.forecast(2030).frame)
+    rows, without = total(model.forecast(2030).frame), total(without_months(model).forecast(2030).frame)
     width, yearly = (np.log(each["upper"] / each["lower"]).to_numpy() for each in (rows, without))
     assert width[0] < yearly[0] and width[1] == pytest.approx(np.hypot(width[0], yearly[0]), rel=0.02)
     paths = model.forecast(2025, regions="r0").paths(2000).query("target == 'total' and year == 2024")["value"]
@@ -375,7 +381,7 @@ def test_what_cannot_be_nowcast_is_refused(model):
 
 def test_a_few_years_of_months_leave_the_band_wide():
     model = fitted(TABLE.query("region == 'r0'"), MONTHS.query("region == 'r0' and year >= 2023"))
-    rows, yearly = total(model.nowcast().frame), total(model.yearly.forecast(2024).frame)
+    rows, yearly = total(model.nowcast().frame), total(without_months(model).forecast(2024).frame)
     assert np.log(rows["upper"] / rows["lower"]).item() > 0.7 * np.log(yearly["upper"] / yearly["lower"]).item()
 
 

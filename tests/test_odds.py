@@ -10,7 +10,6 @@ from tables import ENERGY_ROLES, energy, energy_data, series, wide
 from co2cast import Dataset, Model, UserError, backtest, starter
 from co2cast.data import borrowed
 from co2cast.data.roles import PolicyTarget
-from co2cast.forecasters.change import trend_features
 from co2cast.outlook import policy
 from co2cast.reporting import outlook_text
 
@@ -154,17 +153,6 @@ def test_a_backcast_does_not_undo_the_scenario_that_it_starts_from(model):
     assert by_year[2030] == pytest.approx(0.8 * by_year[2020])
 
 
-def test_without_kaya_the_steadiest_driver_that_demand_follows_stands_in_for_population():
-    frame, roles = starter(), {"target": "co2_mt", "drivers": ["gdp_usd2011", "population", "energy_twh"]}
-    kaya = {"population": "population", "gdp": "gdp_usd2011", "energy": ["energy_twh"]}
-    balances = [{"supplies": ["energy_twh"], "follows": ["gdp_usd2011", "population"]}]
-    named, followed, neither = (
-        trend_features.emissions_per_head(Dataset.from_frame(frame, **roles, **extra))[:, 2:]
-        for extra in ({"kaya": kaya}, {"balances": balances}, {})
-    )
-    assert named.any() and np.array_equal(named, followed) and not neither.any()
-
-
 def test_odds_are_the_share_of_paths_that_meet_a_target(outlook, paths):
     targets, totals = outlook.targets.set_index("name"), paths["total"].unstack()
     spent = energy().query("region == @HERE and year >= 2019")["total"].sum() + totals.loc[HERE].loc[:, :2032].sum(
@@ -266,7 +254,7 @@ def test_a_backcast_says_when_nothing_is_needed_and_when_nothing_will_do(model, 
         outlook.backcast("Cut", ["wind_tw"])
     zero = PolicyTarget(name="Zero", series="power", value=0, year=2035, region=HERE)
     data = replace(model.data, roles=model.data.roles.model_copy(update={"policy": (zero,)}))
-    found = model.restored(data, model.state).forecast().backcast("Zero", ["coal_twh", "gas_twh"])
+    found = model.holding(model.fitted.with_data(data)).forecast().backcast("Zero", ["coal_twh", "gas_twh"])
     assert found.target["predicted"] == 0
 
 
@@ -276,7 +264,7 @@ def test_a_lone_country_keeps_its_trend_and_borrows_its_errors():
     last, own = (each.forecast(2024).frame.iloc[-1] for each in (model, alone))
     assert 0.97**10 < last["predicted"] / falling.emissions[0, -1, 0] < 0.97**5
     assert last["upper"] - last["lower"] > 2 * (own["upper"] - own["lower"])
-    assert model.borrowed and not alone.borrowed
+    assert model.fitted.borrowed and not alone.fitted.borrowed
 
 
 def test_nothing_in_the_borrowed_table_after_the_origin_reaches_a_prediction_or_interval(monkeypatch):
@@ -308,5 +296,5 @@ def test_the_trend_learns_how_long_trends_last(kept):
         rates[:, at] = kept * rates[:, at - 1] + random.normal(0, 0.005, 60)
     frame = pd.DataFrame({"region": [f"r{n}" for n in range(60) for _ in years], "year": np.tile(years, 60)})
     data = Dataset.from_frame(frame.assign(co2=100 * np.exp(rates.cumsum(axis=1)).ravel()), target="co2")
-    [fit] = Model("elasticity").fit_views([data], modes=())
-    assert (fit.state["trend"]["persistence"] > 0.93) == (kept == 1)
+    [fit] = Model("elasticity").method.fit_views([data], modes=())
+    assert (fit.trend.state["persistence"] > 0.93) == (kept == 1)

@@ -25,7 +25,7 @@ def model():
 
 def with_targets(model, *targets):
     roles = Roles.parse(model.data.roles.model_dump() | {"policy": targets}, "The roles")
-    return model.restored(replace(model.data, roles=roles), model.state)
+    return model.holding(model.fitted.with_data(replace(model.data, roles=roles)))
 
 
 def check(frame, target, **roles):

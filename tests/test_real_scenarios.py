@@ -67,7 +67,7 @@ def test_german_coal_power_becomes_gas_or_wind_doubles(sectors):
 def test_german_fossil_power_ends_and_no_other_sector_moves(sectors):
     base, ended = final(sectors), final(sectors, *(to(fuel, 0) for fuel in FOSSIL))
     assert ended[POWER] == 0 and ended[PARTS[1:]].tolist() == pytest.approx(base[PARTS[1:]].tolist(), abs=1e-9)
-    found = effects(sectors, sectors.data).set_index(["driver", "series"])
+    found = effects(sectors.fitted, sectors.data).set_index(["driver", "series"])
     assert not found.loc[("elec_wind_twh", "ghg_transport_mtco2e")].any()
 
 

@@ -254,7 +254,7 @@ def test_a_driver_with_no_path_is_refused_and_one_whose_path_is_held_is_named(si
 
 
 def test_effects_are_per_cent_per_per_cent_held_and_following(model):
-    found = effects(model, model.data).set_index(["driver", "series"])
+    found = effects(model.fitted, model.data).set_index(["driver", "series"])
     assert found.loc[[(fuel, "power") for fuel in FACTORS], "held"].sum() == pytest.approx(1, abs=0.02)
     assert 0.1 < found.loc[("gdp", "transport"), "held"] < 0.5 and found.loc[("gdp", "transport"), "imposed"] == 1
     assert found.loc[("wind_twh", "power"), "held"] == 0 > found.loc[("wind_twh", "power"), "following"]

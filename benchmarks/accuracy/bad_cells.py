@@ -35,7 +35,7 @@ def bad_cells() -> pd.DataFrame:
         records.append({"fault": fault, "refused": np.isnan(moved), "harmful": moved >= HARMLESS, "moved": moved})
 
     draws = pd.DataFrame(records)
-    lost = model.doubts.doubtful.any(axis=(2, 3)).sum()
+    lost = model.fitted.doubts.doubtful.any(axis=(2, 3)).sum()
     print(f"Real country-years that lose a cell: {lost} of {model.data.with_any_month.sum()}")
     by_fault = pd.concat([draws, draws.assign(fault="all")]).groupby("fault", sort=False)
     summary = {"draws": ("moved", "size"), "refused": ("refused", "sum"), "harmful": ("harmful", "sum")}

@@ -122,3 +122,11 @@ def test_settings_follow_the_files_the_environment_and_the_clock(workspace, monk
     for region in ("Chile", "Norway"):
         edit(region=region)
         assert configure("data=toy").data.region == region
+
+
+def test_an_edit_to_the_roles_does_not_move_a_stored_model(workspace, co2cast):
+    edit(drivers=["oil_use", "gdp", "coal_use"], kaya={"population": "coal_use", "gdp": "gdp"}, region="all")
+    co2cast("train data=toy model=elasticity until=2017")
+    before = first_forecast("from=challenger")["predicted"]
+    edit(kaya=None, activities=[])
+    assert first_forecast("from=challenger")["predicted"] == before

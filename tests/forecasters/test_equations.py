@@ -8,7 +8,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from tables import by_name, dataset_of, panel, series
 
 from co2cast import Model, OLSRegressor, backtest
-from co2cast.base_path.driver_trends import damped_trend
+from co2cast.base_path.driver_trends import driver_trends, learn_growth
 from co2cast.forecasters.baselines import Damped, Drift, Last, Ratio
 from co2cast.forecasters.blend import Blend
 from co2cast.forecasters.change.elasticity import Elasticity
@@ -16,7 +16,7 @@ from co2cast.forecasters.change.growth import GrowthWMTL
 from co2cast.forecasters.change.regressor import binned
 from co2cast.forecasters.change.scale import change, changed
 from co2cast.forecasters.levels import Levels
-from co2cast.forecasters.limits import coherent
+from co2cast.forecasters.sums import from_the_top
 from co2cast.models.median import median_regression
 from co2cast.uncertainty.calibration import conformal_quantile
 
@@ -67,16 +67,16 @@ def test_change_is_the_log_ratio_for_ordinary_values():
 
 
 @given(arrays(float, (4, 5), elements=st.floats(-1e3, 1e3, allow_subnormal=False)))
-def test_any_predictions_are_made_coherent(raw):
-    made = coherent(raw, TOY, TOY.rows(np.array([0, 1, 2, 0]), np.full(4, 2016)))
+def test_any_predictions_are_made_from_the_top(raw):
+    made = from_the_top(raw, TOY, TOY.rows(np.array([0, 1, 2, 0]), np.full(4, 2016)))
     np.testing.assert_allclose(made[:, 1:].sum(axis=1), made[:, 0], atol=1e-6)
     assert (np.delete(made, [0, TOY.series.index("land")], axis=1) >= -1e-9).all()  # land is a sink
 
 
 def test_coherence_keeps_the_total_and_what_is_coherent_already():
     rows, fine = TOY.rows(HERE, np.array([2016])), np.array([[95.0, 60, -10, 40, 5]])
-    np.testing.assert_allclose(coherent(fine, TOY, rows), fine)
-    raised = coherent(fine + np.array([20, 0, 0, 0, 0]), TOY, rows)
+    np.testing.assert_allclose(from_the_top(fine, TOY, rows), fine)
+    raised = from_the_top(fine + np.array([20, 0, 0, 0, 0]), TOY, rows)
     assert raised[0, 0] == pytest.approx(115)
     assert (raised[0, 1:] > fine[0, 1:]).all()
 
@@ -131,7 +131,7 @@ def test_median_regression_finds_the_bounded_minimum():
 
 def test_a_damped_trend_keeps_nine_tenths_of_each_years_growth():
     dataset = series([1] * 11, {"x": 100 * 1.05 ** np.arange(11)})
-    [[projected]] = damped_trend(dataset, HERE, np.array([[2010]]), np.array([2012]))
+    [[projected]] = driver_trends(dataset, learn_growth(dataset), HERE, np.array([2010]), np.array([2012]))
     assert projected == pytest.approx(100 * 1.05 ** (10 + 0.9 + 0.81))
 
 

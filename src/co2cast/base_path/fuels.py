@@ -18,15 +18,14 @@ def following_emissions(view: Dataset, rows: Rows, emissions: np.ndarray) -> np.
     fuels = fuel_matrix(view)
     if not fuels.any():
         return rows.drivers
-    origin = view.last_total_years[rows.region]
-    position = view.position(origin)
+    position = view.position(view.last_total_years[rows.region])
     last_emissions = view.emissions[rows.region, position]
 
     fuel_weights = weights(view)[0, position]
     activity = np.einsum("rd,rsd->rs", np.nan_to_num(rows.drivers), fuel_weights)
     last_activity = np.einsum("rd,rsd->rs", np.nan_to_num(view.filled_drivers[rows.region, position]), fuel_weights)
     activity_ratio = np.divide(activity, last_activity, out=np.ones(activity.shape), where=last_activity > 0)
-    implied = last_emissions * activity_ratio * _intensity_ratio(view, rows, origin)
+    implied = last_emissions * activity_ratio * _intensity_ratio(view, rows)
 
     # The sectors that burn a fuel decide its path. The total decides only for a fuel that no sector burns.
     deciding = fuels.copy()
@@ -38,12 +37,13 @@ def following_emissions(view: Dataset, rows: Rows, emissions: np.ndarray) -> np.
     return rows.drivers * scale
 
 
-def _intensity_ratio(view: Dataset, rows: Rows, origin: np.ndarray) -> np.ndarray:
-    """(rows, series): emissions per unit of activity, over their last value. Part of their recent trend goes on."""
+def _intensity_ratio(view: Dataset, rows: Rows) -> np.ndarray:
+    """(rows, series): emissions per unit of activity, over their last value. They drift as in the median region."""
     constants, fuels = view.constants, fuel_matrix(view)
-    trend = history.intensity_trend(view)[rows.region, view.position(origin)]
+    origin = view.last_total_years[rows.region]
+    typical_trend = np.median(history.intensity_trend(view)[view.pooled], axis=0)[view.position(origin)]
     # Sectors that share the total's fuel gain from each other, which says nothing of that fuel's intensity.
     shares_fuel = (fuels & fuels[0]).any(axis=1)
-    trend = np.where(shares_fuel, trend[:, :1], trend)
+    trend = np.where(shares_fuel, typical_trend[:, :1], typical_trend)
     years = damped(rows.year - origin, constants.damping)
     return np.exp(constants.lasting_intensity * trend * years[:, None])

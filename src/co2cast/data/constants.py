@@ -37,7 +37,7 @@ class Constants(Strict):
     own_intensity_reach: float = 3.0  # times its last amount, a fuel emits as it has in the region; beyond, as pooled
     factor_half_life: float = 10.0  # of the rows that emission factors are estimated from
     factor_likeness: float = 0.5  # the pull of an activity's factors toward each other, in rows' worth of evidence
-    lasting_intensity: float = 0.5  # how much of a recent trend in emissions per unit of fuel goes on
+    lasting_intensity: float = 0.75  # how much of the trend in emissions per unit of fuel goes on
     furthest_input: float = 6.0  # standard deviations, for scikit-learn's regressors
     fastest_trend: float = 0.12  # a year's growth beyond this counts as this much in a series' own trend
     fewest_peers: int = 10  # regions, for their median to mean anything

@@ -1,13 +1,16 @@
 """R: a fitted forecaster, which says what emissions go with some drivers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
+from co2cast.data.series_sums import SeriesSum
+from co2cast.forecasters.change import history
 from co2cast.forecasters.limits import can_be_negative, ended, possible
-from co2cast.forecasters.protocol import Forecaster, follows_roles
+from co2cast.forecasters.protocol import Forecaster, follows_roles, is_rule_of_thumb
 from co2cast.forecasters.reach import directly, fuel_matrix
 from co2cast.forecasters.sums import from_the_top
 from co2cast.models.base import State
@@ -27,10 +30,41 @@ class Response:
         as it was published.
         """
         if not follows_roles(self.forecaster):
-            return from_the_top(self._joined(view, rows) if joined else self._raw(view, rows), view, rows)
-        predicted = np.where(ended(view, rows), 0.0, self._raw(view, rows))
-        kept, sharing = _totals_with_own_drivers(view, rows, possible(predicted, view, rows))
+            predicted = self._joined(view, rows) if joined else self._raw(view, rows)
+            has_been_seen = history.peak(view)[rows.region, -1] > 0
+            return from_the_top(predicted * has_been_seen, view, rows)
+
+        predicted = self._each_series(view, rows)
+        if is_rule_of_thumb(self.forecaster):
+            return from_the_top(predicted, view, rows)
+        kept = np.zeros(predicted.shape, bool)
+        sharing = np.zeros(len(view.series), bool)
+        for rule, terms in _terms_that_follow_their_total(view):
+            kept[:, rule.total] = _has_no_sink(view, rows, rule)
+            sharing[terms] = True
         return from_the_top(predicted, view, rows, kept, sharing)
+
+    def by_sector(self, view: Dataset, rows: Rows) -> np.ndarray:
+        """R(x) for step 4, in which each sector answers only to what bears on it, and the totals are added up later.
+
+        Where one figure for all energy serves several sectors, they respond as their total does. Each of them alone
+        is mostly noise from switching between them.
+        """
+        if not follows_roles(self.forecaster):
+            return self.predict(view, rows)
+        predicted = self._each_series(view, rows)
+        last = view.emissions[view.start(rows)]
+        for rule, terms in _terms_that_follow_their_total(view):
+            has_own_drivers = (directly(view)[rule.total] != directly(view)[terms]).any()
+            if has_own_drivers or fuel_matrix(view)[rule.total].any():
+                follows = _has_no_sink(view, rows, rule) & (last[:, rule.total] > 0)
+                cells = np.ix_(follows, terms)
+                ratio = predicted[follows, rule.total] / last[follows, rule.total]
+                predicted[cells] = np.where(last[cells] > 0, last[cells] * ratio[:, None], predicted[cells])
+        return predicted
+
+    def _each_series(self, view: Dataset, rows: Rows) -> np.ndarray:
+        return possible(np.where(ended(view, rows), 0.0, self._raw(view, rows)), view, rows)
 
     def _joined(self, view: Dataset, rows: Rows) -> np.ndarray:
         # Each region's last known year of each series is predicted once.
@@ -47,9 +81,11 @@ class Response:
         return predicted + np.where(is_later, miss[region_of_row], 0.0)
 
     def _raw(self, view: Dataset, rows: Rows) -> np.ndarray:
-        starts = range(0, max(len(rows), 1), ROWS_AT_ONCE)
-        chunks = (rows[start : start + ROWS_AT_ONCE] for start in starts)
-        return np.concatenate([self.forecaster.predict(self.state, view, chunk) for chunk in chunks])
+        predicted = np.empty((len(rows), len(view.series)))
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            chunk = slice(start, start + ROWS_AT_ONCE)
+            predicted[chunk] = self.forecaster.predict(self.state, view, rows[chunk])
+        return predicted
 
 
 def responded(view: Dataset, rows: Rows, base: np.ndarray, on_base: np.ndarray, on_scenario: np.ndarray) -> np.ndarray:
@@ -64,20 +100,21 @@ def responded(view: Dataset, rows: Rows, base: np.ndarray, on_base: np.ndarray, 
     return possible(moved, view, rows)
 
 
-def _totals_with_own_drivers(view: Dataset, rows: Rows, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which totals stand (rows, series), and which terms then make room (series,). Other totals are added up.
+def _terms_that_follow_their_total(view: Dataset) -> Iterator[tuple[SeriesSum, list[int]]]:
+    """The sums whose total is better predicted than their terms, from the top down, each with the terms that give way.
 
-    A total stands if a driver bears on it and on none of its terms. It also stands if its terms share its fuel, as
-    where one figure for all energy serves them all. Each of those alone is mostly noise from switching between them.
+    Those are the terms with the very same drivers as the total. If the total has a driver that no term has, all do.
     """
     moves, fuels = directly(view), fuel_matrix(view)
-    kept = np.zeros(predicted.shape, bool)
-    sharing = np.ones(len(view.series), bool)
-    for rule in (rule for rule in view.sums if rule.is_under_target):
-        shares_fuel = fuels[rule.total].any() & (fuels[rule.terms] == fuels[rule.total]).all(axis=1)
-        if shares_fuel[: len(rule.declared_terms)].any():
-            kept[:, rule.total] = ~(predicted[:, rule.declared_terms] < 0).any(axis=1)
-            sharing[rule.terms] = shares_fuel
-        else:
-            kept[:, rule.total] = (moves[rule.total] & ~moves[rule.terms].any(axis=0)).any()
-    return kept, sharing
+    for rule in (rule for rule in reversed(view.sums) if rule.is_under_target):
+        is_alike = ((moves == moves[rule.total]) & (fuels == fuels[rule.total])).all(axis=1)
+        if is_alike[rule.declared_terms].any():
+            yield rule, [term for term in rule.terms if is_alike[term]]
+        elif (moves[rule.total] & ~moves[rule.terms].any(axis=0)).any():
+            yield rule, rule.terms
+
+
+def _has_no_sink(view: Dataset, rows: Rows, rule: SeriesSum) -> np.ndarray:
+    """(rows,). A net total has no change in per cent, though its terms have."""
+    last = view.emissions[view.start(rows)]
+    return ~(last[:, rule.declared_terms] < 0).any(axis=1)

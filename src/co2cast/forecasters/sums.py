@@ -58,8 +58,6 @@ def from_the_top(
     predicted = possible(predicted, view, rows)
     if not view.sums:
         return predicted
-    has_been_seen = history.peak(view)[rows.region, -1] > 0
-    predicted = predicted * has_been_seen
     likely_error = np.abs(predicted) * history.noise(view)[view.start(rows)] * sharing
     likely_error[np.isfinite(published(view, rows))] = 0.0
 

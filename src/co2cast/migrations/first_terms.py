@@ -9,7 +9,7 @@ from co2cast.forecasters.change import history, terms
 from co2cast.forecasters.change.elasticity import Elasticity
 from co2cast.forecasters.change.step import Step
 from co2cast.forecasters.change.terms import Term
-from co2cast.forecasters.reach import fuel_matrix, influences
+from co2cast.forecasters.reach import influences
 
 
 def activity(step: Step) -> np.ndarray:
@@ -17,14 +17,12 @@ def activity(step: Step) -> np.ndarray:
 
 
 def unusual_activity(step: Step) -> np.ndarray:
-    """A large change in activity was taken for a break in the data. One that a scenario states is not, and nor is
-    one that no trend could have made."""
+    """A large change in activity was taken for a break in the data. One that no trend could have made is not."""
     horizon, constants = np.maximum(step.horizon, 1), step.view.constants
     ordinary = 0.08 * np.sqrt(horizon)
     unusual = step.activity - ordinary * np.tanh(step.activity / ordinary)
-    stated = step.rows.stated @ fuel_matrix(step.view).T
     deliberate = np.abs(step.activity) > np.maximum(np.log(2), constants.fastest_growth * horizon)
-    return np.where(stated | deliberate, 0.0, unusual / np.maximum(horizon / constants.longest_horizon, 1) ** 2)
+    return np.where(deliberate, 0.0, unusual / np.maximum(horizon / constants.longest_horizon, 1) ** 2)
 
 
 def activity_by_gap(step: Step) -> np.ndarray:
@@ -37,13 +35,17 @@ def first_terms(view: Dataset) -> list[Term]:
         activity, unusual_activity, activity_by_gap, terms.time, terms.trend, terms.intensity_trend,
         terms.convergence, terms.last_surprise, terms.excess_intensity,
     )  # fmt: skip
+    doubts = (unusual_activity, activity_by_gap)
     links = influences(view)
     bears_on = [
         [name == view.total or link.parts is None or name in link.parts for link in links] for name in view.series
     ]
     by_part = {term.name: term for term in terms.part_terms(view)}
     return [
-        *(Term(function.__name__, function) for function in own),
+        *(
+            Term(function.__name__, function, is_of_activity=function in (unusual_activity, activity_by_gap))
+            for function in own
+        ),
         # Signs were imposed in training only.
         *(replace(term, sign=0) for term in terms.influence_terms(view, np.array(bears_on, bool))),
         *(by_part[name] for part in view.roles.parts if (name := f"activity of {part}") in by_part),

@@ -11,7 +11,6 @@ from co2cast.data.constants import Constants
 from co2cast.data.dataset import Dataset
 from co2cast.data.reading.periods import MONTHS
 from co2cast.data.roles import Roles
-from co2cast.forecasters.change.terms import terms_of
 from co2cast.migrations import constants
 from co2cast.migrations.first_terms import first_terms
 from co2cast.migrations.settings import with_todays_paths
@@ -88,7 +87,7 @@ def _from_format_3(header: Header, grids: State, state: State) -> tuple[Header, 
 
     trend = third_trend_state(state.get("trend", {}), header["model"])
     parts = {
-        "response": _with_linear_terms(state["forecaster"], dataset),
+        "response": _with_priors(state["forecaster"]),
         "trend": trend,
         "errors": {mode: _complete_errors(stored, dataset, mode) for mode, stored in state["bands"].items()},
         "months": _complete_months(state["months"], dataset) if "months" in state else {},
@@ -136,14 +135,13 @@ def _with_named_terms(settings: dict[str, Any], learned: State, dataset: Dataset
     return settings, learned
 
 
-def _with_linear_terms(learned: Any, dataset: Dataset) -> Any:
-    """A scikit-learn regressor kept a linear slope only for the influences with a sign. It may be inside a blend."""
+def _with_priors(learned: Any) -> Any:
+    """A net's prior coefficients were zero. It may be inside a blend."""
     if not isinstance(learned, dict):
         return learned
-    if {"terms", "slopes", "series"} <= learned.keys():
-        signs = {term.name: term.sign for term in terms_of(dataset)}
-        return learned | {"is_linear": np.array([signs[name] != 0 for name in learned["terms"]])}
-    return {key: _with_linear_terms(value, dataset) for key, value in learned.items()}
+    if {"terms", "pools"} <= learned.keys():
+        return learned | {"prior": np.zeros(len(learned["terms"]))}
+    return {key: _with_priors(value) for key, value in learned.items()}
 
 
 def _complete_errors(stored: State, dataset: Dataset, mode: Any) -> State:

@@ -21,9 +21,9 @@ def emissions_for(parts: Parts, base_rows: Rows, base: np.ndarray, drivers: np.n
     has_moved = np.flatnonzero(moved_drivers(base_rows.drivers, drivers).any(axis=1))
     emissions = base.copy()
     if len(has_moved):
-        rows = base_rows[has_moved]
-        on_base = parts.response.predict(parts.data, rows)
-        on_scenario = parts.response.predict(parts.data, replace(rows, drivers=drivers[has_moved]))
+        rows = replace(base_rows[has_moved], stated=np.ones(drivers[has_moved].shape, bool))
+        on_base = parts.response.by_sector(parts.data, rows)
+        on_scenario = parts.response.by_sector(parts.data, replace(rows, drivers=drivers[has_moved]))
         emissions[has_moved] = responded(parts.data, rows, base[has_moved], on_base, on_scenario)
     return emissions
 

@@ -154,7 +154,11 @@ def _over(own: Scenario, base: Scenario) -> Scenario:
 
 
 def _check(scenario: Scenario, dataset: Dataset) -> None:
-    named, parts = [*scenario.drivers, *scenario.series], [dataset.series[part] for part in dataset.parts]
+    named = [*scenario.drivers, *scenario.series]
+    sums_above = {0, *(rule.total for rule in dataset.sums if not rule.is_under_target)}
+    parts = [
+        dataset.series[term] for term in sorted({term for rule in dataset.sums for term in rule.terms} - sums_above)
+    ]
     if repeated := [name for name in named if named.count(name) > 1]:
         raise UserError(f"{repeated[0]!r} has two paths. Keep one.")
     for driver in scenario.drivers:

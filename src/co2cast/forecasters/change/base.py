@@ -27,7 +27,8 @@ class ChangeForecaster(ABC):
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
         step, by_name = Step(view, rows), {term.name: term for term in self.known_terms(view)}
-        return step.levels(self.beyond_activity(state, step, [by_name[name] for name in state["terms"]]))
+        terms = [by_name[name] for name in state["terms"]]
+        return step.levels(self.beyond_activity(state, step, terms))
 
     def known_terms(self, view: Dataset) -> list[Term]:
         return terms_of(view)

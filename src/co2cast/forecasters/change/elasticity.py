@@ -17,6 +17,10 @@ from co2cast.models.settings import require_number
 TREND_PRIOR = 0.3  # with no evidence, this much of a trend in intensity is taken to continue
 
 
+def prior_coefficients(term_names: np.ndarray) -> np.ndarray:
+    return np.where(term_names == intensity_trend.__name__, TREND_PRIOR, 0.0)
+
+
 @dataclass(frozen=True)
 class Elasticity(ChangeForecaster):
     """`penalty` shrinks it toward the ratio baseline. Influences keep their declared signs."""
@@ -35,7 +39,7 @@ class Elasticity(ChangeForecaster):
 
     def coefficients(self, pairs: Pairs, weights: np.ndarray, rounds: int = 6) -> np.ndarray:
         """(series, terms), for the pairs' own scaled basis."""
-        prior = np.where(pairs.term_names == intensity_trend.__name__, TREND_PRIOR, 0.0)
+        prior = prior_coefficients(pairs.term_names)
         weights = weights * pairs.evidence / max(len(pairs), 1) / self.penalty
         by_series = zip(np.ascontiguousarray(pairs.basis.swapaxes(0, 1)), pairs.targets.T, weights.T, strict=True)
         return np.stack([median_regression(*series, prior, pairs.signs, rounds) for series in by_series])

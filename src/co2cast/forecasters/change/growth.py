@@ -8,6 +8,7 @@ import numpy as np
 from co2cast.data.dataset import Dataset
 from co2cast.forecasters.change.base import ChangeForecaster
 from co2cast.forecasters.change.context import FEATURES, net_inputs
+from co2cast.forecasters.change.elasticity import prior_coefficients
 from co2cast.forecasters.change.step import Step
 from co2cast.forecasters.change.terms import Term, basis, terms_of
 from co2cast.forecasters.change.training_pairs import TrainingPairs, training_pairs_of
@@ -22,7 +23,7 @@ STEPS_PER_EPOCH = 10  # fixed, so that the same settings suit one series and a l
 
 @dataclass(frozen=True)
 class GrowthWMTL(ChangeForecaster):
-    """An untrained net gives the ratio baseline, and `penalty` pulls it back there when evidence is thin."""
+    """The net learns what to add to the prior coefficients. `penalty` shrinks that where evidence is thin."""
 
     widths: Sequence[int] = (32,)
     activations: Sequence[str] = ("relu",)
@@ -73,7 +74,7 @@ class GrowthWMTL(ChangeForecaster):
         for name, fitted in state["pools"].items():
             here = slice(None) if self.pooled else step.rows.region == int(name)
             beyond[here] = (self.coefficients(fitted, inputs[here], terms) * values[here]).sum(axis=-1)
-        return beyond
+        return beyond + values @ state["prior"]
 
     def coefficients(self, fitted: State, inputs: np.ndarray, terms: Sequence[Term]) -> np.ndarray:
         """(rows, series, terms). They are zero where they would have the wrong sign, or nothing was learned."""
@@ -105,4 +106,5 @@ class GrowthWMTL(ChangeForecaster):
 
 
 def _names(view: Dataset) -> State:
-    return {"terms": np.array([term.name for term in terms_of(view)]), "features": np.array(FEATURES)}
+    terms = np.array([term.name for term in terms_of(view)])
+    return {"terms": terms, "features": np.array(FEATURES), "prior": prior_coefficients(terms)}

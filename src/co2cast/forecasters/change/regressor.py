@@ -31,7 +31,7 @@ class ChangeRegressor(ChangeForecaster):
     """A copy of `regressor` for each series learns its change beyond activity from its terms and context, pooled
     over regions. Inputs and targets reach it standardised.
 
-    No regressor can be held to a sign, so fuels, and the influences that have one, keep the slopes of a linear fit.
+    No regressor can be held to a sign, so the influences that have one keep the slopes of a linear fit.
     """
 
     regressor: Any
@@ -41,9 +41,9 @@ class ChangeRegressor(ChangeForecaster):
         return [self._fit_view(view) for view in views]
 
     def beyond_activity(self, state: State, step: Step, terms: Sequence[Term]) -> np.ndarray:
-        values, is_linear = basis(step, terms), state["is_linear"]
-        inputs = _inputs(step, values[..., ~is_linear], state["features"])
-        beyond = (values[..., is_linear] * state["slopes"]).sum(axis=-1)
+        values, signed = basis(step, terms), np.array([term.sign != 0 for term in terms])
+        inputs = _inputs(step, values[..., ~signed], state["features"])
+        beyond = (values[..., signed] * state["slopes"]).sum(axis=-1)
         for number, name in enumerate(step.view.series):
             if fitted := state["series"].get(str(number)):
                 X = _standardised(inputs[:, number], fitted["inputs"], step.view)
@@ -56,22 +56,16 @@ class ChangeRegressor(ChangeForecaster):
     def _fit_view(self, view: Dataset) -> State:
         pairs = past_changes(view, view.pooled, HALF_LIFE)
         values = pairs.basis * pairs.term_sizes
-        is_linear = np.array([term.sign != 0 or term.is_of_activity for term in pairs.terms])
-        slopes = (Elasticity().coefficients(pairs, pairs.weights) / pairs.term_sizes)[:, is_linear]
-        left = pairs.targets - (values[..., is_linear] * slopes).sum(axis=-1)
-        inputs, fits = _inputs(pairs.step, values[..., ~is_linear], FEATURES), {}
+        signed = pairs.signs != 0
+        slopes = (Elasticity().coefficients(pairs, pairs.weights) / pairs.term_sizes)[:, signed]
+        left = pairs.targets - (values[..., signed] * slopes).sum(axis=-1)
+        inputs, fits = _inputs(pairs.step, values[..., ~signed], FEATURES), {}
         for number in range(len(view.series)):
             known = pairs.weights[:, number] > 0
             targets = left[known, number]
             if len(targets) >= FEWEST_PAIRS and targets.any():
                 fits[str(number)] = self._fit_series(inputs[known, number], targets, pairs.weights[known, number], view)
-        return {
-            "terms": pairs.term_names,
-            "features": np.array(FEATURES),
-            "is_linear": is_linear,
-            "slopes": slopes,
-            "series": fits,
-        }
+        return {"terms": pairs.term_names, "features": np.array(FEATURES), "slopes": slopes, "series": fits}
 
     def _fit_series(self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, view: Dataset) -> State:
         targets = targets.clip(*np.quantile(targets, [TAILS, 1 - TAILS]))

@@ -126,8 +126,11 @@ def part_terms(view: Dataset) -> list[Term]:
 
 
 def basis(step: Step, terms: Sequence[Term]) -> np.ndarray:
-    """(rows, series, terms)."""
-    return np.stack([term.values(step) for term in terms], axis=-1)
+    """(rows, series, terms). The terms of activity correct a reported figure, so a scenario's fuels have none."""
+    values = np.stack([term.values(step) for term in terms], axis=-1)
+    is_scenario = step.rows.stated.any(axis=1)
+    values[np.ix_(is_scenario, range(values.shape[1]), [term.is_of_activity for term in terms])] = 0.0
+    return values
 
 
 @yearly

@@ -8,7 +8,7 @@ import numpy as np
 
 from co2cast.data.dataset import Dataset
 from co2cast.forecasters.change.context import FEATURES, net_inputs
-from co2cast.forecasters.change.elasticity import Elasticity
+from co2cast.forecasters.change.elasticity import Elasticity, prior_coefficients
 from co2cast.forecasters.change.pairs import Pairs, past_changes
 from co2cast.models.base import State
 from co2cast.models.neural.member import Examples
@@ -50,12 +50,13 @@ def _training_pairs(view: Dataset, regions: np.ndarray) -> TrainingPairs | State
     pairs = past_changes(view, regions, HALF_LIFE)
     if not len(pairs):
         return {"term_sizes": pairs.term_sizes}
+    of_prior = pairs.basis * pairs.term_sizes @ prior_coefficients(pairs.term_names)
     if pairs.signs.any():
         # An influence that a linear fit would give the wrong sign is left out.
         pairs = pairs.without((Elasticity().coefficients(pairs, pairs.weights, rounds=2) == 0) & (pairs.signs != 0))
     inputs = net_inputs(pairs.step, FEATURES)
     scales = input_scales(inputs) | {"term_sizes": pairs.term_sizes}
-    columns = (scaled_inputs(inputs, scales), pairs.targets / UNIT, pairs.weights, pairs.basis / UNIT)
+    columns = (scaled_inputs(inputs, scales), (pairs.targets - of_prior) / UNIT, pairs.weights, pairs.basis / UNIT)
     examples = Examples(*(values.astype(np.float32) for values in columns))
     return TrainingPairs(scales, examples, view.last_year - pairs.step.rows.year, pairs.evidence, _probe(pairs))
 
