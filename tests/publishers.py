@@ -56,7 +56,8 @@ def legacy_energy():
 
 
 def edgar_sheet(fuel="Fuel Production"):
-    places = [("DEU", "Germany"), ("FRA", "France and Monaco"), ("TWN", "Taiwan"), ("GLOBAL TOTAL", "GLOBAL TOTAL")]
+    places = [("DEU", "Germany"), ("FRA", "France and Monaco"), ("SCG", "Serbia and Montenegro"), ("TWN", "Taiwan")]
+    places.append(("GLOBAL TOTAL", "GLOBAL TOTAL"))
     rows = [
         (gas, sector, *place) for gas in ("CO2", "GWP_100_AR5_CH4") for sector in (*SECTORS, fuel) for place in places
     ]
@@ -75,8 +76,10 @@ def workbook(**sheets):
 
 def world_bank(name, code):
     places = {"Germany": "DEU", "France": "FRA", "Monaco": "MCO", "Euro area": "EMU"}
+    places |= {"Montenegro": "MNE", "Serbia": "SRB"}
     labels = {"Country Name": list(places), "Country Code": places.values(), "Indicator Name": name}
-    table = pd.DataFrame(labels | {"Indicator Code": code}).join(pd.DataFrame(noise(4, len(YEARS)), columns=YEARS))
+    values = pd.DataFrame(noise(len(places), len(YEARS)), columns=YEARS)
+    table = pd.DataFrame(labels | {"Indicator Code": code}).join(values)
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(f"Metadata_Country_API_{code}.csv", "Country Code,Region\nDEU,Europe\n")
@@ -96,12 +99,20 @@ def eurostat_inventory():
     sectors = ["CRF1A1", "CRF1A2", "CRF1A3", "CRF1A4", "CRF2", "CRF3", "CRF5"]
     rows = sdmx(YEARS, freq=["A"], unit=["MIO_T"], airpol=["GHG"], src_crf=["TOTX4_MEMO", *sectors])
     values = rows["OBS_VALUE"].to_numpy().reshape(1 + len(sectors), -1)
-    return rows.assign(OBS_VALUE=np.append(1.02 * values[1:].sum(axis=0), values[1:]))
+    rows = rows.assign(OBS_VALUE=np.append(1.02 * values[1:].sum(axis=0), values[1:]))
+    land = sdmx(YEARS, freq=["A"], unit=["MIO_T"], airpol=["GHG"], src_crf=["CRF4"])
+    return pd.concat([rows, land.assign(OBS_VALUE=-0.5 * land["OBS_VALUE"])], ignore_index=True)
 
 
 def eurostat_fuel(flow, products, unit, last="2006-05"):
     months = pd.period_range("2003-01", last, freq="M").astype(str)
     return sdmx(months, freq=["M"], nrg_bal=[flow], siec=products, unit=[unit])
+
+
+def eurostat_solid_fuels():
+    """Few countries burn oil shale or peat."""
+    rows = eurostat_fuel("GID_CAL", ["C0100", "C0200", "S2000", "P1100"], "THS_T")
+    return rows[rows["siec"].str.startswith("C") | (rows["siec"] + rows["geo"]).isin(["S2000EL", "P1100FI"])]
 
 
 def replies():
@@ -111,11 +122,11 @@ def replies():
         "owid_energy.csv": csv(energy),
         "booklet": workbook(info=pd.DataFrame({"Units": ["Mt"]}), GHG_by_sector_and_country=edgar_sheet()),
         "SP.POP.TOTL": world_bank("Population, total", "SP.POP.TOTL"),
-        "NY.GDP.MKTP.KD": world_bank("GDP (constant 2015 US$)", "NY.GDP.MKTP.KD"),
+        "NY.GDP.MKTP.KD": world_bank("GDP (constant 2020 US$)", "NY.GDP.MKTP.KD"),
         "env_air_gge": csv(eurostat_inventory()),
         "demo_gind": csv(sdmx(YEARS, freq=["A"], indic_de=["AVG"])),
         "nama_10_gdp": csv(sdmx(YEARS, freq=["A"], unit=["CLV20_MEUR"], na_item=["B1GQ"])),
-        "nrg_cb_sffm": csv(eurostat_fuel("GID_CAL", ["C0100", "C0200"], "THS_T")),
+        "nrg_cb_sffm": csv(eurostat_solid_fuels()),
         "nrg_cb_oilm": csv(eurostat_fuel("GID_OBS", ["O4600"], "THS_T")),
         "nrg_cb_gasm": csv(eurostat_fuel("IC_CAL_MG", ["G3000"], "TJ_GCV", "2006-07")),
     }

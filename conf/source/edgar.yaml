@@ -14,12 +14,16 @@ files:
       waste: Waste
   population:
     url: https://api.worldbank.org/v2/en/indicator/SP.POP.TOTL?downloadformat=csv
-    options: {years: [1970, 2100], label_columns: [Indicator Name]}
-    columns: {population: "Population, total"}
+    options: {years: [1970, 2100], label_columns: [Indicator Code]}
+    columns: {population: SP.POP.TOTL}
   gdp:
     url: https://api.worldbank.org/v2/en/indicator/NY.GDP.MKTP.KD?downloadformat=csv
-    options: {years: [1970, 2100], label_columns: [Indicator Name]}
-    columns: {gdp: GDP (constant 2015 US$)}
+    options: {years: [1970, 2100], label_columns: [Indicator Code]}
+    columns: {gdp: NY.GDP.MKTP.KD}  # its name holds a base year, which changes
+joined_regions: {Serbia and Montenegro: Serbia}  # the importer knows the others, such as France and Monaco
+# Germany emitted 600 to 1,300 Mt a year. The range is wide, as it only has to tell Mt from kt, tonnes and Gt.
+plausible:
+  - {series: ghg, region: Germany, years: [1990, 2020], between: [10, 10000]}
 advice: Each year's report has an address of its own. This one's page is https://edgar.jrc.ec.europa.eu/report_2026
 
 roles:
@@ -39,7 +43,7 @@ roles:
   units:
     - {unit: Mt CO2e, columns: [ghg, power, industry, processes, transport, buildings, fuel_production, agriculture, waste]}
     - {unit: people, columns: [population]}
-    - {unit: US$ of 2015, columns: [gdp]}
+    - {unit: constant US$, columns: [gdp]}
   labels:
     - {column: ghg, label: Greenhouse gases}
     - {column: power, label: Power and heat}
@@ -85,4 +89,12 @@ roles:
       cut: 55
       year: 2030
       source: European Climate Law, article 4
+      scope: The target is net of removals by land, and judged on inventories; this series is EDGAR's, without land.
+    - name: The EU's 2040 target
+      region: European Union
+      series: ghg
+      base_year: 1990
+      cut: 90
+      year: 2040
+      source: European Climate Law, as amended by Regulation (EU) 2026/667
       scope: The target is net of removals by land, and judged on inventories; this series is EDGAR's, without land.

@@ -17,6 +17,9 @@ formerly:
   oil_energy_twh: oil_consumption
   gas_energy_twh: gas_consumption
   low_carbon_energy_twh: null
+# Germany emitted 600 to 1,300 Mt a year. The range is wide, as it only has to tell Mt from kt, tonnes and Gt.
+plausible:
+  - {series: co2, region: Germany, years: [1990, 2020], between: [10, 10000]}
 advice: The energy table is described at https://catalog.ourworldindata.org/energy/owid_energy/
 
 roles:
@@ -99,4 +102,12 @@ roles:
       cut: 55
       year: 2030
       source: European Climate Law, article 4
+      scope: The target covers all greenhouse gases, net of removals by land; this series is CO2 alone, without land.
+    - name: The EU's 2040 target
+      region: European Union
+      series: co2
+      base_year: 1990
+      cut: 90
+      year: 2040
+      source: European Climate Law, as amended by Regulation (EU) 2026/667
       scope: The target covers all greenhouse gases, net of removals by land; this series is CO2 alone, without land.

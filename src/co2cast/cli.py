@@ -60,16 +60,20 @@ co2cast predicts CO2 emissions, in total and by sector, from a few dozen yearly 
 usage: co2cast COMMAND [KEY=VALUE ...] [--multirun] [--cfg job] [--help]
 
   init       make a workspace: co2cast init [DIR]
-  data       add, fetch, list, show or restore datasets
+  data       add, fetch, list, show or restore datasets, or empty cells
 {commands}
 
 Start with: co2cast init && co2cast sweep"""
 DATA_USAGE = """\
 usage: co2cast data add NAME FILE... [KEY=VALUE ...]  import CSV, Excel or Parquet files or URLs
-       co2cast data fetch [NAME] [KEY=VALUE ...]      download a source's tables, or import NAME again
+       co2cast data add NAME ROLE=VALUE...            change only the roles
+       co2cast data fetch [NAME] [KEY=VALUE ...]      download a source's tables, or take in what NAME's have changed
+       co2cast data empty NAME [KEY=VALUE ...]        empty cells: series=a,b  regions=A,B  periods=2024,2025-07
        co2cast data list
        co2cast data show NAME [data.region=REGION]    coverage, gaps, jumps and correlations
        co2cast data restore NAME VERSION              bring back an earlier version
+
+An import adds and revises what it covers, and keeps the rest.
 
 data add, what to read:  sheet=A or sheet=[A,B]  series=[a,b]  regions=[SE,Norway]  years=1990-2020
                          where=COLUMN:A+B  sum_over=COLUMN  rename=OLD:NEW
@@ -78,9 +82,12 @@ data add, months:        indicators=[a,b], which are kept by month or quarter; a
 data add, roles:         target=  subtasks=[a,b]  drivers=[a,energy_*]
                          parts=[a,b], which are subtasks that sum to the target (derived if it is absent)
                          activities=PART:FUEL+FUEL,PART:FUEL  balances=SUPPLY+SUPPLY:DRIVER+DRIVER
+                         emission_factors=INDICATOR:FACTOR, in the total's unit for each unit of the indicator
 data fetch:              source=owid (CO2 by fuel), edgar (by sector), eurostat (Europe, with months), or your own
                          mirror=URL for all files; KEY_url=URL or FILE for one, such as co2_url= or energy_url=
-                         force=true accepts a table that has shrunk or changed its unit"""
+data add and data fetch: replace=true drops the rest of the table; replace=[a,b] only the rest of those series
+                         force=true accepts values that seem to be in another unit, or a download that has shrunk
+                         remember=true records the addresses given, which must then hold no password or token"""
 HYDRA_FLAGS = {
     "-m": 0, "--multirun": 0, "-c": 1, "--cfg": 1, "-p": 1, "--package": 1, "--resolve": 0,
     "-h": 0, "--help": 0, "--hydra-help": 0, "-i": 0, "--info": 0,
@@ -186,17 +193,23 @@ def _data(action: str, *arguments: str) -> None:
     options = dict(argument.split("=", 1) for argument in arguments if _is_option(argument))
     words = [argument for argument in arguments if not _is_option(argument)]
     if action == "add":
-        name, *files = _counted(words, 2, 1000, "data add NAME FILE... [KEY=VALUE ...]")
-        from co2cast.workflows.import_options import parse
+        name, *files = _counted(words, 1 if options else 2, 1000, "data add NAME FILE... [KEY=VALUE ...]")
+        from co2cast.workflows.import_options import parse, switches
 
-        _workflow("importing", "add")(name, *parse(files, options))
+        _workflow("importing", "add")(name, *parse(files, options), **switches(options))
     elif action == "fetch":
-        for key in (key for key in options if key not in ("source", "mirror", "force") and not key.endswith("_url")):
-            raise unknown("option", key, ["source", "mirror", "force", "KEY_url"])
-        if (force := options.pop("force", "false").lower()) not in ("true", "false"):
-            raise UserError(f"force={force} is not understood. Write force=true.")
         names = _counted(words, 0, 1, "data fetch [NAME] [KEY=VALUE ...]")
-        _workflow("importing", "fetch")(*names, force=force == "true", **options)
+        from co2cast.workflows.import_options import SWITCHES, switches
+
+        for key in options:
+            if key not in ("source", "mirror", *SWITCHES) and not key.endswith("_url"):
+                raise unknown("option", key, ["source", "mirror", *SWITCHES, "KEY_url"])
+        _workflow("importing", "fetch")(*names, **options | switches(options))
+    elif action == "empty":
+        [name] = _counted(words, 1, 1, "data empty NAME [series=a,b] [regions=A,B] [periods=2024,2025-07]")
+        from co2cast.workflows.import_options import selection
+
+        _workflow("importing", "empty")(name, **selection(options))
     elif action == "restore":
         _workflow("importing", "restore")(*_counted(list(arguments), 2, 2, "data restore NAME VERSION"))
     elif action == "list":
@@ -207,7 +220,7 @@ def _data(action: str, *arguments: str) -> None:
         import_module("co2cast.project.options").require_used("data show", settings.overrides)
         _workflow("inspecting", "show")(settings)
     else:
-        raise unknown("data command", action, ["add", "fetch", "list", "show", "restore"])
+        raise unknown("data command", action, ["add", "fetch", "empty", "list", "show", "restore"])
 
 
 def _is_option(argument: str) -> bool:

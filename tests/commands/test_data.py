@@ -1,12 +1,14 @@
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from processes import shell
 from publishers import noise, workbook
 from tables import panel
-from workspaces import files
+from workspaces import files, written
 
 from co2cast import configure
 
@@ -42,7 +44,7 @@ def test_a_total_can_be_derived_from_its_parts(workspace, co2cast):
 def test_a_failed_import_changes_nothing(workspace, co2cast):
     before = files(workspace)
     panel().drop(columns="gdp").to_csv("short.csv", index=False)
-    assert "'gdp'" in co2cast("data add toy short.csv", 2).err
+    assert "'gdp'" in co2cast("data add toy short.csv replace=true", 2).err
     panel(seed=1).to_csv("other.csv", index=False)
     assert "Conflicting" in co2cast("data add toy toy.csv other.csv", 2).err
     Path(".dvc/config").write_text("[core]\n    nonsense = 1\n")
@@ -91,7 +93,7 @@ def test_months_and_years_are_updated_apart_and_each_keeps_the_other(workspace, 
     printed = co2cast("data fetch toy").out
     assert "New in coal_month: 2016-06, for" in printed and "Emptied" not in printed and "co2cast score" not in printed
     before = files(workspace)
-    latest.assign(coal_month=40_000.0).to_csv("latest.csv", index=False)
+    latest.assign(country=["Norway"] * 3 + ["Chile"] * 3, coal_month=40_000.0).to_csv("latest.csv", index=False)
     assert "in another unit" in co2cast("data add toy latest.csv", 2).err and files(workspace) == before
 
 
@@ -153,3 +155,127 @@ def test_sheets_of_one_workbook_are_joined_and_labels_are_chosen_and_summed(work
     table = pd.read_csv("data/mine.csv").set_index(["region", "year"])
     assert list(table) == ["f", "gdp"] and table.loc[("Chile", 2000), "f"] == 7
     assert "No value changed" in co2cast("data fetch mine").out
+
+
+def stored(name="toy"):
+    return pd.read_csv(f"data/{name}.csv").set_index(["region", "year"])
+
+
+def one_cell(value, name, column="total"):
+    return written(pd.DataFrame({"region": ["CHL"], "year": 2015, column: value}), name)
+
+
+LAST = "Chile", 2015
+
+
+def test_an_import_keeps_what_it_lacks_and_says_so_unless_told_to_replace_it(workspace, co2cast):
+    before = stored()
+    assert re.search(
+        r"Kept 315 stored values .* regions Norway, Namibia; the years 2000",
+        co2cast("data add toy toy.csv regions=CL years=2013-2015").out,
+    )
+    pd.testing.assert_frame_equal(stored(), before)
+    rebased = panel().query("year > 2009")[["region", "year", "gdp"]].assign(gdp=lambda rows: 1.2 * rows["gdp"])
+    assert "replace=true" in co2cast(f"data add toy {written(rebased)}", 2).err
+    co2cast("data add toy new.csv replace=gdp")
+    assert stored()["gdp"].dropna().tolist() == pytest.approx(rebased["gdp"].tolist())
+    pd.testing.assert_series_equal(stored()["total"], before["total"])
+    co2cast("data add toy toy.csv regions=CL years=2005-2015 replace=true")
+    pd.testing.assert_frame_equal(stored(), before.query("region == 'Chile' and year > 2004"))
+
+
+def test_an_import_that_would_go_to_the_wrong_place_is_refused(workspace, co2cast):
+    before = files(workspace)
+    written(panel().rename(columns={"total": "All gases"}), "renamed.csv")
+    written(panel(["Chile"]).drop(columns="region"), "nowhere.csv")
+    for line, cause in (
+        ("add toy nowhere.csv", "regions="),
+        ("add toy toy.csv replace=gpd", "Did you mean 'gdp'"),
+        ("add toy years=2015", "no file"),
+        ("add toy emission_factors=coal:2", "Unknown indicator"),
+        ("empty toy", "Name the cells"),
+        ("empty toy series=coal regions=", "names nothing"),
+        ("empty toy regions=Chle", "Did you mean 'Chile'"),
+        ("empty toy periods=1990", "no values"),
+        ("empty toy periods=July", "2025-07"),
+        ("empty toy series=gdp", "Unknown column 'gdp'"),
+        ("add toy renamed.csv", "seems to be 'total'"),
+    ):
+        said = co2cast(f"data {line}", 2).err
+        assert cause in said and files(workspace) == before
+    option = re.search(r"add ('rename=.*?')", said)[1]
+    assert "No value changed" in co2cast(f"data add toy renamed.csv {option}").out
+    Path("data/toy.csv").write_text("region,year,total\nChile,2000,1\nChile,2000,2\n")
+    assert "cannot be updated" in co2cast("data add toy toy.csv", 2).err
+
+
+def test_a_region_that_is_named_later_is_the_same_region(workspace, co2cast):
+    co2cast(f"data add one {written(panel(['Chile']).drop(columns='region'))}")
+    co2cast("data add one new.csv regions=Peru")
+    co2cast("data add one toy.csv regions=NO")
+    co2cast("data fetch one")
+    assert stored("one").groupby("region").size().to_dict() == {"Norway": 16, "Peru": 16}
+
+
+def test_roles_alone_change_no_cell_and_a_factor_goes_with_its_indicator(workspace, co2cast):
+    co2cast(f"data add toy {written(months('2014-01', '2016-03'))} indicators=* emission_factors=coal_month:0.0024")
+    before = Path("data/toy.csv").read_bytes()
+    co2cast("data add toy emission_factors=oil_month:0.0000505")
+    factors = {entry.indicator: entry.factor for entry in configure("data=toy").data.emission_factors}
+    assert factors == {"coal_month": 0.0024, "oil_month": 0.0000505} and Path("data/toy.csv").read_bytes() == before
+    co2cast("data empty toy series=coal_month")
+    roles = configure("data=toy").data
+    assert roles.indicators == ("oil_month",) and [entry.factor for entry in roles.emission_factors] == [0.0000505]
+
+
+def test_a_colleague_who_lacks_the_file_of_a_correction_keeps_it(workspace, co2cast, tmp_path, monkeypatch):
+    co2cast(f"data add toy {one_cell(123.5, 'fix.csv')}")
+    shell(f"dvc remote add --default shelf {tmp_path / 'shelf'}")
+    shell("dvc push data.dvc")
+    left_out = shutil.ignore_patterns("cache", "tmp", "mlruns", "fix.csv")
+    monkeypatch.chdir(shutil.copytree(workspace, tmp_path / "clone", ignore=left_out))
+    shutil.rmtree("data")
+    shell("dvc pull data.dvc")
+    source = panel().set_index(["region", "year"])
+    source.loc[("Norway", 2003), "gdp"] = 77.0
+    source.loc[("Norway", 2004), "gdp"] = np.nan
+    source.to_csv("toy.csv")
+    assert "no file fix.csv" in co2cast("data fetch toy").err
+    source.loc[LAST, "total"] = 123.5
+    pd.testing.assert_frame_equal(stored(), source)
+
+
+def test_a_restored_table_is_fetched_as_it_would_have_been(workspace, co2cast):
+    first = stored()
+    back = re.search(r"co2cast (data restore toy \w+)", co2cast(f"data add toy {one_cell(5.0, 'wrong.csv')}").out)[1]
+    written(panel(years=range(2000, 2016)).assign(oil_use=lambda rows: rows["oil_use"] + 1), "toy.csv")
+    co2cast("data fetch toy")
+    co2cast(back)
+    pd.testing.assert_frame_equal(stored(), first)
+    assert "wrong.csv" not in Path("conf/imported/toy.yaml").read_text()
+    co2cast("data fetch toy")
+    pd.testing.assert_frame_equal(stored(), first.assign(oil_use=first["oil_use"] + 1))
+
+
+def test_a_record_of_version_0_3_loses_no_revision(workspace, co2cast):
+    """It named only the latest file of months, and nothing kept what the files had said."""
+    history = months("2014-01", "2016-03")
+    co2cast(f"data add toy toy.csv {written(history, 'history.csv')} indicators=*")
+    table = stored()
+    table.loc[LAST, "oil_month M06"] = 33.0
+    table.loc[("Chile", 2016), "oil_month M04"] = 31.0
+    table.to_csv("data/toy.csv")
+    written(pd.DataFrame({"country": ["Chile"], "month": "2016-04", "oil_month": 32.0}), "april.csv")
+    Path("conf/imported/toy.yaml").write_text(
+        "added: {files: {file1: {url: toy.csv}, file2: {url: history.csv}}}\n"
+        "months: [{files: {months1: {url: april.csv}}, indicators: [oil_month]}]\n"
+    )
+    Path("data/toy.sources.parquet").unlink()
+    shell("dvc add data")
+    co2cast(f"data add toy {one_cell(123.5, 'fix.csv')}")
+    written(panel().assign(gdp=lambda rows: rows["gdp"].mask(rows["year"] == 2001, 77.0)), "toy.csv")
+    co2cast("data fetch toy")
+    table.loc[LAST, "total"] = 123.5
+    table.loc[(slice(None), 2001), "gdp"] = 77.0
+    table.loc[("Chile", 2016), "oil_month M04"] = 32.0
+    pd.testing.assert_frame_equal(stored(), table)

@@ -45,7 +45,7 @@ def test_a_file_imported_from_its_own_place_is_kept_and_can_be_restored(workspac
 @pytest.mark.parametrize(("content", "cause"), [(b"", "is empty"), (b"year,other\n2000,1\n", "'total'")])
 def test_any_version_is_restored_with_a_word_on_why_it_is_of_no_use(workspace, co2cast, content, cause):
     Path("data/toy.csv").write_bytes(content)
-    restore = way_back(co2cast("data add toy toy.csv").out)
+    restore = way_back(co2cast("data add toy toy.csv replace=true").out)
     Path("data/toy.csv").unlink()
     assert cause in co2cast(restore).out
     assert Path("data/toy.csv").read_bytes() == content
@@ -70,7 +70,7 @@ def test_tables_are_versioned_however_dvc_keeps_its_cache(workspace, co2cast, se
     for seed in (1, 2):
         versions.append(Path("data/toy.csv").read_bytes())
         panel(seed=seed).to_csv("new.csv", index=False)
-        printed = co2cast("data add toy new.csv").out
+        printed = co2cast("data add toy new.csv replace=true").out
         assert "Wrote data/toy.csv, DVC version" in printed
         restores.append(way_back(printed))
     assert Path("data/toy.csv").is_symlink() == ("symlink" in setting)

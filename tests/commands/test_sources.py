@@ -13,7 +13,11 @@ from tables import panel
 from workspaces import files
 
 from co2cast import configure
-from co2cast.project.sources import WITHHELD, refresh_advice, without_secrets
+from co2cast.analysis import policy
+from co2cast.data.loading import build_dataset
+from co2cast.data.roles import Roles
+from co2cast.project.recipes import Recipe
+from co2cast.project.sources import WITHHELD, recordable, refresh_advice
 from co2cast.project.workspace import Workspace
 
 pytestmark = pytest.mark.usefixtures("site")
@@ -53,7 +57,9 @@ def test_edgar_adds_up_its_gases_and_joins_the_world_banks_countries(workspace, 
     table, expected = stored("edgar"), sheet.query("Country == 'Germany' and Sector == @fuel")[2000]
     assert len(expected) == 2 and table.loc[("Germany", 2000), "fuel_production"] == pytest.approx(expected.sum())
     joined = table["population"].notna().groupby("region").all()
-    assert joined.to_dict() == {"France and Monaco": True, "Germany": True, "Taiwan": False, "GLOBAL TOTAL": False}
+    assert set(joined.index[joined]) == {"France and Monaco", "Germany", "Serbia and Montenegro"}
+    serbia = publishers.noise(6, len(publishers.YEARS))[-1]
+    assert table.loc["Serbia and Montenegro", "gdp"].tolist() == pytest.approx(serbia.tolist())
     assert "`co2cast data fetch edgar source=edgar`" in advice("edgar")
 
 
@@ -64,14 +70,16 @@ def test_the_real_edgar_workbook_sums_to_its_own_totals(workspace, co2cast, site
     totals = pd.read_excel(booklet, "GHG_totals_by_country", engine="calamine").dropna(subset="Country")
     ours = stored("edgar")[list(roles.parts)].sum(axis=1).xs(2023, level="year")
     assert ours[totals["Country"]].tolist() == pytest.approx(totals[2023].tolist())
-    assert (len(roles.groups), len(roles.policy)) == (2, 4)
+    assert (len(roles.groups), len(roles.policy)) == (2, 5)
 
 
 def test_eurostat_brings_months_and_says_which_are_new(workspace, co2cast, site):
     printed = co2cast(f"data fetch source=eurostat mirror={site.url}").out
-    assert (
-        "Indicators (4): 'hard_coal' to 2006-05, 'brown_coal' to 2006-05, 'oil' to 2006-05, 'gas' to 2006-07" in printed
-    )
+    assert "'oil_shale' to 2006-05, 'peat' to 2006-05, 'oil' to 2006-05, 'gas' to 2006-07" in printed
+    assert "CRF4" in site.asked[0] and "S2000+P1100" in site.asked[3]
+    table = stored("eurostat")
+    assert set(table["oil_shale M01"].dropna().index.unique("region")) == {"Greece"}
+    assert table["population"].xs(1990, level="year").isna().pipe(lambda lacks: set(lacks.index[lacks])) == {"Germany"}
     assert "co2cast nowcast data=eurostat" in printed and "M01" not in printed
     inventory = publishers.eurostat_inventory().query("geo == 'EL' and src_crf == 'CRF1A3'")
     assert stored("eurostat").loc["Greece", "transport"].dropna().tolist() == pytest.approx(
@@ -94,7 +102,9 @@ def test_a_failed_or_changed_download_loses_nothing_and_says_what_to_do(workspac
         (publishers.QUEUED, "HTML or XML"),
         (csv(inventory.replace("CRF5", "CRT5")), "Unknown series 'CRF5'"),
         (csv(in_kilotonnes.assign(unit="THS_T")), "MIO_T"),
-        (csv(in_kilotonnes), "1,000 times what it was"),
+        (csv(in_kilotonnes), "'ghg' of Germany should lie between"),
+        (csv(in_kilotonnes.where(inventory["geo"] == "SE", inventory)), "for Sweden in 1990 to 2005"),
+        (csv(in_kilotonnes.where(inventory.eval("TIME_PERIOD < 1998 and geo != 'DE'"), inventory)), "1990 to 1997"),
         (csv(inventory.query("TIME_PERIOD > 1999")), "6 of its 16 years"),
         (csv(inventory.query("geo in ['DE', 'SE']")), "2 of its 8 regions"),
     ):
@@ -134,7 +144,7 @@ def test_what_was_added_is_fetched_again_from_any_folder_and_no_secret_is_kept(w
     longer = panel(years=range(2000, 2018)).drop(columns="gdp")
     longer.query("year < 2016").to_csv("own.csv", index=False)
     site.replies["gdp.csv"] = csv(panel()[["region", "year", "gdp"]])
-    address = f"{site.url.replace('//', '//me:hunter2@')}/gdp.csv?token=hunter3"
+    address = f"{site.url}/hunter2/gdp.csv"
     co2cast(f"data add mine own.csv {address} regions=Chile years=2003-2020 target=total drivers=gdp")
     assert not any(b"hunter" in content for content in files(workspace).values())
     assert advice("mine") == "For newer data, update own.csv and run `co2cast data fetch mine`."
@@ -144,12 +154,64 @@ def test_what_was_added_is_fetched_again_from_any_folder_and_no_secret_is_kept(w
     assert "Added years: 2016, 2017" in co2cast(f"data fetch mine file2_url={address}").out
     assert not any(b"hunter" in content for content in files(workspace).values())
     assert len(pd.read_csv(workspace / "data/mine.csv")) == 15
+    co2cast(f"data fetch mine file2_url={address} remember=true")
+    assert "No value changed" in co2cast("data fetch mine").out
 
 
-@pytest.mark.parametrize("ending", ["?key=S", "?format=csv&sig=S", "?S", "#S", ";id=S", "?S?format=csv"])
-def test_only_a_query_of_known_keys_is_remembered(ending):
-    assert without_secrets(f"https://a.example/t.csv{ending}") == without_secrets("https://S@a.example/") == WITHHELD
-    assert without_secrets(public := "https://a.example/t?format=SDMX-CSV&startPeriod=2008-01") == public
+@pytest.mark.parametrize("ending", ["a.example", "a.example/S/t.csv", "127.0.0.1:80/S", "S@localhost", "localhost?S"])
+def test_only_local_places_are_recorded_unasked(ending):
+    assert recordable(f"https://{ending}", is_public=False) == WITHHELD
+    assert recordable("downloads/t.csv", is_public=False) == "downloads/t.csv"
+
+
+def test_a_first_fetch_in_tonnes_is_refused_and_a_mirrors_token_is_not_kept(workspace, co2cast, site):
+    before, (co2, _) = files(workspace), publishers.owid_tables()
+    site.replies["owid_co2.csv"] = csv(co2.assign(**1e6 * co2.filter(like="co2")))
+    assert "between 10 and 10,000 Mt CO2" in co2cast(f"data fetch mirror={site.url}", 2).err
+    assert files(workspace) == before
+    site.replies["owid_co2.csv"] = csv(co2)
+    co2cast(f"data fetch mirror={site.url}/hunter2")
+    assert not any(b"hunter" in content for content in files(workspace).values())
+    assert "Give it again: mirror=" in co2cast("data fetch owid", 2).err
+
+
+@pytest.mark.parametrize(("source", "series"), [("owid", "co2"), ("edgar", "ghg"), ("eurostat", "ghg")])
+def test_every_recipe_knows_its_unit_and_the_eus_targets(source, series):
+    recipe = Recipe.named(None, source)
+    germany = pd.DataFrame({"region": ["DE"], "year": 2000, series: 950.0})
+    recipe.require_plausible(germany)
+    for factor in (1e-3, 1e3, 1e6):
+        with pytest.raises(ValueError, match="another unit"):
+            recipe.require_plausible(germany.assign(**{series: factor * 950}))
+    targets = [each for each in recipe.meanings.policy if each.region == "European Union"]
+    assert [(each.year, each.cut, each.base_year) for each in targets] == [(2030, 55, 1990), (2040, 90, 1990)]
+
+
+def test_eurostat_judges_the_eus_targets_net_of_land_use_and_has_a_factor_for_each_fuel(site):
+    recipe = Recipe.named(None, "eurostat")
+    addresses = {key: file.url.replace("https://ec.europa.eu", site.url) for key, file in recipe.files.items()}
+    union = {"groups": [{"name": "European Union", "regions": ["Germany", "Sweden"]}]}
+    roles = Roles.model_validate(recipe.meanings.model_dump() | union)
+    dataset = build_dataset(recipe.read(addresses, "all"), roles)
+    assert {each.series for each, place in policy.applicable(dataset) if place == "European Union"} == {"net"}
+    terms = publishers.eurostat_inventory().query("geo in ['DE', 'SE'] and src_crf in ['TOTX4_MEMO', 'CRF4']")
+    expected = terms.groupby("TIME_PERIOD")["OBS_VALUE"].sum()
+    assert policy.known_values(dataset, "European Union", "net").tolist() == pytest.approx(expected.tolist())
+    tonnes = {entry.indicator: 1000 * entry.factor for entry in roles.emission_factors}  # for each tonne, or each GJ
+    fuels = {"hard_coal": 2.4, "brown_coal": 11.9 * 0.101, "oil_shale": 8.9 * 0.107, "peat": 9.76 * 0.106}
+    assert tonnes == pytest.approx(fuels | {"oil": 3.1, "gas": 0.0505}, rel=0.005)
+
+
+def test_a_correction_outlasts_a_fetch_but_not_one_that_replaces(workspace, co2cast, site):
+    co2cast(f"data fetch mirror={site.url}")
+    published = stored("owid")
+    Path("fix.csv").write_text("country,year,gdp\nGermany,2003,99.5\n")
+    co2cast("data add owid fix.csv")
+    co2cast("data fetch owid")
+    assert stored("owid").loc[("Germany", 2003), "gdp"] == 99.5
+    co2cast("data fetch owid replace=true")
+    pd.testing.assert_frame_equal(stored("owid"), published)
+    assert "would be mixed" in co2cast(f"data fetch owid source=edgar mirror={site.url}", 2).err
 
 
 def test_a_model_of_the_retired_energy_series_is_never_given_the_new_one(workspace, co2cast, site):

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from co2cast.data.dataset import Dataset
-from co2cast.data.reading.periods import MONTHS, period_columns
+from co2cast.data.reading.periods import MONTHS, PERIODS, column_name, period_columns, periods_like
 from co2cast.data.revisions import other_unit
+from co2cast.data.updates import KEYS, Mismatch, month_columns, updated
 from co2cast.errors import UserError
 
 FURTHEST_YEARS = 30  # of months after the last total
@@ -38,16 +39,27 @@ def with_added_months(data: Dataset, frame: pd.DataFrame) -> Dataset:
     if (last := int(frame["year"].max())) > data.last_year + FURTHEST_YEARS:
         raise UserError(f"The months reach {last}, but the model's table ends in {data.last_year}. Train it again.")
     longer = data.through(last)
-    newer = month_grid(frame, data.indicators, data.regions, longer.years)
-    closed = longer.known[..., 0]  # a jump in an open year is a break, which is named by its cell
-    for at, factor in enumerate(_factors(longer.months[closed], newer[closed])):
-        name, months = data.indicators[at], data.months[..., at]
-        monthly = np.isfinite(months[..., np.arange(1, MONTHS + 1) % 3 > 0]).any()
-        if np.isfinite(newer[..., at]).any() and monthly == (f"{name} Q1" in frame):
-            raise UserError(f"The model knows {name!r} by {'month' if monthly else 'quarter'}. Give it so.")
-        if factor:
-            raise UserError(f"{name!r} is {factor:.4g} times what the model knows of the same months. Convert it.")
-    return longer.with_month_grid(np.where(np.isfinite(newer), newer, longer.months))
+    in_table = frame["region"].isin(data.regions) & (frame["year"] >= data.years[0])
+    given = frame.loc[in_table, [*KEYS, *month_columns(frame, data.indicators)]]
+    try:
+        table = updated(_month_table(data), given, data.indicators, LARGEST_REVISION)
+    except Mismatch as error:
+        raise UserError(f"{error} Give the months in the units and periods that the model was trained on.") from None
+    return longer.with_month_grid(month_grid(table, data.indicators, data.regions, longer.years))
+
+
+def _month_table(data: Dataset) -> pd.DataFrame:
+    """The rows of a dataset that have months, as a table with columns of periods."""
+    region, position = np.nonzero(np.isfinite(data.months).any(axis=(2, 3)))
+    columns = {"region": np.array(data.regions)[region], "year": data.years[position]}
+    ends_no_quarter = np.arange(1, MONTHS + 1) % 3 > 0
+    for number, name in enumerate(data.indicators):
+        values = data.months[region, position, :, number]
+        if np.isfinite(values).any():
+            is_monthly = np.isfinite(values[:, ends_no_quarter]).any()
+            for period in periods_like("M01" if is_monthly else "Q1"):
+                columns[column_name(name, period)] = values[:, PERIODS[period] - 1]
+    return pd.DataFrame(columns)
 
 
 def with_todays_months(old: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:

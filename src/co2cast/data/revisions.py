@@ -40,7 +40,9 @@ def describe_changes(old: pd.DataFrame, new: pd.DataFrame, indicators: Collectio
             regions = arrived.dropna(subset=list(period_columns(name, new.columns)), how="all")["region"].unique()
             span = listing(months) if len(months) <= 3 else f"{months[0]} to {months[-1]}"
             lines.append(f"New in {name}: {span}, for {listing(regions, 3)}.")
-    was, now = was.align(now, join="inner")
+    # What a removed series or region held is not counted again.
+    was = was.loc[old["region"].isin(new["region"]).to_numpy(), was.columns.isin(now.columns)]
+    now = now.reindex_like(was)
     revised = was.notna() & now.notna() & (was != now)
     if count := int(revised.sum().sum()):
         relative = ((now - was).abs() / np.maximum(was.abs(), now.abs())).where(revised).to_numpy()
@@ -55,6 +57,28 @@ def describe_changes(old: pd.DataFrame, new: pd.DataFrame, indicators: Collectio
         if count := int(cells.sum().sum()):
             lines.append(f"{verb} {counted(count, 'cell')}.")
     return lines or ["No value changed."]
+
+
+def describe_kept(table: pd.DataFrame, given: pd.DataFrame, indicators: Collection[str]) -> list[str]:
+    """What an updated table has beyond the values that it was given."""
+    values = table.set_index(["region", "year"])
+    covered = given.set_index(["region", "year"]).reindex_like(values)
+    kept = values.notna() & covered.isna()
+    count = int(kept.to_numpy().sum())
+    if not count:
+        return []
+    owner = owners(indicators, table.columns)
+    has_values = covered.notna()
+    shared = values.columns[has_values.any()]
+    yearly = [column for column in shared if column not in owner]
+    series = pd.Index([owner.get(column, column) for column in values.columns])
+    lacking = {
+        "the series": series.difference(series[has_values.any()], sort=False),
+        "the regions": pd.Index(table["region"]).difference(pd.Index(given["region"]), sort=False),
+        "the years": pd.Index(table["year"][kept[yearly].any(axis=1).to_numpy()]).difference(pd.Index(given["year"])),
+    }
+    examples = "; ".join(f"{kind} {listing(names, 5)}" for kind, names in lacking.items() if len(names))
+    return [f"Kept {counted(count, 'stored value')} that this import lacks{f', as in {examples}' if examples else ''}."]
 
 
 def discrepancy(old: Dataset, new: Dataset) -> str:

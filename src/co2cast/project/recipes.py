@@ -10,9 +10,11 @@ from pydantic import BeforeValidator, Field, field_validator
 from co2cast.data.loading import with_sums
 from co2cast.data.reading import ReadOptions, Table, read_table
 from co2cast.data.reading.countries import country_code, country_name
+from co2cast.data.reading.regions import RegionIndex
 from co2cast.data.roles import Roles
+from co2cast.data.selections import Selection
 from co2cast.data.strict import Strict
-from co2cast.data.updates import KEYS, filled, month_columns, spelt_like
+from co2cast.data.updates import KEYS, Mismatch, emptied, filled, month_columns, spelt_like
 from co2cast.errors import UserError, about, counted, listing, unknown
 from co2cast.project import layers
 from co2cast.project.workspace import Workspace
@@ -46,15 +48,28 @@ class File(Strict):
         return columns
 
 
+class Plausible(Strict):
+    """The range of a well-known figure, by which a table in another unit is told on its first fetch."""
+
+    series: str
+    region: str
+    years: tuple[int, int]  # first and last
+    between: tuple[float, float]
+
+
 class Recipe(Strict):
     files: dict[str, File] = Field(min_length=1)
+    plausible: tuple[Plausible, ...] = ()
+    left_out: tuple[Selection, ...] = ()  # cells that mean something else than the rest of their series
+    joined_regions: dict[str, str] = Field(default={})  # a region of the first file, and its name in the others
     formerly: dict[str, str | None] = Field(default={})  # a column, and the different one that it replaced, if any
     country_names: bool = False  # for the files' country codes
     advice: str = ""  # for when a download fails
     roles: dict[str, Any] = Field(default={})
 
     @classmethod
-    def named(cls, workspace: Workspace, name: str) -> "Recipe":
+    def named(cls, workspace: Workspace | None, name: str) -> "Recipe":
+        """Without a workspace, one that comes with co2cast."""
         if name not in (names := layers.options(workspace, "source")):
             raise unknown("source", name, names)
         path = f"source/{name}.yaml"
@@ -69,10 +84,14 @@ class Recipe(Strict):
     def read(self, addresses: Mapping[str, str], place: str) -> Table:
         """The regions that have emissions, spelt as in the first file. Of two values for a cell, the first stands."""
         first, *others = tables = [self._read_file(key, addresses[key], place) for key in self.files]
-        frame, frames = first.frame, [first.frame]
+        indicators = list(dict.fromkeys(name for table in tables for name in table.indicators))
+        frame = first.frame
+        frames = [first.frame]
         for table in others:
-            frames.append(spelt_like(table.frame, frame))
+            frames.append(spelt_like(self._with_joined_regions(table.frame, first.frame), frame))
             frame = filled(frame, frames[-1])
+        for selection in self.left_out:
+            frame = emptied(frame, selection.cells(frame, indicators), indicators)
         if (roles := self.meanings).target in (summed := with_sums(frame, roles)):
             frame = frame[frame["region"].isin(summed.dropna(subset=roles.target)["region"])].reset_index(drop=True)
         kept = set(frame["region"])
@@ -84,8 +103,28 @@ class Recipe(Strict):
             frame=frame,
             aggregates=list(dict.fromkeys(name for table in tables for name in table.aggregates if name in kept)),
             notes=notes,
-            indicators=list(dict.fromkeys(name for table in tables for name in table.indicators)),
+            indicators=indicators,
         )
+
+    def require_plausible(self, frame: pd.DataFrame) -> None:
+        """A figure that the table lacks is not checked."""
+        roles = self.meanings
+        table = with_sums(frame, roles)
+        index = RegionIndex(list(table["region"].unique()))
+        for figure in self.plausible:
+            if figure.series not in table:
+                continue
+            is_known = (table["region"] == index.find(figure.region)) & table["year"].between(*figure.years)
+            values = table[is_known].set_index("year")[figure.series].dropna()
+            outside = values[~values.between(*figure.between)]
+            if len(outside):
+                low, high = figure.between
+                expected = f"{low:,.10g} and {high:,.10g} {roles.unit(figure.series)}".strip()
+                raise Mismatch(
+                    f"{figure.series!r} of {figure.region} should lie between {expected}, but does not in "
+                    f"{listing(outside.index)}. In {outside.index[0]} it is {outside.iloc[0]:,.10g}, "
+                    "as if in another unit."
+                )
 
     def roles_for(self, columns: Collection[str]) -> dict[str, Any]:
         """Its roles, under the former names if the table is of the former layout."""
@@ -94,6 +133,15 @@ class Recipe(Strict):
     def successors(self, columns: Collection[str]) -> dict[str, str]:
         """The former columns whose place another has taken in this table, each with that one."""
         return {old: new for new, old in self.formerly.items() if old and old not in columns and new in columns}
+
+    def _with_joined_regions(self, frame: pd.DataFrame, first: pd.DataFrame) -> pd.DataFrame:
+        """The rows of each country that stands for a joined region of the first file, under that region's name."""
+        index = RegionIndex(list(frame["region"].unique()))
+        present = set(first["region"])
+        for joined, country in self.joined_regions.items():
+            if joined in present and index.find(joined) is None:
+                frame = frame.assign(region=frame["region"].mask(frame["region"] == index.find(country), joined))
+        return frame
 
     def _read_file(self, key: str, address: str, place: str) -> Table:
         file = self.files[key]

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -14,19 +14,15 @@ from ruamel.yaml import YAML
 from co2cast.data.reading import ReadOptions, Source
 from co2cast.data.roles import Roles
 from co2cast.data.strict import Strict
-from co2cast.errors import UserError, listing, redacted
+from co2cast.errors import UserError, listing
+from co2cast.migrations.imports import upgraded_record
 from co2cast.project import layers
 from co2cast.project.recipes import DEFAULT, File, Recipe
 from co2cast.project.workspace import Workspace
 
-WITHHELD = "withheld"  # in place of an address that may hold a password or a token
-# Any other key of a query may carry a token.
-_PUBLIC_KEYS = (
-    "format", "downloadformat", "compress", "compressed", "lang", "label", "labels", "detail", "startPeriod",
-    "endPeriod", "date", "source", "csvType", "useColumnShortNames", "v",
-)  # fmt: skip
-_PUBLIC_QUERY = re.compile(rf"\?(({'|'.join(_PUBLIC_KEYS)})=[\w.:-]*(&|$))+$", re.IGNORECASE)
+WITHHELD = "withheld"  # in place of an address, any part of which may be a password or a token
 _HOST = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
+_THIS_COMPUTER = re.compile(r"https?://(127\.0\.0\.1|localhost)(:\d+)?/?")  # with nothing that could be a secret
 
 
 class Added(Strict):
@@ -37,41 +33,86 @@ class Added(Strict):
 
     @classmethod
     def of(
-        cls,
-        workspace: Workspace,
-        sources: Sequence[Source],
-        options: ReadOptions,
-        key: str,
-        taken: Collection[str] = (),
+        cls, sources: Sequence[Source], options: ReadOptions, indicators: Sequence[str], taken: Collection[str]
     ) -> "Added":
+        """`sources` have their addresses as they are to be recorded. `taken` are the keys of other files."""
         options = replace(options, default_region=ReadOptions.default_region)
-        files = [File(url=portable(workspace, str(each.address)), options=each.among(options)) for each in sources]
-        keys = (f"{key}{number}" for number in count(1) if f"{key}{number}" not in taken)
-        return cls(files=dict(zip(keys, files, strict=False)))
+        files = [File(url=str(each.address), options=each.among(options)) for each in sources]
+        stem = "months" if indicators else "file"
+        keys = (f"{stem}{number}" for number in count(1) if f"{stem}{number}" not in taken)
+        return cls(files=dict(zip(keys, files, strict=False)), indicators=tuple(indicators))
+
+    @property
+    def key(self) -> str:
+        return next(iter(self.files))
 
     @property
     def shared(self) -> ReadOptions:
         """The options that no file can have for itself."""
-        first = next(iter(self.files.values())).options
+        first = self.files[self.key].options
         return ReadOptions(regions=first.regions, years=first.years, indicators=first.indicators)
+
+    @property
+    def is_withheld(self) -> bool:
+        return any(file.url == WITHHELD for file in self.files.values())
+
+    def repeats(self, files: Collection[File]) -> bool:
+        """Whether it reads just those files, with their options. Indicators need to be named only the first time."""
+
+        def as_read(file: File) -> tuple[str, ReadOptions]:
+            return file.url, file.options if self.shared.indicators else replace(file.options, indicators=())
+
+        return list(map(as_read, self.files.values())) == list(map(as_read, files))
+
+    def shares_a_file(self, files: Collection[File]) -> bool:
+        """Whether it reads one of those files in the same way, whichever part of it each of them selects."""
+
+        def whole(file: File) -> tuple[str, ReadOptions]:
+            return file.url, replace(file.options, series=(), regions=(), years=None, indicators=())
+
+        own = [whole(file) for file in self.files.values() if file.url != WITHHELD]
+        return any(whole(file) in own for file in files)
+
+    def in_place_of(self, earlier: "Added") -> "Added":
+        """Under the keys of an import that it repeats."""
+        return self.model_copy(update={"files": dict(zip(earlier.files, self.files.values(), strict=True))})
 
 
 class Record(Strict):
-    """A recipe's name or else the files that were added, then any months added since; and other addresses for them."""
+    """A dataset's sources, which are a recipe and the files that were added; and other addresses for them."""
 
     source: str | None = None
-    added: Added | None = None
-    months: tuple[Added, ...] = ()
+    imports: tuple[Added, ...] = ()
     mirror: str | None = None
     urls: dict[str, str] = Field(default={})
 
     @classmethod
     def of(cls, workspace: Workspace, name: str) -> "Record | None":
         path = record_path(workspace, name)
-        return cls.parse(layers.parsed(path), workspace.portable(path)) if path.is_file() else None
+        return cls.parse(upgraded_record(layers.parsed(path)), workspace.portable(path)) if path.is_file() else None
+
+    @property
+    def sources(self) -> list[str]:
+        """A key for each, in the order in which they are read."""
+        recipe = [f"source={self.source}"] if self.source else []
+        return [*recipe, *(added.key for added in self.imports)]
 
     def files(self, recipe: Recipe | None) -> dict[str, File]:
-        return {key: file for each in (recipe, self.added, *self.months) if each for key, file in each.files.items()}
+        return {key: file for each in (recipe, *self.imports) if each for key, file in each.files.items()}
+
+    def redirected_files(self, added: Added) -> list[File]:
+        return [file.model_copy(update={"url": self.urls.get(key, file.url)}) for key, file in added.files.items()]
+
+    def with_imports(self, imports: Sequence[Added]) -> "Record":
+        """With only these of its imports."""
+        gone = {key for added in self.imports if added not in imports for key in added.files}
+        urls = {key: url for key, url in self.urls.items() if key not in gone}
+        return self.model_copy(update={"imports": tuple(imports), "urls": urls})
+
+    def redirected(self, mirror: str | None, urls: Mapping[str, str]) -> "Record":
+        """A new mirror takes the place of the addresses on record."""
+        kept = {} if mirror else self.urls
+        return self.model_copy(update={"mirror": mirror or self.mirror, "urls": kept | dict(urls)})
 
     def address(self, workspace: Workspace, key: str, file: File) -> str:
         """Where to read a file from today."""
@@ -80,21 +121,18 @@ class Record(Strict):
             url = WITHHELD if self.mirror == WITHHELD else self.mirror.rstrip("/") + url[host.end() :]
         if url == WITHHELD:
             option = "mirror" if key not in self.urls and file.url != WITHHELD else f"{key}_url"
-            raise UserError(f"An address was not kept, as it may hold a password or a token. Give it again: {option}=")
+            raise UserError(
+                f"An address was not kept, as it may hold a password or a token. Give it again: {option}=ADDRESS. "
+                "If it holds none, add remember=true to keep it."
+            )
         return url if "://" in url else str(workspace.root / url)
 
-    def written(self, name: str) -> bytes:
-        values = self.model_dump(mode="json", exclude_defaults=True)
-        values["urls"] = {key: without_secrets(url) for key, url in self.urls.items()}
-        values["mirror"] = self.mirror and without_secrets(self.mirror)
-        for added in filter(None, [values.get("added"), *values.get("months", ())]):
-            for file in added["files"].values():
-                file["url"] = without_secrets(file["url"])
-        yaml, text = YAML(), io.StringIO()
+    def written(self, name: str) -> str:
+        yaml = YAML()
         yaml.width = 4096
-        yaml.dump({key: value for key, value in values.items() if value}, text)
-        head = f"# How data/{name}.csv was imported. `co2cast data fetch {name}` does it again.\n"
-        return (head + text.getvalue()).encode()
+        text = io.StringIO()
+        yaml.dump(self.model_dump(mode="json", exclude_defaults=True), text)
+        return f"# How data/{name}.csv was imported. `co2cast data fetch {name}` does it again.\n{text.getvalue()}"
 
 
 def record_path(workspace: Workspace, name: str) -> Path:
@@ -106,9 +144,10 @@ def portable(workspace: Workspace, address: str) -> str:
     return address if "://" in address else workspace.portable(Path(address).expanduser().resolve())
 
 
-def without_secrets(address: str) -> str:
-    bare = _PUBLIC_QUERY.sub("", address)
-    return address if "://" not in address or redacted(bare) == bare else WITHHELD
+def recordable(address: str, is_public: bool) -> str:
+    """What stands for an address in a record, which users commit. No rule can tell a token from a file's name."""
+    is_local = "://" not in address or _THIS_COMPUTER.fullmatch(address)
+    return address if is_public or is_local else WITHHELD
 
 
 def has_former_columns(workspace: Workspace, roles: Roles) -> bool:
@@ -125,9 +164,11 @@ def refresh_advice(workspace: Workspace, roles: Roles) -> str:
         if record := is_stored and Record.of(workspace, name):
             urls = {key: file.url for key, file in record.files(None).items()} | record.urls
             own = [url for url in urls.values() if "://" not in url and url != WITHHELD]
-            if own and record.source:
+            if record.source and record.urls.keys() - record.files(None).keys():
                 return f"For the publisher's latest data, run `{again} source={record.source}`."
-            return f"For newer data, {f'update {listing(dict.fromkeys(own), 3)} and ' if own else ''}run `{again}`."
+            if own and not record.source:
+                return f"For newer data, update {listing(dict.fromkeys(own), 3)} and run `{again}`."
+            return f"For newer data, run `{again}`."
         if is_stored and has_former_columns(workspace, roles):
             return f"For newer data, run `{again}`."
     newer = "" if name == "starter" else f", or import a newer file with `co2cast data add {roles.name} FILE`"

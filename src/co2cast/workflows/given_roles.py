@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
-from co2cast.data.roles import Activity, Balance, Roles
+from co2cast.data.roles import Activity, Balance, EmissionFactor, Roles
 from co2cast.errors import UserError, unknown
 
 
@@ -20,6 +20,21 @@ class GivenRoles:
     drivers: tuple[str, ...] | None = None
     activities: tuple[Activity, ...] | None = None  # the columns that these and the balances name become drivers
     balances: tuple[Balance, ...] | None = None
+    emission_factors: tuple[EmissionFactor, ...] | None = None  # those of other indicators stay
+
+
+def indicator_changes(given: GivenRoles, existing: Roles, indicators: Sequence[str]) -> dict[str, Any]:
+    """The roles that follow from a table's having these indicators. What they say of one that has gone goes too."""
+    for entry in given.emission_factors or ():
+        if entry.indicator not in indicators:
+            raise unknown("indicator in emission_factors=", entry.indicator, indicators)
+    gone = set(existing.indicators) - set(indicators)
+    factors = {entry.indicator: entry for entry in (*existing.emission_factors, *(given.emission_factors or ()))}
+    return {
+        "indicators": list(indicators),
+        "emission_factors": [entry for name, entry in factors.items() if name not in gone],
+        "breaks": [entry for entry in existing.breaks if entry.column not in gone],
+    }
 
 
 def role_changes(given: GivenRoles, existing: Roles, columns: list[str]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The KEY=VALUE options of `data add`."""
+"""The KEY=VALUE options of the `data` commands."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,15 +8,18 @@ from typing import Any
 import yaml
 
 from co2cast.data.reading import ReadOptions, Source
-from co2cast.data.roles import Activity, Balance
+from co2cast.data.roles import Activity, Balance, EmissionFactor
+from co2cast.data.selections import Selection
 from co2cast.errors import UserError, counted, unknown
 from co2cast.project.recipes import OPTIONS
 from co2cast.workflows.given_roles import GivenRoles
 
 LISTS = ("series", "regions", "indicators", "sum_over", "label_columns", "subtasks", "parts", "drivers")
+SWITCHES = ("replace", "force", "remember")
 EXAMPLES = {
     "activities": "coal_co2:coal_use,power:1.0*coal+0.4*gas",
     "balances": "coal+gas+wind:gdp+population",
+    "emission_factors": "hard_coal:0.0024,gas:0.0000505",
     "where": "unit:MIO_T,gas:CO2+CH4",
     "rename": "OLD:NEW,OLD:NEW",
 }
@@ -26,10 +29,12 @@ def parse(files: Sequence[str], options: dict[str, str]) -> tuple[list[Source], 
     roles = [field.name for field in fields(GivenRoles)]
     values: dict[str, Any] = {}
     for key, text in options.items():
-        if key not in (*OPTIONS, *roles):
-            raise unknown("option", key, (*OPTIONS, *roles))
+        if key not in (*OPTIONS, *roles, *SWITCHES):
+            raise unknown("option", key, (*OPTIONS, *roles, *SWITCHES))
+        if not files and key not in roles:
+            raise UserError(f"{key}= has no file to act on. Name the file to import.")
         values[key] = _value(key, text)
-    sources = _with_sheets(files, values.pop("sheet", (None,)))
+    sources = _with_sheets(files, values.pop("sheet", (None,))) if files else []
     return (
         sources,
         ReadOptions(**{key: values[key] for key in OPTIONS if key in values}),
@@ -37,10 +42,35 @@ def parse(files: Sequence[str], options: dict[str, str]) -> tuple[list[Source], 
     )
 
 
+def switches(options: dict[str, str]) -> dict[str, Any]:
+    """Those that `data add` and `data fetch` share. replace= may also name series."""
+    values: dict[str, Any] = {}
+    for key in options.keys() & set(SWITCHES):
+        text = options[key]
+        if text.lower() in ("true", "false"):
+            values[key] = text.lower() == "true"
+        elif key == "replace" and _names(text):
+            values[key] = _names(text)
+        else:
+            raise UserError(f"{key}={text} is not understood. Write {key}=true.")
+    return values
+
+
+def selection(options: dict[str, str]) -> dict[str, tuple[str, ...]]:
+    """Those of `data empty`. One that names nothing is a slip, which must not stand for everything."""
+    for key, text in options.items():
+        if key not in Selection.model_fields:
+            raise unknown("option", key, Selection.model_fields)
+        if not _names(text):
+            raise UserError(f"{key}= names nothing. Give a name, or leave it out to mean all {key}.")
+    return {key: _names(text) for key, text in options.items()}
+
+
 def _value(key: str, text: str) -> Any:
     entries: dict[str, Callable[[str, str], Any]] = {
         "activities": _activity,
         "balances": lambda supplies, follows: Balance(supplies=_terms(supplies), follows=_terms(follows)),
+        "emission_factors": _emission_factor,
         "where": lambda column, kept: (_unquoted(column), _terms(kept)),
         "rename": lambda old, new: (_unquoted(old), _unquoted(new)),
     }
@@ -77,6 +107,10 @@ def _activity(part: str, burnt: str) -> Activity:
     terms = [re.fullmatch(r"(?:([\d.]+(?:e-?\d+)?)\s*\*\s*)?(.*)", term, re.DOTALL) for term in _split(burnt, "+")]
     drivers, weights = [_unquoted(term[2]) for term in terms if term], [term[1] for term in terms if term and term[1]]
     return Activity.parse({"part": _unquoted(part), "drivers": drivers, "weights": weights or None}, "activities=")
+
+
+def _emission_factor(indicator: str, factor: str) -> EmissionFactor:
+    return EmissionFactor.parse({"indicator": _unquoted(indicator), "factor": factor}, "emission_factors=")
 
 
 def _from_yaml(key: str, text: str) -> tuple[Activity | Balance, ...]:

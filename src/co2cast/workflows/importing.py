@@ -1,96 +1,180 @@
-"""`data add`, `data fetch` and `data restore`: new versions of a dataset."""
+"""`data add`, `data fetch`, `data empty` and `data restore`: new versions of a dataset.
 
+The rule for updates is in `data/updates.py`.
+"""
+
+import dataclasses
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+import shlex
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from co2cast.data.loading import read_with_roles, respelt
+from co2cast.data.loading import read_with_roles
 from co2cast.data.reading import ReadOptions, Source, Table
-from co2cast.data.revisions import describe_changes
+from co2cast.data.revisions import describe_changes, describe_kept
 from co2cast.data.roles import Roles
-from co2cast.data.updates import month_columns, suspicions
-from co2cast.errors import UserError, listing, unknown
+from co2cast.data.selections import Selection
+from co2cast.data.source_changes import Reading
+from co2cast.data.updates import KEYS, Mismatch, emptied, month_columns, series_of, updated, without_series
+from co2cast.errors import UserError, unknown
 from co2cast.project import layers, recipes, versioning
 from co2cast.project.config import configure
+from co2cast.project.provenance import Provenance, restored_files
 from co2cast.project.recipes import Recipe
-from co2cast.project.sources import Added, Record, has_former_columns, portable, record_path, without_secrets
-from co2cast.project.workspace import Workspace
-from co2cast.workflows import recipe_roles, terminal
-from co2cast.workflows.given_roles import GivenRoles, role_changes
-from co2cast.workflows.indicator_files import is_months_alone, keeping_months, read_files, updated
-from co2cast.workflows.storing import commit, findings, frame_in, store, way_back
+from co2cast.project.sources import WITHHELD, Added, portable, recordable
+from co2cast.project.workspace import Workspace, table_path
+from co2cast.workflows import fetching, given_files, recipe_roles, terminal
+from co2cast.workflows.given_roles import GivenRoles, indicator_changes, role_changes
+from co2cast.workflows.storing import UnfitTable, commit, findings, frame_in, store, way_back
 
 NOT_NAMES = ("null", "true", "false", "inf", "nan")  # to Hydra
 
 
 def add(
-    name: str, files: Sequence[str | Source], options: ReadOptions | None = None, roles: GivenRoles | None = None
+    name: str,
+    files: Sequence[str | Source] = (),
+    options: ReadOptions | None = None,
+    roles: GivenRoles | None = None,
+    *,
+    replace: bool | Sequence[str] = False,
+    force: bool = False,
+    remember: bool = False,
 ) -> Table:
-    """Files of indicators alone update a stored table. Others replace it, but for the indicators that they lack."""
-    workspace, options = Workspace.find(), options or ReadOptions()
-    existing, stored = _existing(workspace, name), frame_in(workspace.table(name))
+    """Add and revise what the files cover, and keep the rest. Without files, only the roles change.
+
+    Args:
+        replace: Drop the rest of the table; or, given names, the rest of those series.
+        force: Accept values that seem to be in another unit.
+        remember: Record the files' addresses for `fetch`, though they are no local paths.
+    """
+    workspace = Workspace.find()
+    options = options or ReadOptions()
+    roles = roles or GivenRoles()
     sources = [file if isinstance(file, Source) else Source(file) for file in files]
-    with terminal.working("Reading"):
-        table = read_files(sources, options, existing, stored)
-    record: Record | None = Record.of(workspace, name)
-    if stored is not None and is_months_alone(table):
-        record = record and _with_months(workspace, record, table, sources, options)
-        table = updated(Table(stored, [], [], True, indicators=list(existing.indicators)), table)
-    else:
-        kept = () if options.indicators else existing.indicators
-        months = record.months if record and set(kept) - set(table.indicators) else ()
-        record = Record(added=Added.of(workspace, sources, options, "file"), months=months)
-        table = keeping_months(table, stored, kept)
-    columns = list(table.frame.columns[2:].drop(month_columns(table.frame, table.indicators)))
-    changes = role_changes(roles or GivenRoles(), existing, columns) | _indicators(existing, table)
-    path = workspace.table(name).resolve()
-    is_own_source = path in [Path(each.address).expanduser().resolve() for each in sources]
-    written = record.written(name) if record and not is_own_source else None
-    store(workspace, existing, table, changes, {record_path(workspace, name): written}, is_own_source)
+    with _dataset(workspace, name) as existing:
+        if not sources:
+            return _rewritten(workspace, existing, _required_table(workspace, existing), roles)
+        own_place = workspace.table(name).resolve()
+        is_own_source = own_place in [Path(each.address).expanduser().resolve() for each in sources]
+        starts_afresh = replace is True or is_own_source
+        stored = _stored_frame(workspace, existing, must_be_readable=not starts_afresh)
+        with terminal.working("Reading"):
+            given = given_files.read_files(sources, options, existing, stored)
+        provenance = Provenance()
+        if stored is not None and replace is not True:
+            provenance = Provenance.of(workspace, name, stored)
+
+        if stored is None or starts_afresh:
+            table = _with_indicators(given, existing)
+            changes = _role_changes(roles, existing, table)
+        else:
+            if region := given_files.new_region_name(stored, given, existing):
+                stored = stored.assign(region=region)
+                provenance = provenance.with_region_named(region)
+            given = given_files.in_regions_of(stored, given, options)
+            table = _updated_table(stored, given, existing, replace, force)
+            changes = _role_changes(roles, existing, table)
+            if not force:
+                given_files.require_known_names(stored, given.frame, _changed(existing, changes), given.indicators)
+
+        if not is_own_source:
+            added = _added(workspace, provenance, sources, options, given, remember)
+            provenance = provenance.with_import(added, given.frame)
+        kept = describe_kept(table.frame, given.frame, table.indicators)
+        if kept and not given_files.is_months_alone(given):
+            kept.append("replace=true would drop them, and `co2cast data empty` empties single cells.")
+        with _hint_at_series(replace):
+            store(workspace, existing, table, changes, provenance, kept=kept, is_own_source=is_own_source)
     return table
 
 
 def fetch(
-    name: str | None = None, source: str | None = None, mirror: str | None = None, force: bool = False, **urls: str
+    name: str | None = None,
+    source: str | None = None,
+    mirror: str | None = None,
+    force: bool = False,
+    *,
+    replace: bool | Sequence[str] = False,
+    remember: bool = False,
+    **urls: str,
 ) -> Table:
-    """Import a recipe's tables, or without `source` whatever the dataset was last imported from.
+    """Read a dataset's sources, and take in what they have changed or withdrawn since they were last read.
 
     Args:
+        source: A recipe. By default the sources are those on record.
         mirror: Takes the place of every address's scheme and host.
-        force: Accept a table with far fewer values than the stored one, or in another unit.
+        force: Accept a download that has lost many values, or that seems to be in another unit.
+        replace: Drop what the sources do not give today, in the whole table or in the series named.
+        remember: Record `mirror` and `urls`, though they are no local paths.
         **urls: Another address or a path for a file, as `co2_url=` for the file `co2`.
     """
-    workspace, name = Workspace.find(), name or source or recipes.DEFAULT
-    existing, stored = _existing(workspace, name), frame_in(workspace.table(name))
-    record = _record_for(workspace, existing, name, source)
-    recipe = Recipe.named(workspace, record.source) if record.source else None
-    record = _redirected(workspace, record, recipe, mirror, urls)
-    if recipe and record.source:
-        recipe_roles.require_related(existing, recipe, record.source)
-    addresses = {key: record.address(workspace, key, file) for key, file in record.files(recipe).items()}
-    if record.source and (remembered := _remembered(record, mirror, urls)):
-        terminal.note(f"As last time: {remembered}. For the publisher's own addresses, add source={record.source}.")
-    try:
-        with terminal.working(f"Fetching {listing(addresses)}"):
-            table = _read_again(record, recipe, addresses, existing, stored)
-        if stored is not None and not force and (signs := list(suspicions(stored, table.frame, table.indicators))):
-            raise UserError(f"The new table looks wrong: {signs[0]}. If it is right, add force=true.")
-    except UserError as error:
-        failure = UserError(f"Nothing was changed. {error}")
-        failure.add_note(_by_hand(name, record, recipe))
-        raise failure from None
-    beside: dict[Path, bytes | None] = {record_path(workspace, name): record.written(name)}
-    changes: dict[str, Any] = {}
-    if recipe:
-        settled = recipe_roles.settled(workspace, existing, recipe, table)
-        table, changes = replace(table, notes=[*table.notes, *settled.notes]), settled.changes
-        beside |= settled.copies
-    store(workspace, existing, table, changes | _indicators(existing, table), beside)
+    workspace = Workspace.find()
+    name = name or source or recipes.DEFAULT
+    with _dataset(workspace, name) as existing:
+        stored = _stored_frame(workspace, existing, must_be_readable=replace is not True)
+        before = Provenance.of(workspace, name, stored)
+        record = fetching.record_for(workspace, existing, before.record, source, replace is True)
+        sources = fetching.Fetch.of(workspace, existing, record, mirror, urls, remember)
+        recipe = sources.recipe
+        if recipe and record.source:
+            recipe_roles.require_related(existing, recipe, record.source)
+        try:
+            with _remedies():
+                with terminal.working("Fetching"):
+                    tables = sources.read(stored, before.readings, force)
+                first, *_ = tables.values()
+                today = {key: table.frame for key, table in tables.items()}
+                indicators = [*existing.indicators, *(name for each in tables.values() for name in each.indicators)]
+                if recipe and stored is not None:
+                    stored = without_series(stored, recipe.successors(first.frame.columns))
+                replaced = replace is True or _replaced_series(replace, tables.values())
+                frame = fetching.fetched_table(stored, before.readings, today, indicators, replaced, force)
+        except UserError as error:
+            failure = UserError(f"Nothing was changed. {error}")
+            failure.add_note(sources.by_hand())
+            raise failure from None
+
+        notes = list(dict.fromkeys(note for table in tables.values() for note in table.notes))
+        aggregates = [region for table in tables.values() for region in table.aggregates]
+        table = dataclasses.replace(first, frame=frame, notes=notes, aggregates=aggregates, indicators=indicators)
+        table = _with_indicators(table, existing)
+        settled = recipe_roles.settled(workspace, existing, recipe, table) if recipe else recipe_roles.Settled()
+        table = dataclasses.replace(table, notes=[*notes, *settled.notes])
+        roles = _changed(existing, settled.changes)
+        changes = settled.changes | indicator_changes(GivenRoles(), roles, table.indicators)
+        readings = {**before.readings, **{key: Reading(each) for key, each in today.items()}}
+        kept = fetching.kept_lines(frame, today.values(), indicators)
+        provenance = Provenance(sources.recorded, readings)
+        with _hint_at_series(replace):
+            store(workspace, existing, table, changes, provenance, kept=kept, beside=settled.copies)
+    _say_what_is_withheld([sources.recorded.mirror, *sources.recorded.urls.values()] if mirror or urls else [])
     return table
+
+
+def empty(name: str, series: Sequence[str] = (), regions: Sequence[str] = (), periods: Sequence[str] = ()) -> Table:
+    """Empty the cells of these series, regions and periods. What is left out stands for all.
+
+    Args:
+        periods: Years, months or quarters, as "2024", "1990-1995", "2025-07" or "2025-Q3".
+    """
+    selection = Selection.parse({"series": series, "regions": regions, "periods": periods}, "The cells to empty")
+    if selection == Selection():
+        raise UserError("Name the cells to empty with series=, regions= or periods=.")
+    workspace = Workspace.find()
+    with _dataset(workspace, name) as existing:
+        stored = _required_table(workspace, existing)
+        selection.require_known(stored.frame, existing.indicators)
+        cells = selection.cells(stored.frame, existing.indicators)
+        if not (cells & stored.frame.set_index(KEYS).notna()).any(axis=None):
+            raise UserError(f"Those cells have no values. `co2cast data show {name}` lists each series' periods.")
+        frame = emptied(stored.frame, cells, existing.indicators)
+        if frame.empty:
+            raise UserError("That would empty the whole table. Name fewer series, regions or periods.")
+        return _rewritten(workspace, existing, stored, GivenRoles(), frame)
 
 
 def restore(name: str, version: str) -> Table | None:
@@ -98,12 +182,13 @@ def restore(name: str, version: str) -> Table | None:
     workspace = Workspace.find()
     if name not in layers.options(workspace, "data"):
         raise unknown("dataset", name, layers.options(workspace, "data"))
-    path, content = workspace.table(name), versioning.stored_table(workspace, version)
-    with workspace.lock(versioning.LOCK):
+    path = workspace.table(name)
+    content = versioning.stored_table(workspace, version)
+    with workspace.lock(workspace.portable(path)), workspace.lock(versioning.LOCK):
         versioning.require_complete(workspace, besides=path)
         old = versioning.keep(workspace, path) if path.exists() else None
         before = frame_in(path)
-        commit(workspace, {path: content})
+        commit(workspace, {**restored_files(workspace, name, content), path: content})
     new = versioning.version_of(workspace, path)
     terminal.say(f"Restored {new}.")
     table = _as_dataset(workspace, name)
@@ -135,93 +220,144 @@ def _existing(workspace: Workspace, name: str) -> Roles:
     return Roles(name=name, path=f"data/{name}.csv")
 
 
-def _indicators(existing: Roles, table: Table) -> dict[str, Any]:
-    """The role keeps its order unless its members change."""
-    return (
-        {"indicators": table.indicators} if table.indicators and {*table.indicators} != {*existing.indicators} else {}
-    )
+@contextmanager
+def _dataset(workspace: Workspace, name: str) -> Iterator[Roles]:
+    """Its roles. No other command updates it meanwhile, as one of the two updates would be lost."""
+    with workspace.lock(f"data/{name}.csv"):
+        yield _existing(workspace, name)
 
 
-def _with_months(
-    workspace: Workspace, record: Record, table: Table, sources: Sequence[Source], options: ReadOptions
-) -> Record:
-    """These files take the place of those that brought no other indicator. A recipe's own indicators are not noted,
-    since its next download is newer than any file."""
-    if record.source and set(table.indicators) <= set(Recipe.named(workspace, record.source).meanings.indicators):
-        return record
-    kept = [each for each in record.months if set(each.indicators) - set(table.indicators)]
-    replaced = {key for each in record.months if each not in kept for key in each.files}
-    new = Added.of(workspace, sources, options, "months", taken=record.files(None).keys() - replaced)
-    months = (*kept, new.model_copy(update={"indicators": tuple(table.indicators)}))
-    urls = {key: url for key, url in record.urls.items() if key not in replaced}
-    return record.model_copy(update={"months": months, "urls": urls})
-
-
-def _record_for(workspace: Workspace, roles: Roles, name: str, source: str | None) -> Record:
-    """To name a source is to start again from its own addresses."""
-    record = Record.of(workspace, name)
-    if record and not source:
-        return record
-    if not source and name in layers.options(workspace, "source"):
-        source = name
-    if not source and workspace.table(name).exists() and not has_former_columns(workspace, roles):
+def _stored_table(workspace: Workspace, roles: Roles) -> Table | None:
+    """The table that the roles name, if it is a dataset's and is there."""
+    if roles.name not in layers.options(workspace, "data"):
+        return None
+    try:
+        path = table_path(workspace, roles)
+    except UserError:
+        return None
+    if not path.stat().st_size:
+        return None
+    try:
+        return dataclasses.replace(read_with_roles(path, roles), notes=[], indicators=[])
+    except UserError as error:
         raise UserError(
-            f"How {name!r} was imported is not on record. Import a newer file with `co2cast data add {name} FILE`, "
-            "or fetch a dataset beside it with `co2cast data fetch NEW_NAME source=owid`."
-        )
-    return Record(source=source or recipes.DEFAULT, months=record.months if record else ())
+            f"The stored table cannot be read, so it cannot be updated. Correct it, or add replace=true. {error}"
+        ) from None
 
 
-def _redirected(
-    workspace: Workspace, record: Record, recipe: Recipe | None, mirror: str | None, urls: Mapping[str, str]
-) -> Record:
-    keys = {f"{key}_url": key for key in record.files(recipe)}
-    if strangers := sorted(urls.keys() - keys.keys()):
-        raise unknown("option", strangers[0], ["source", "mirror", "force", *keys])
-    if mirror is not None and not re.match(r"(?i)https?://[^/]", mirror):
-        raise UserError("mirror= takes a server's address, as in mirror=http://127.0.0.1:8000.")
-    given = {keys[option]: portable(workspace, url) for option, url in urls.items()}
-    return record.model_copy(
-        update={"mirror": mirror or record.mirror, "urls": ({} if mirror else record.urls) | given}
-    )
-
-
-def _remembered(record: Record, mirror: str | None, urls: Mapping[str, str]) -> str:
-    """The other addresses that are in force without having been typed."""
-    options = {f"{key}_url": url for key, url in record.urls.items() if f"{key}_url" not in urls}
-    options |= {"mirror": record.mirror} if record.mirror and not mirror else {}
-    return " ".join(f"{option}={url}" for option, url in options.items())
-
-
-def _read_again(
-    record: Record, recipe: Recipe | None, addresses: Mapping[str, str], existing: Roles, stored: pd.DataFrame | None
-) -> Table:
-    def read(added: Added, onto: pd.DataFrame | None) -> Table:
-        sources = [Source(addresses[key], file.options) for key, file in added.files.items()]
-        return read_files(sources, added.shared, existing, onto)
-
-    if recipe:
-        table = respelt(recipe.read(addresses, existing.place or existing.name), existing)
-    elif record.added:
-        table = read(record.added, stored)
-    else:
-        raise UserError(f"conf/imported/{existing.name}.yaml names neither a source nor files.")
-    table = keeping_months(table, stored, existing.indicators, between=bool(record.months))
-    for months in record.months:
-        table = updated(table, read(months, table.frame))
+def _required_table(workspace: Workspace, roles: Roles) -> Table:
+    table = _stored_table(workspace, roles)
+    if table is None:
+        raise UserError(f"{roles.name!r} has no table yet. Import one with `co2cast data add {roles.name} FILE`.")
     return table
 
 
-def _by_hand(name: str, record: Record, recipe: Recipe | None) -> str:
-    """It shows whole addresses, which errors do not, but only those that hold no secret."""
-    files = record.files(recipe)
-    source = f" source={record.source}" if record.source else ""
-    return "\n".join(
-        [
-            *([recipe.advice] if recipe and recipe.advice else []),
-            "To import by hand, save these:",
-            *(f"  {key}: {without_secrets(file.url)}" for key, file in files.items()),
-            "Then give the paths of some or all of them:",
-            f"  co2cast data fetch {name}{source} {' '.join(f'{key}_url=FILE' for key in files)}",
-        ]
-    )
+def _stored_frame(workspace: Workspace, roles: Roles, must_be_readable: bool) -> pd.DataFrame | None:
+    try:
+        table = _stored_table(workspace, roles)
+    except UserError:
+        if must_be_readable:
+            raise
+        return None
+    return table.frame if table else None
+
+
+def _updated_table(
+    stored: pd.DataFrame, given: Table, existing: Roles, replace: bool | Sequence[str], force: bool
+) -> Table:
+    rest = without_series(stored, _replaced_series(replace, [given]))
+    with _remedies():
+        frame = updated(rest, given.frame, [*existing.indicators, *given.indicators], force=force)
+    return _with_indicators(dataclasses.replace(given, frame=frame), existing)
+
+
+def _changed(roles: Roles, changes: dict[str, Any]) -> Roles:
+    return Roles.parse(roles.model_dump() | changes, "The roles")
+
+
+def _rewritten(
+    workspace: Workspace, existing: Roles, stored: Table, roles: GivenRoles, frame: pd.DataFrame | None = None
+) -> Table:
+    """Store the table again with other roles or another frame. Its sources have said nothing new."""
+    provenance = Provenance.of(workspace, existing.name, stored.frame)
+    table = _with_indicators(stored if frame is None else dataclasses.replace(stored, frame=frame), existing)
+    store(workspace, existing, table, _role_changes(roles, existing, table), provenance)
+    return table
+
+
+def _added(
+    workspace: Workspace,
+    provenance: Provenance,
+    sources: Sequence[Source],
+    options: ReadOptions,
+    given: Table,
+    remember: bool,
+) -> Added:
+    """The import as it goes on record."""
+    record = provenance.record
+    files = record.files(Recipe.named(workspace, record.source) if record.source else None)
+    public = {file.url for file in files.values()}
+    recorded = []
+    for source in sources:
+        address = portable(workspace, str(source.address))
+        recorded.append(Source(recordable(address, remember or address in public), source.options))
+    _say_what_is_withheld([source.address for source in recorded])
+    indicators = given.indicators if given_files.is_months_alone(given) else []
+    return Added.of(recorded, options, indicators, taken=files)
+
+
+def _say_what_is_withheld(addresses: Collection[object]) -> None:
+    if WITHHELD in addresses:
+        terminal.note(
+            "An address is not recorded, as it may hold a token. To fetch it again unasked, add remember=true."
+        )
+
+
+def _with_indicators(table: Table, existing: Roles) -> Table:
+    """The table with the names of all the indicators that it now has, the dataset's own first."""
+    names = dict.fromkeys([*existing.indicators, *table.indicators])
+    return dataclasses.replace(table, indicators=[name for name in names if month_columns(table.frame, [name])])
+
+
+def _role_changes(given: GivenRoles, existing: Roles, table: Table) -> dict[str, Any]:
+    yearly = table.frame.columns[2:].drop(month_columns(table.frame, table.indicators))
+    return role_changes(given, existing, list(yearly)) | indicator_changes(given, existing, table.indicators)
+
+
+def _replaced_series(replace: bool | Sequence[str], tables: Collection[Table]) -> list[str]:
+    """Those that replace= names. The import must have them, or a slip would drop a series."""
+    if isinstance(replace, bool):
+        return []
+    names = [replace] if isinstance(replace, str) else list(replace)
+    offered = [name for table in tables for name, _ in series_of(table.frame.columns, table.indicators)]
+    for name in names:
+        if name not in offered:
+            raise unknown("series in replace=", name, offered)
+    return names
+
+
+@contextmanager
+def _remedies() -> Iterator[None]:
+    try:
+        yield
+    except Mismatch as error:
+        remedies = []
+        if error.series:
+            names = ",".join(f'"{name}"' if "," in name else name for name in error.series)
+            remedies.append(
+                f"Convert the values, or drop the stored ones: {shlex.quote(f'replace={names}')} does so for "
+                "these series alone, and replace=true for the whole table."
+            )
+        if error.may_be_right:
+            remedies.append("If the values are right as they are, add force=true.")
+        raise UserError(" ".join([str(error), *remedies])) from None
+
+
+@contextmanager
+def _hint_at_series(replace: bool | Sequence[str]) -> Iterator[None]:
+    try:
+        yield
+    except UnfitTable as error:
+        if replace is True:
+            error.add_note("replace=true drops all that the import lacks. To replace only some series, name them.")
+        raise

@@ -1,7 +1,7 @@
 """A table that has been read becomes a dataset's new version, or nothing changes."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +19,15 @@ from co2cast.data.updates import KEYS, month_columns
 from co2cast.errors import UserError, counted, listing
 from co2cast.forecasters.months.breaks import month_breaks
 from co2cast.project import layers, role_file, versioning
+from co2cast.project.provenance import Provenance
 from co2cast.project.workspace import Workspace
 from co2cast.workflows import terminal
 
 MOST_BREAKS = 3  # that an import prints; `data show` has them all
+
+
+class UnfitTable(UserError):
+    """A table that cannot be used with its dataset's roles."""
 
 
 def store(
@@ -30,10 +35,20 @@ def store(
     existing: Roles,
     table: Table,
     changes: Mapping[str, Any],
-    beside: Mapping[Path, bytes | None],
+    provenance: Provenance,
+    *,
+    kept: Sequence[str] = (),
+    beside: Mapping[Path, bytes] | None = None,
     is_own_source: bool = False,
 ) -> None:
-    """`beside` holds other files to write with it, or to remove. `is_own_source`: it was read from its own place."""
+    """Write the whole updated table, with its roles and its sources, and say what has changed.
+
+    Args:
+        changes: To the existing roles.
+        kept: Lines that say what the update has left as it was.
+        beside: Other files to write with it.
+        is_own_source: Whether the table was read from its own place.
+    """
     name, frame = existing.name, table.frame
     aggregates = list(dict.fromkeys([*changes.get("aggregates", existing.aggregates), *table.aggregates]))
     changes = {**changes, "name": name, "path": f"data/{name}.csv", "aggregates": aggregates}
@@ -41,12 +56,13 @@ def store(
     try:
         found = findings(table, roles)
     except UserError as error:
-        raise UserError(f"Nothing was imported, as the table does not fit the roles of {name!r}. {error}") from None
+        raise UnfitTable(f"Nothing was changed, as the table does not fit the roles of {name!r}. {error}") from None
     path, config = workspace.table(name), workspace.config("data", name)
     with workspace.lock(versioning.LOCK):
         versioning.require_complete(workspace)
         old = versioning.keep(workspace, path) if path.exists() else None
-        before, copies = frame_in(path), {}
+        before = frame_in(path)
+        copies = {}
         if old and is_own_source and (before is None or csv_text(before).encode() != path.read_bytes()):
             # The user's own file, maybe the only copy. DVC's cache is not enough: `dvc gc` empties it.
             copies[path.with_suffix(f".original-{old.md5[:8]}.csv")] = path.read_bytes()
@@ -55,7 +71,10 @@ def store(
             edited = in_force.read_bytes()
         else:
             edited = role_file.edited(in_force.read_bytes().decode() if in_force.exists() else None, existing, roles)
-        commit(workspace, {**copies, **beside, path: csv_text(frame).encode(), config: edited})
+        content = csv_text(frame).encode()
+        # The readings come last. If the command is killed before them, the next fetch only repeats its changes.
+        sources = provenance.for_table(frame).files(workspace, name, content)
+        commit(workspace, {**copies, **(beside or {}), path: content, config: edited, **sources})
     new = versioning.version_of(workspace, path)
     terminal.say(
         *table.notes,
@@ -65,6 +84,7 @@ def store(
         f"Wrote {new}, and conf/data/{name}.yaml.",
         *[f"Your own file is kept as {workspace.portable(copy)}." for copy in copies],
         *(describe_changes(before, frame, {*existing.indicators, *roles.indicators}) if before is not None else []),
+        *kept,
         *way_back(name, old, new),
     )
     terminal.next_steps(_next_steps(workspace, roles, before, frame))
