@@ -72,7 +72,7 @@ def test_quarters_do_not_join_months(force):
         (times(1000, "year > 2001"), "1,000 times .* in 2002 to 2015,"),
         (times(1000, "region == 'Chile'"), "1,000 times .* for Chile in 2000 to 2015,"),
         (times(1000, "region != 'Chile'"), "for Norway, Namibia in"),
-        (times(1.04e-6, "region == 'Chile' and year > 2013"), "1e-06 times .* for Chile in 2014 to 2015,"),
+        (times(1.04e-6, "region == 'Chile' and year > 2013"), "0.000001 times .* for Chile in 2014 to 2015,"),
         (times(44 / 12, "region == 'Chile'"), "3.67 times .* for Chile in"),
         (times(3.6, "year > 2010", ["coal"]), "'coal' is 3.6 times .* in 2011 to 2015,"),
         (times(1000, "region == 'Chile' and year == 2015", ["total", "coal"]), "for Chile in 2015,.* 'coal'"),

@@ -31,7 +31,7 @@ def test_it_is_swept_promoted_and_served(workspace, co2cast, tmp_path):
     Path("conf/space/shrunk.yaml").write_text("share: {low: 0.0, high: 1.0}\n")
     edit(**BARE | {"subtasks": ["land"], "drivers": ["gdp"]})
     table = panel()
-    co2cast(f"data add toy {written(table.assign(land=table['land'].mask(table['region'] == 'Norway')))}")
+    co2cast(f"data add toy {written(table.assign(land=table['land'].mask(table['region'] == 'Norway')))} replace=true")
     assert "2 trials. " in co2cast("sweep data=toy model=shrunk search.trials=2 workers=2 out=o").out
     assert "conf/config.yaml, as trusted: ['my_models']" in co2cast("promote data=toy", 2).err
     config = Path("conf/config.yaml")

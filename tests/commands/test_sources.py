@@ -207,8 +207,9 @@ def test_a_correction_outlasts_a_fetch_but_not_one_that_replaces(workspace, co2c
     published = stored("owid")
     Path("fix.csv").write_text("country,year,gdp\nGermany,2003,99.5\n")
     co2cast("data add owid fix.csv")
+    Path("conf/data/owid.yaml").unlink()  # to get the recipe's roles again
     co2cast("data fetch owid")
-    assert stored("owid").loc[("Germany", 2003), "gdp"] == 99.5
+    assert stored("owid").loc[("Germany", 2003), "gdp"] == 99.5 and configure("data=owid").data.target == "co2"
     co2cast("data fetch owid replace=true")
     pd.testing.assert_frame_equal(stored("owid"), published)
     assert "would be mixed" in co2cast(f"data fetch owid source=edgar mirror={site.url}", 2).err

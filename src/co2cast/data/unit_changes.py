@@ -5,6 +5,7 @@ Sizes are compared as logarithms, so a factor is a difference. Zeros and signs s
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
@@ -62,10 +63,10 @@ class Comparison:
 
     def described(self, cells: np.ndarray, change: np.ndarray) -> str:
         factor = np.exp(np.sort(change[cells])[cells.sum() // 2])
-        rounded = float(f"{factor:.3g}")
+        rounded = Decimal(f"{factor:.3g}")
         regions = listing(self.regions[cells.any(axis=1)], 5)
         periods = _spans(self.periods, cells)
-        return f"{self.name!r} is {rounded:,.10g} times its stored level for {regions} in {periods}"
+        return f"{self.name!r} is {rounded:,f} times its stored level for {regions} in {periods}"
 
 
 def unit_changes(comparisons: Sequence[Comparison], largest_conversion: float) -> Iterator[tuple[str, str]]:

@@ -102,7 +102,10 @@ def restored_files(workspace: Workspace, name: str, table: bytes) -> Files:
     if then is None:
         return {}
     if "readings" in then:
-        stacked = pd.read_parquet(io.BytesIO(versioning.stored_table(workspace, then["readings"])))
+        try:
+            stacked = pd.read_parquet(io.BytesIO(versioning.stored_table(workspace, then["readings"])))
+        except UserError:  # DVC's cache no longer has them, which must not keep the table from being restored
+            return {}
     else:
         stacked = pd.DataFrame(columns=KEYS)
         stacked.attrs = {"record": then["record"], "sources": {}}

@@ -25,7 +25,7 @@ from co2cast.project import layers, recipes, versioning
 from co2cast.project.config import configure
 from co2cast.project.provenance import Provenance, restored_files
 from co2cast.project.recipes import Recipe
-from co2cast.project.sources import WITHHELD, Added, portable, recordable
+from co2cast.project.sources import WITHHELD, Added, portable, record_path, recordable
 from co2cast.project.workspace import Workspace, table_path
 from co2cast.workflows import fetching, given_files, recipe_roles, terminal
 from co2cast.workflows.given_roles import GivenRoles, indicator_changes, role_changes
@@ -151,7 +151,8 @@ def fetch(
         provenance = Provenance(sources.recorded, readings)
         with _hint_at_series(replace):
             store(workspace, existing, table, changes, provenance, kept=kept, beside=settled.copies)
-    _say_what_is_withheld([sources.recorded.mirror, *sources.recorded.urls.values()] if mirror or urls else [])
+    if mirror or urls:
+        _say_what_is_withheld([sources.recorded.mirror, *sources.recorded.urls.values()])
     return table
 
 
@@ -162,7 +163,7 @@ def empty(name: str, series: Sequence[str] = (), regions: Sequence[str] = (), pe
         periods: Years, months or quarters, as "2024", "1990-1995", "2025-07" or "2025-Q3".
     """
     selection = Selection.parse({"series": series, "regions": regions, "periods": periods}, "The cells to empty")
-    if selection == Selection():
+    if not (series or regions or periods):
         raise UserError("Name the cells to empty with series=, regions= or periods=.")
     workspace = Workspace.find()
     with _dataset(workspace, name) as existing:
@@ -229,7 +230,8 @@ def _dataset(workspace: Workspace, name: str) -> Iterator[Roles]:
 
 def _stored_table(workspace: Workspace, roles: Roles) -> Table | None:
     """The table that the roles name, if it is a dataset's and is there."""
-    if roles.name not in layers.options(workspace, "data"):
+    has_roles = roles.name in layers.options(workspace, "data")
+    if not has_roles and not record_path(workspace, roles.name).exists():
         return None
     try:
         path = table_path(workspace, roles)
