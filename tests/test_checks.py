@@ -103,6 +103,7 @@ def test_a_sector_that_is_suddenly_zero_is_a_break_though_the_total_is_derived()
     [found] = find_breaks(fuels([10, 10.3, 9.8, 10.1] * 3 + [0]))
     assert (found.column, found.year) == ("coal", 2012)
     assert find_breaks(fuels([10, 10.3, 9.8, 10.1] * 3 + [0, 0])) == []
+    assert find_breaks(fuels([10, 10.3, 9.8, 10.1] * 3 + ["NO"])) == []
     assert find_breaks(fuels([1, 1.03, 0.98, 1.01] * 3 + [0])) == []  # it is too small to matter
 
 
@@ -114,6 +115,10 @@ def test_the_library_warns_of_a_region_that_it_sets_aside_and_of_a_driver_in_ano
     said = [str(each.message) for each in cautions]
     assert any("Chile" in line for line in said[:-1]) and "gdp" in said[-1]
     assert {each.filename for each in cautions} == {__file__}
+
+
+def test_a_sink_may_cross_zero():
+    assert find_breaks(fuels([-12, -9, -11, -6, -8, -4, -7, -3, -5, -2, -3, -0.8, 4.5])) == []
 
 
 def test_one_negative_value_does_not_make_a_sink():

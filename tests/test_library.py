@@ -145,10 +145,12 @@ def test_errors_speak_of_arguments(cause, mistake, data):
 
 EXAMPLE = """
 import sys
+import warnings
 
 import co2cast
 from sklearn.ensemble import HistGradientBoostingRegressor
 
+warnings.simplefilter("ignore", co2cast.Caution)
 frame = co2cast.starter().query("country in ['Sweden', 'Norway'] and year >= 2001")
 data = co2cast.Dataset.from_frame(frame, target="co2_mt", parts=["coal_co2_mt", "oil_co2_mt"], drivers=["population"])
 model = co2cast.Model("auto").fit(data)

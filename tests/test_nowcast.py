@@ -259,8 +259,8 @@ QUARTERS = MONTHS.groupby(["region", "year", "Q" + ((MONTHS["month"] + 2) // 3).
 @pytest.mark.parametrize(
     ("months", "cause"),
     [
-        (MONTHS.assign(gas=1000 * MONTHS["gas"]), "'gas' is 1000 times"),
-        (QUARTERS.reset_index(names=["region", "year", "quarter"]), "knows 'coal' by month"),
+        (MONTHS.assign(gas=1000 * MONTHS["gas"]), "'gas' is 1,000 times"),
+        (QUARTERS.reset_index(names=["region", "year", "quarter"]), "'coal' is known by month"),
         (MONTHS.replace({"r1": "r1x"}), "Did you mean 'r1'"),
         (pd.DataFrame({"region": ["r0"], "date": pd.Timestamp("2024-10-01"), "coal": 5.0}), "Write a month as"),
     ],

@@ -29,7 +29,7 @@ def with_targets(model, *targets):
 
 
 def check(frame, target, **roles):
-    policy.require_base_years(dataset_of(frame, policy=[target], groups=PAIR, **roles))
+    policy.require_sound_targets(dataset_of(frame, policy=[target], groups=PAIR, **roles))
 
 
 def altered(year, factor, *columns, region="Norway"):

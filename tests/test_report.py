@@ -81,7 +81,8 @@ def test_it_opens_with_the_answers_and_ends_with_the_evidence(phone, made):
     opening, rows = phone.locator(".answers").inner_text(), outlook.of_focus(outlook.frame)
     values = rows.query("target == 'ghg_mt' and year in (2026, 2030, 2045)")["predicted"]
     assert len(values) == 12 and all(number(value) in opening for value in values)
-    assert all(odds(each) in opening for each in outlook.of_focus(outlook.targets)["probability"])
+    probabilities = outlook.of_focus(outlook.targets)["probability"]
+    assert len(probabilities) and all(odds(each) in opening for each in probabilities)
     own = evidence.predictions.query("target == 'ghg_mt' and horizon == 1 and region == @outlook.focus")
     assert f"{100 * (own['predicted'] / own['actual'] - 1).abs().mean():.1f} % after 1 year" in opening
     headings = phone.locator("body > h2").all_inner_texts()

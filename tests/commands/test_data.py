@@ -8,7 +8,7 @@ import pytest
 from processes import shell
 from publishers import noise, workbook
 from tables import panel
-from workspaces import files, written
+from workspaces import edit, files, written
 
 from co2cast import configure
 
@@ -97,11 +97,11 @@ def test_months_and_years_are_updated_apart_and_each_keeps_the_other(workspace, 
     assert "in another unit" in co2cast("data add toy latest.csv", 2).err and files(workspace) == before
 
 
-def test_an_import_names_a_month_that_no_nowcast_would_start_from(workspace, co2cast):
+def test_an_import_names_a_month_that_a_nowcast_would_leave_out(workspace, co2cast):
     rows = months("2012-01", "2016-03", series=["coal_month"])
     rows.loc[rows.index[-1], "coal_month"] *= 1000
     rows.to_csv("months.csv", index=False)
-    assert re.search("coal_month of Chile jumps .* in March 2016", co2cast("data add toy months.csv indicators=*").out)
+    assert re.search("coal_month of Chile is .* in March 2016", co2cast("data add toy months.csv indicators=*").out)
 
 
 def test_show_leads_with_the_roles_and_lists_an_indicator_once(workspace, co2cast):
@@ -279,3 +279,19 @@ def test_a_record_of_version_0_3_loses_no_revision(workspace, co2cast):
     table.loc[(slice(None), 2001), "gdp"] = 77.0
     table.loc[("Chile", 2016), "oil_month M04"] = 32.0
     pd.testing.assert_frame_equal(stored(), table)
+
+
+def test_an_import_keeps_a_confirmation_to_its_values_and_confirms_a_fuel_marked_as_ended(workspace, co2cast):
+    def last_row(**cells):
+        panel().query("region == 'Chile' and year == 2015").assign(**cells).to_csv("last.csv", index=False)
+        return "data add toy last.csv"
+
+    chile = panel().query("region == 'Chile'").iloc[-1]
+    co2cast(last_row(gdp=chile["gdp"] / 3))
+    edit(breaks=[{"region": "Chile", "column": "gdp", "year": 2015}])
+    co2cast("validate data=toy data.region=Chile")
+    co2cast(last_row(gdp=chile["gdp"] * 10))
+    assert "gdp of Chile" in co2cast("validate data=toy data.region=Chile", 2).err
+
+    co2cast(last_row(coal="NO", coal_use="NO", total=chile["total"] - chile["coal"]))
+    co2cast("validate data=toy data.region=Chile")

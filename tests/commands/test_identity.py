@@ -148,6 +148,9 @@ class Walk:
             [row], (value, unit) = finished.tables["forecast"].to_dict("records"), champions[-1]
             assert (row["region"], row["target"], row["predicted"]) == (*name, pytest.approx(value))
             assert re.search(r"\d ([kM]t) in 2016", finished.metrics["finding"])[1] == unit
+        else:
+            with pytest.raises(UserError):
+                forecast(configure("data=toy", "until=2016", "from=champion", *overrides))
 
 
 @pytest.mark.parametrize("seed", [0])

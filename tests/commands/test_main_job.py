@@ -190,11 +190,11 @@ def test_users_names_stay_text_from_import_to_report(workspace, co2cast):
 def test_drivers_published_after_training_give_a_nowcast(workspace, co2cast):
     co2cast("train data=toy model=ratio")
     later = panel().query("year == 2015").assign(year=2016, total=np.nan, coal=np.nan, oil=np.nan, land=np.nan)
-    pd.concat([panel(), later.assign(coal_use=2 * later["coal_use"])]).to_csv("new.csv", index=False)
+    pd.concat([panel(), later.assign(coal_use=1.3 * later["coal_use"])]).to_csv("new.csv", index=False)
     assert "Added years: 2016" in co2cast("data add toy new.csv").out
     assert "nowcast" in co2cast("forecast data=toy until=2018 out=out").out
     coal = pd.read_csv("out/forecast.csv").query("region == 'Chile' and target == 'coal' and year == 2016")
-    assert coal["predicted"].item() == pytest.approx(2 * panel().query("region == 'Chile'")["coal"].iloc[-1])
+    assert coal["predicted"].item() == pytest.approx(1.3 * panel().query("region == 'Chile'")["coal"].iloc[-1])
 
 
 def test_a_result_folder_goes_on_describing_one_run(workspace, co2cast):

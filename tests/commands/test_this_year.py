@@ -137,7 +137,7 @@ def test_each_file_of_months_is_fetched_again(workspace, co2cast):
     write(8)
     said = co2cast("data fetch fuel").out
     assert "New in coal: 2023-08" in said and "New in gas: 2023-08" in said
-    assert len(yaml.safe_load(Path("conf/imported/fuel.yaml").read_text())["months"]) == 2
+    assert len(yaml.safe_load(Path("conf/imported/fuel.yaml").read_text())["imports"]) == 3
 
 
 def test_a_new_inventory_replaces_the_nowcast_of_its_year_without_retraining(workspace, co2cast):

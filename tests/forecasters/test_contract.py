@@ -51,7 +51,7 @@ def test_the_library_and_the_commands_mean_the_same_by_a_name(settings):
 
 def test_the_backtest_the_forecast_predict_and_the_served_model_give_one_number(model, tmp_path):
     frame = panel(("Norway", "Chile"), range(2000, 2012))
-    frame.loc[frame["year"] == 2011, "coal_use"] *= 0.6  # far from an ordinary year's change
+    frame.loc[frame["year"] == 2011, "coal_use"] *= 0.8  # far from an ordinary year's change
     later = frame[frame["year"] > 2008]
     tested = backtest(dataset_of(frame), model, horizons=[1, 2, 3], first_year=2009).predictions.query("fold == 2008")
     expected = {key: wide(tested.assign(scenario=""), key).droplevel(0) for key in OUTPUTS}

@@ -48,7 +48,7 @@ def applicable(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
             yield target, place
 
 
-def require_base_years(dataset: Dataset) -> None:
+def require_sound_targets(dataset: Dataset) -> None:
     """Refuse a target whose goal nobody can mean, or which rests on a year that is missing or wrong.
 
     Only the targets of the reported regions and series are judged.

@@ -1,20 +1,39 @@
 """A confirmation covers the values that were confirmed, and not those that a later update puts in their place."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from co2cast.data.breaks import regions_of
 from co2cast.data.dataset import Dataset
+from co2cast.data.reading.regions import folded, match_region
 from co2cast.data.roles import Confirmed
 from co2cast.data.unusual import judge
+from co2cast.data.year_breaks import find_breaks
 
 
 def with_confirmed_values(dataset: Dataset) -> Dataset:
     """The table, with the values written into each confirmation that names none. Call it before an update."""
     if all(entry.values for entry in dataset.roles.breaks):
         return dataset
-    entries = [each for entry in dataset.roles.breaks for each in _with_values(entry, dataset)]
+    return _with_entries(dataset, [each for entry in dataset.roles.breaks for each in _with_values(entry, dataset)])
+
+
+def with_stated_zeros(dataset: Dataset, cells: Collection[tuple[str, str, int]]) -> Dataset:
+    """The table, with a confirmation of each break that its file marks as not occurring: (region, series, year)."""
+    recent = [cell for cell in cells if cell[2] > dataset.last_total_years.min() - dataset.constants.break_years]
+    entries = []
+    for found in find_breaks(dataset) if recent else ():
+        regions = [
+            region for region, name, year in recent if (folded(name), year) == (folded(found.column), found.year)
+        ]
+        if found.values == (0,) and match_region(found.region, regions):
+            entries.append(Confirmed(region=found.region, column=found.column, year=found.year, values=(0,)))
+    return _with_entries(dataset, [*dataset.roles.breaks, *entries]) if entries else dataset
+
+
+def _with_entries(dataset: Dataset, entries: Sequence[Confirmed]) -> Dataset:
     return replace(dataset, roles=dataset.roles.model_copy(update={"breaks": tuple(entries)}))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from co2cast.data.checks import checked_roles, require_sound, summed_regions
+from co2cast.data.confirmations import with_stated_zeros
 from co2cast.data.constants import Constants
 from co2cast.data.dataset import Dataset
 from co2cast.data.gaps import current, last_known
@@ -97,7 +98,7 @@ def build_dataset(table: Table, roles: Roles) -> Dataset:
     dataset = replace(dataset, roles=roles.model_copy(update={"region": "all"}))
     dataset = dataset if place == "all" else dataset.reporting([place])
     require_sound(dataset)
-    return dataset
+    return with_stated_zeros(dataset, table.stated_zeros)
 
 
 def find_region(name: str, regions: Sequence[str]) -> str:

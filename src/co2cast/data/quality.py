@@ -138,6 +138,7 @@ def _misspellings(dataset: Dataset) -> list[str]:
     in_use = {*roles.series, *roles.drivers, *roles.indicators}
     with_unit = {name for entry in roles.units for name in entry.columns}
     with_label = {entry.column for entry in roles.labels}
+    with_variable = {entry.column for entry in roles.iamc_variables}
     absent = {name for name in roles.aggregates if not match_region(name, dataset.regions)}
     unplaced = {name for name in dataset.names(dataset.pooled) if absent and not country_code(name)}
     return [
@@ -145,6 +146,7 @@ def _misspellings(dataset: Dataset) -> list[str]:
         for role, idle, left_out in (
             ("units", with_unit - in_use, in_use - with_unit),
             ("labels", with_label - in_use, in_use - with_label),
+            ("iamc_variables", with_variable - in_use, in_use - with_variable),
             ("aggregates", absent, unplaced),
         )
         for name in sorted(idle)

@@ -45,20 +45,25 @@ def judge(values: np.ndarray, allowance: Allowance, explanations: np.ndarray | N
     references = np.stack([years_earlier(past, lag) for lag in range(1, allowance.reference_years + 1)], axis=-1)
     usual = _quantile(references, 0.5)
 
+    if explanations is not None:
+        references = np.concatenate([references, explanations], axis=-1)
+
+    # A series that crosses zero, such as a sink, is lifted clear of it. Its changes then count as amounts.
+    years_below_zero = years_earlier((values < 0).mean(axis=2, keepdims=True).cumsum(axis=1))
+    largest_so_far = np.maximum.accumulate(np.nan_to_num(np.abs(references[..., 0])), axis=1)
+    lift = np.where(years_below_zero > 1, 2 * largest_so_far, 0.0)
+    values = values + lift
+    references = references + lift[..., None]
+
     period_sizes = np.ma.masked_invalid(np.abs(usual))
     least_size = allowance.off_season * period_sizes.mean(axis=2, keepdims=True).filled(0)
     scatter = _scatter(_distance(values, references[..., 0], least_size), allowance)
-
-    if explanations is not None:
-        references = np.concatenate([references, explanations], axis=-1)
     unusual = is_far_from(values, references, allowance, scatter, least_size)
 
     # However much a series scatters, that explains neither a sudden zero nor its first negative value.
     was_positive = np.isfinite(usual) & ~(references <= 0).any(axis=-1)
-    negatives_so_far = (values < 0).sum(axis=2, keepdims=True).cumsum(axis=1)
-    was_negative = years_earlier(negatives_so_far) > 0
-    unusual |= was_positive & ((values == 0) | (values < 0) & ~was_negative)
-    return Judgement(usual, unusual)
+    is_first_negative = (values < 0) & (years_below_zero == 0)
+    return Judgement(usual, unusual | (was_positive & ((values == 0) | is_first_negative)))
 
 
 def is_far_from(

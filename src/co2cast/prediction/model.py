@@ -117,7 +117,7 @@ class Model:
                 an unconfirmed break in its data. Of many regions, such a one is set aside.
         """
         outlook = Outlook.of(self, until, scenarios, regions, levels)
-        policy.require_base_years(outlook.dataset)
+        policy.require_sound_targets(outlook.dataset)
         warn(cautions.of_forecast(outlook))
         return outlook
 

@@ -204,7 +204,8 @@ def _as_dataset(workspace: Workspace, name: str) -> Table | None:
     try:
         roles = _existing(workspace, name)
         table = read_with_roles(workspace.table(name), roles)
-        terminal.say(*findings(table, roles))
+        found, _ = findings(table, roles)
+        terminal.say(*found)
     except UserError as error:
         terminal.say(f"It cannot be used as {name!r} until it is imported again or the roles are changed. {error}")
         return None

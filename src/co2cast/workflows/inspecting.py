@@ -61,7 +61,7 @@ def validate(settings: Settings) -> None:
                 },
             )
     forecastable(dataset, find_breaks(dataset))
-    policy.require_base_years(dataset)
+    policy.require_sound_targets(dataset)
     terminal.say(
         *quality.data_notes(dataset), *notes_on_cells(dataset), f"{roles.path} fits the roles of {roles.name}."
     )

@@ -21,7 +21,7 @@ def scenarios_of(job: Job, dataset: Dataset) -> list[Scenario]:
 
 def outlook_of(job: Job, model: Model) -> Outlook:
     outlook = Outlook.of(model, job.settings.until, scenarios_of(job, model.data), regions=None, levels=())
-    policy.require_base_years(outlook.dataset)
+    policy.require_sound_targets(outlook.dataset)
     return outlook
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from co2cast.data.confirmations import with_confirmed_values
 from co2cast.data.dataset import Dataset
-from co2cast.data.loading import build_dataset, with_sums
+from co2cast.data.loading import build_dataset, read_with_roles, with_sums
 from co2cast.data.quality import months_known
 from co2cast.data.reading import Table, read_table
 from co2cast.data.revisions import describe_changes
-from co2cast.data.roles import Roles
+from co2cast.data.roles import Confirmed, Roles
 from co2cast.data.spreadsheet import csv_text
 from co2cast.data.updates import KEYS, month_columns
 from co2cast.data.year_breaks import find_breaks
@@ -53,9 +54,13 @@ def store(
     name, frame = existing.name, table.frame
     aggregates = list(dict.fromkeys([*changes.get("aggregates", existing.aggregates), *table.aggregates]))
     changes = {**changes, "name": name, "path": f"data/{name}.csv", "aggregates": aggregates}
+    if frame.iloc[:, 2:].isna().all(axis=None):
+        raise UserError("Nothing was changed, as the table would hold no values.")
     roles = Roles.parse(existing.model_dump() | changes, "The roles")
+    confirmed = _confirmed(workspace, existing.model_copy(update={"breaks": roles.breaks}))
+    roles = roles.model_copy(update={"breaks": confirmed})
     try:
-        found = findings(table, roles)
+        found, roles = findings(table, roles)
     except UserError as error:
         raise UnfitTable(f"Nothing was changed, as the table does not fit the roles of {name!r}. {error}") from None
     path, config = workspace.table(name), workspace.config("data", name)
@@ -89,6 +94,17 @@ def store(
         *way_back(name, old, new),
     )
     terminal.next_steps(_next_steps(workspace, roles, before, frame))
+
+
+def _confirmed(workspace: Workspace, roles: Roles) -> tuple[Confirmed, ...]:
+    """The confirmed breaks, each with the values that it covers before the update."""
+    if all(entry.values for entry in roles.breaks):
+        return roles.breaks
+    try:
+        stored = build_dataset(read_with_roles(workspace.table(roles.name), roles), roles)
+    except UserError:  # there is no table yet, or this update is to mend it
+        return roles.breaks
+    return with_confirmed_values(stored).roles.breaks
 
 
 def _contents(frame: pd.DataFrame, roles: Roles) -> list[str]:
@@ -139,16 +155,19 @@ def _has_later_totals(before: pd.DataFrame, frame: pd.DataFrame, roles: Roles) -
     return bool((now - was > 0).any())
 
 
-def findings(table: Table, roles: Roles) -> list[str]:
-    """What the checks on a dataset say of this table. One that cannot be used with the roles is refused."""
+def findings(table: Table, roles: Roles) -> tuple[list[str], Roles]:
+    """What the checks on a dataset say of this table, and the roles with the breaks that its file confirms.
+
+    A table that cannot be used with the roles is refused.
+    """
     if not roles.target:
-        return []
+        return [], roles
     dataset = build_dataset(table, roles.model_copy(update={"region": "all"}))
     summed = [name for name in dataset.names(~dataset.pooled) if name not in roles.aggregates]
     sums = [f"Sums of other regions, and so aggregates too: {listing(summed)}."] if summed else []
     breaks = notes_on_cells(dataset)
     more = [f"`co2cast data show {roles.name}` lists all {len(breaks)} breaks."] if breaks[MOST_BREAKS:] else []
-    return [*sums, *breaks[:MOST_BREAKS], *more]
+    return [*sums, *breaks[:MOST_BREAKS], *more], roles.model_copy(update={"breaks": dataset.roles.breaks})
 
 
 def notes_on_cells(dataset: Dataset) -> list[str]:
