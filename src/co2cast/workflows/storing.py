@@ -1,7 +1,7 @@
 """A table that has been read becomes a dataset's new version, or nothing changes."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +9,27 @@ import pandas as pd
 
 from co2cast.base_path.months.doubts import Doubts
 from co2cast.base_path.months.shares import learn_scales
+from co2cast.data.confirmations import with_confirmed_values
 from co2cast.data.dataset import Dataset
-from co2cast.data.loading import build_dataset, with_sums
+from co2cast.data.loading import build_dataset, read_with_roles, with_sums
 from co2cast.data.quality import months_known
 from co2cast.data.reading import Table, read_table
 from co2cast.data.revisions import describe_changes
-from co2cast.data.roles import Roles
+from co2cast.data.roles import Confirmed, Roles
 from co2cast.data.spreadsheet import csv_text
 from co2cast.data.updates import KEYS, month_columns
 from co2cast.data.year_breaks import find_breaks
 from co2cast.errors import UserError, counted, listing
 from co2cast.project import layers, role_file, versioning
+from co2cast.project.provenance import Provenance
 from co2cast.project.workspace import Workspace
 from co2cast.workflows import terminal
 
 MOST_BREAKS = 3  # that an import prints; `data show` has them all
+
+
+class UnfitTable(UserError):
+    """A table that cannot be used with its dataset's roles."""
 
 
 def store(
@@ -31,23 +37,38 @@ def store(
     existing: Roles,
     table: Table,
     changes: Mapping[str, Any],
-    beside: Mapping[Path, bytes | None],
+    provenance: Provenance,
+    *,
+    kept: Sequence[str] = (),
+    beside: Mapping[Path, bytes] | None = None,
     is_own_source: bool = False,
 ) -> None:
-    """`beside` holds other files to write with it, or to remove. `is_own_source`: it was read from its own place."""
+    """Write the whole updated table, with its roles and its sources, and say what has changed.
+
+    Args:
+        changes: To the existing roles.
+        kept: Lines that say what the update has left as it was.
+        beside: Other files to write with it.
+        is_own_source: Whether the table was read from its own place.
+    """
     name, frame = existing.name, table.frame
     aggregates = list(dict.fromkeys([*changes.get("aggregates", existing.aggregates), *table.aggregates]))
     changes = {**changes, "name": name, "path": f"data/{name}.csv", "aggregates": aggregates}
+    if frame.iloc[:, 2:].isna().all(axis=None):
+        raise UserError("Nothing was changed, as the table would hold no values.")
     roles = Roles.parse(existing.model_dump() | changes, "The roles")
+    confirmed = _confirmed(workspace, existing.model_copy(update={"breaks": roles.breaks}))
+    roles = roles.model_copy(update={"breaks": confirmed})
     try:
-        found = findings(table, roles)
+        found, roles = findings(table, roles)
     except UserError as error:
-        raise UserError(f"Nothing was imported, as the table does not fit the roles of {name!r}. {error}") from None
+        raise UnfitTable(f"Nothing was changed, as the table does not fit the roles of {name!r}. {error}") from None
     path, config = workspace.table(name), workspace.config("data", name)
     with workspace.lock(versioning.LOCK):
         versioning.require_complete(workspace)
         old = versioning.keep(workspace, path) if path.exists() else None
-        before, copies = frame_in(path), {}
+        before = frame_in(path)
+        copies = {}
         if old and is_own_source and (before is None or csv_text(before).encode() != path.read_bytes()):
             # The user's own file, maybe the only copy. DVC's cache is not enough: `dvc gc` empties it.
             copies[path.with_suffix(f".original-{old.md5[:8]}.csv")] = path.read_bytes()
@@ -56,7 +77,10 @@ def store(
             edited = in_force.read_bytes()
         else:
             edited = role_file.edited(in_force.read_bytes().decode() if in_force.exists() else None, existing, roles)
-        commit(workspace, {**copies, **beside, path: csv_text(frame).encode(), config: edited})
+        content = csv_text(frame).encode()
+        # The readings come last. If the command is killed before them, the next fetch only repeats its changes.
+        sources = provenance.for_table(frame).files(workspace, name, content)
+        commit(workspace, {**copies, **(beside or {}), path: content, config: edited, **sources})
     new = versioning.version_of(workspace, path)
     terminal.say(
         *table.notes,
@@ -66,9 +90,21 @@ def store(
         f"Wrote {new}, and conf/data/{name}.yaml.",
         *[f"Your own file is kept as {workspace.portable(copy)}." for copy in copies],
         *(describe_changes(before, frame, {*existing.indicators, *roles.indicators}) if before is not None else []),
+        *kept,
         *way_back(name, old, new),
     )
     terminal.next_steps(_next_steps(workspace, roles, before, frame))
+
+
+def _confirmed(workspace: Workspace, roles: Roles) -> tuple[Confirmed, ...]:
+    """The confirmed breaks, each with the values that it covers before the update."""
+    if all(entry.values for entry in roles.breaks):
+        return roles.breaks
+    try:
+        stored = build_dataset(read_with_roles(workspace.table(roles.name), roles), roles)
+    except UserError:  # there is no table yet, or this update is to mend it
+        return roles.breaks
+    return with_confirmed_values(stored).roles.breaks
 
 
 def _contents(frame: pd.DataFrame, roles: Roles) -> list[str]:
@@ -119,16 +155,19 @@ def _has_later_totals(before: pd.DataFrame, frame: pd.DataFrame, roles: Roles) -
     return bool((now - was > 0).any())
 
 
-def findings(table: Table, roles: Roles) -> list[str]:
-    """What the checks on a dataset say of this table. One that cannot be used with the roles is refused."""
+def findings(table: Table, roles: Roles) -> tuple[list[str], Roles]:
+    """What the checks on a dataset say of this table, and the roles with the breaks that its file confirms.
+
+    A table that cannot be used with the roles is refused.
+    """
     if not roles.target:
-        return []
+        return [], roles
     dataset = build_dataset(table, roles.model_copy(update={"region": "all"}))
     summed = [name for name in dataset.names(~dataset.pooled) if name not in roles.aggregates]
     sums = [f"Sums of other regions, and so aggregates too: {listing(summed)}."] if summed else []
     breaks = notes_on_cells(dataset)
     more = [f"`co2cast data show {roles.name}` lists all {len(breaks)} breaks."] if breaks[MOST_BREAKS:] else []
-    return [*sums, *breaks[:MOST_BREAKS], *more]
+    return [*sums, *breaks[:MOST_BREAKS], *more], roles.model_copy(update={"breaks": dataset.roles.breaks})
 
 
 def notes_on_cells(dataset: Dataset) -> list[str]:
