@@ -5,7 +5,7 @@ from tables import dataset_of, panel, series
 
 from co2cast import Model, OLSRegressor, RidgeRegressor
 from co2cast.data.quality import coverage, disguised, jumps
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.evaluation.importance import explain
 from co2cast.evaluation.splits import Shuffled
 from co2cast.forecasters.reach import trend_only
@@ -24,8 +24,8 @@ def test_explain_recovers_ranks_and_signs(learner):
     strong, negative, twin, idle, noise = np.random.default_rng(0).normal(size=(5, 60))
     drivers = {"idle": idle, "twin": twin, "copy": twin, "negative": negative, "strong": strong}
     dataset = series(100 + 5 * strong - 3 * negative + 2 * twin + 0.1 * noise, drivers, 1950)
-    exam = Exam(dataset, Shuffled())
-    found = explain(exam, [exam.fit(Model(learner))])
+    evaluation = Evaluation(dataset, Shuffled())
+    found = explain(evaluation, [evaluation.fit(Model(learner))])
     table = found.drivers.set_index("driver")
     assert [*table.index[:2], table.index[-1]] == ["strong", "negative", "idle"]
     assert table["direction"].drop("idle").to_dict() == {"strong": 1, "negative": -1, "twin": 1, "copy": 1}

@@ -80,7 +80,7 @@ SPOILT_YEARS = {
 
 @pytest.mark.parametrize("months", SPOILT_YEARS.values(), ids=SPOILT_YEARS)
 def test_a_year_of_bad_months_is_refused(months, model):
-    with pytest.raises(UserError, match="(coal|gas).* r0"):
+    with pytest.raises(UserError, match=r"(coal|gas).* r0"):
         estimate(model, months)
 
 

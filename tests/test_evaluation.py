@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics as reference
 from tables import dataset_of, panel
 
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.evaluation.leaderboard import paired_skill
 from co2cast.evaluation.metrics import errors, interval_quality
 from co2cast.evaluation.splits import Backtest, Holdout, Shuffled
@@ -57,10 +57,10 @@ def test_shuffled_folds_hold_each_year_out_once_per_repeat_in_every_region():
 
 def test_after_tuning_no_forecast_starts_inside_the_tuning_years():
     _, tuning = Backtest().for_tuning(TOY)
-    exam = Exam(TOY, Backtest(), tuned_through=tuning.last_year)
-    assert exam.held_out and min(fold.label for fold in exam.folds) == tuning.last_year == 2010
-    assert not Exam(TOY, Backtest(), tuned_through=2015).held_out
-    assert not Exam(TOY, Shuffled(), tuned_through=2010).held_out
+    evaluation = Evaluation(TOY, Backtest(), tuned_through=tuning.last_year)
+    assert evaluation.held_out and min(fold.label for fold in evaluation.folds) == tuning.last_year == 2010
+    assert not Evaluation(TOY, Backtest(), tuned_through=2015).held_out
+    assert not Evaluation(TOY, Shuffled(), tuned_through=2010).held_out
 
 
 def test_skill_says_whether_a_difference_is_real():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tables import ENERGY_ROLES, FACTORS, energy, energy_data, wide
 
 from co2cast import Dataset, Model, UserError, backtest
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.evaluation.importance import explain, unclear
 from co2cast.evaluation.splits import Backtest
 from co2cast.outlook.effects import effects
@@ -264,9 +264,11 @@ def test_effects_are_per_cent_per_per_cent_held_and_following(model):
 
 def test_importance_marks_imposed_signs_and_gives_none_to_a_driver_with_no_path():
     data = energy_data()
-    exam = Exam(data, Backtest(horizons=(1,)))
-    fits = [exam.fit(Model("elasticity"), bands=False)]
-    power, transport, farming = (explain(exam, fits, data.series.index(name), repeats=3).drivers for name in PARTS)
+    evaluation = Evaluation(data, Backtest(horizons=(1,)))
+    fits = [evaluation.fit(Model("elasticity"), bands=False)]
+    power, transport, farming = (
+        explain(evaluation, fits, data.series.index(name), repeats=3).drivers for name in PARTS
+    )
     assert transport.iloc[0][["driver", "imposed"]].tolist() == ["gdp", True] and not unclear(power)
     assert not transport.set_index("driver").loc[SUPPLIES, "importance"].any()
     assert "No driver is clearly important" in unclear(farming)

@@ -7,8 +7,8 @@ from tables import dataset_of, panel, series
 from co2cast.evaluation.track_record import KEYS, as_it_stood, summary, track_record
 from co2cast.reporting import track_text
 from co2cast.reporting.track_figures import track_chart
-from co2cast.workflows.on_record import ModelNames
 from co2cast.workflows.score import track_metrics
+from co2cast.workflows.steps.on_record import ModelNames
 
 THEN = series([121, 110, 100])  # to 2002
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from benchmarks.accuracy import tasks
 from co2cast import Dataset, Model
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.evaluation.metrics import scores
 from co2cast.evaluation.splits import Backtest, Shuffled
 from co2cast.forecasters import catalog
@@ -49,10 +49,10 @@ def swept(data: Dataset, seed: int, **settings: object) -> dict[str, object]:
     start = Model(MODEL, seed=seed, **settings)
     space = widened(catalog.entry("space", MODEL), start.settings, list(settings))
     objective = Objective.before_test(start, space, data, Backtest(), seed)
-    exam, found = Exam(data, Backtest(), seed, objective.tuned_through), choices(objective, TRIALS)
+    evaluation, found = Evaluation(data, Backtest(), seed, objective.tuned_through), choices(objective, TRIALS)
     row: dict[str, object] = {}
     for name, choice in found.items():
-        predictions = exam.sit(choice.model, bands=False)
+        predictions = evaluation.run(choice.model, bands=False)
         errors = tasks.measured(predictions[predictions["target"] == data.total])["mape"]
         row |= {f"{name}, {horizon} y": error for horizon, error in errors.items()}
     chosen = found["registered"]
@@ -74,17 +74,19 @@ def nested() -> pd.DataFrame:
     data, rows = tasks.shipped("sweden", tasks.read("sweden")), {}
     for origin, settings in (("the paper's", {}), ("neutral", NEUTRAL)):
         for seed in tasks.SEEDS:
-            exam, start = Exam(data, Shuffled(), seed), Model("wmtl", seed=seed, **settings)
+            evaluation, start = Evaluation(data, Shuffled(), seed), Model("wmtl", seed=seed, **settings)
             objectives = (
-                Objective.of(start, catalog.entry("space", "wmtl"), fold.view, exam.split, seed) for fold in exam.folds
+                Objective.of(start, catalog.entry("space", "wmtl"), fold.view, evaluation.split, seed)
+                for fold in evaluation.folds
             )
             found = [choices(objective, NESTED_TRIALS) for objective in objectives]
             row = {"folds tuned": sum(bool(each["registered"].kept) for each in found)}
             for name in found[0]:
                 fits = [
-                    exam.fit(each[name].model, folds=[fold])[0] for each, fold in zip(found, exam.folds, strict=True)
+                    evaluation.fit(each[name].model, folds=[fold])[0]
+                    for each, fold in zip(found, evaluation.folds, strict=True)
                 ]
-                by_fold = scores(exam.predictions(fits), data, ["fold"])
+                by_fold = scores(evaluation.predictions(fits), data, ["fold"])
                 row[name] = by_fold.loc[by_fold["target"] == data.total, "mse"].mean()
             rows[origin, seed] = row
     return pd.DataFrame(rows).T.round(3)

@@ -189,12 +189,12 @@ def _data(action: str, *arguments: str) -> None:
     words = [argument for argument in arguments if not _is_option(argument)]
     if action == "add":
         name, *files = _counted(words, 1 if options else 2, 1000, "data add NAME FILE... [KEY=VALUE ...]")
-        from co2cast.workflows.import_options import parse, switches
+        from co2cast.workflows.steps.import_options import parse, switches
 
         _workflow("importing", "add")(name, *parse(files, options), **switches(options))
     elif action == "fetch":
         names = _counted(words, 0, 1, "data fetch [NAME] [KEY=VALUE ...]")
-        from co2cast.workflows.import_options import SWITCHES, switches
+        from co2cast.workflows.steps.import_options import SWITCHES, switches
 
         for key in options:
             if key not in ("source", "mirror", *SWITCHES) and not key.endswith("_url"):
@@ -202,7 +202,7 @@ def _data(action: str, *arguments: str) -> None:
         _workflow("importing", "fetch")(*names, **options | switches(options))
     elif action == "empty":
         [name] = _counted(words, 1, 1, "data empty NAME [series=a,b] [regions=A,B] [periods=2024,2025-07]")
-        from co2cast.workflows.import_options import selection
+        from co2cast.workflows.steps.import_options import selection
 
         _workflow("importing", "empty")(name, **selection(options))
     elif action == "restore":

@@ -13,9 +13,9 @@ from tables import panel
 from workspaces import files
 
 from co2cast import configure
-from co2cast.outlook import policy
-from co2cast.data.loading import build_dataset
+from co2cast.data.dataset import Dataset
 from co2cast.data.roles import Roles
+from co2cast.outlook import policy
 from co2cast.project.recipes import Recipe
 from co2cast.project.sources import WITHHELD, recordable, refresh_advice
 from co2cast.project.workspace import Workspace
@@ -192,7 +192,7 @@ def test_eurostat_judges_the_eus_targets_net_of_land_use_and_has_a_factor_for_ea
     addresses = {key: file.url.replace("https://ec.europa.eu", site.url) for key, file in recipe.files.items()}
     union = {"groups": [{"name": "European Union", "regions": ["Germany", "Sweden"]}]}
     roles = Roles.model_validate(recipe.meanings.model_dump() | union)
-    dataset = build_dataset(recipe.read(addresses, "all"), roles)
+    dataset = Dataset.from_table(recipe.read(addresses, "all"), roles)
     assert {each.series for each, place in policy.applicable(dataset) if place == "European Union"} == {"net"}
     terms = publishers.eurostat_inventory().query("geo in ['DE', 'SE'] and src_crf in ['TOTX4_MEMO', 'CRF4']")
     expected = terms.groupby("TIME_PERIOD")["OBS_VALUE"].sum()

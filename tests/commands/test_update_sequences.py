@@ -10,7 +10,7 @@ import yaml
 
 from co2cast.data.reading import ReadOptions
 from co2cast.workflows import importing
-from co2cast.workflows.given_roles import GivenRoles
+from co2cast.workflows.steps.given_roles import GivenRoles
 
 REGIONS = ["Chile", "Ghana", "Nepal"]
 YEARLY = ["total", "gdp"]

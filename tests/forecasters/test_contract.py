@@ -9,7 +9,7 @@ import pytest
 from tables import dataset_of, panel, ragged, rows_of, wide
 
 from co2cast import Model, backtest, configure, load
-from co2cast.evaluation.exam import Exam, fit_for_all
+from co2cast.evaluation.evaluation import Evaluation, fit_for_all
 from co2cast.evaluation.splits import Backtest, Holdout, Shuffled
 from co2cast.forecasters import catalog
 from co2cast.forecasters.building import build, replaced
@@ -40,7 +40,7 @@ def model(request):
 
 
 def predictions(model, frame, split):
-    return Exam(dataset_of(frame), split).sit(model)
+    return Evaluation(dataset_of(frame), split).run(model)
 
 
 def test_the_library_and_the_commands_mean_the_same_by_a_name(settings):
@@ -111,10 +111,10 @@ def test_a_held_out_year_does_not_reach_its_own_prediction_in_shuffled_folds(mod
 def test_on_a_ragged_table_it_is_coherent_accounted_for_and_saved_exactly(model, tmp_path):
     frame, split = ragged(), Holdout(first_year=2013)
     dataset = dataset_of(frame)
-    exam = Exam(dataset, split)
-    [fits], final = fit_for_all(model, [exam], refit=True)
-    assert set(exam.predictions(fits)["region"]) == {"Norway", "Chile", "Namibia", "Peru"}
-    assert "With no earlier value to start from, 2 rows went untested: Fiji." in exam.untested()
+    evaluation = Evaluation(dataset, split)
+    [fits], final = fit_for_all(model, [evaluation], refit=True)
+    assert set(evaluation.predictions(fits)["region"]) == {"Norway", "Chile", "Namibia", "Peru"}
+    assert "With no earlier value to start from, 2 rows went untested: Fiji." in evaluation.untested()
 
     answers = final.predict(frame)
     assert answers["total"].notna().all()

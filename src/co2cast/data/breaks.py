@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from co2cast.data.dataset import Dataset
+from co2cast.data.panel import AnyPanel, Panel
 from co2cast.data.reading import match_region
 from co2cast.data.roles import Confirmed
 from co2cast.data.unusual import is_far_from
@@ -53,7 +53,7 @@ class Break:
         )
 
 
-def forecastable(dataset: Dataset, breaks: Sequence[Break]) -> tuple[Dataset, list[Break]]:
+def forecastable(dataset: AnyPanel, breaks: Sequence[Break]) -> tuple[AnyPanel, list[Break]]:
     """The table without the reported regions that have nothing sound to start from, and their breaks."""
     asked = list(dataset.names(dataset.reported & dataset.has_total))
     set_aside = [each for each in breaks if each.region in asked]
@@ -70,7 +70,7 @@ def require_unbroken(breaks: Sequence[Break], regions: Collection[str]) -> None:
             raise UserError(each.note)
 
 
-def confirmed_cells(dataset: Dataset, columns: Sequence[str], values: np.ndarray, usual: np.ndarray) -> np.ndarray:
+def confirmed_cells(dataset: Panel, columns: Sequence[str], values: np.ndarray, usual: np.ndarray) -> np.ndarray:
     """The cells of `values` (regions, years, periods, columns) that the roles confirm."""
     confirmed = np.zeros(values.shape, bool)
     for entry in dataset.roles.breaks:
@@ -81,14 +81,14 @@ def confirmed_cells(dataset: Dataset, columns: Sequence[str], values: np.ndarray
     return confirmed
 
 
-def regions_of(entry: Confirmed, dataset: Dataset) -> np.ndarray:
+def regions_of(entry: Confirmed, dataset: Panel) -> np.ndarray:
     """The numbers of the regions that a confirmation is about."""
     if entry.region is None:
         return np.arange(len(dataset.regions))
     return np.flatnonzero(np.array(dataset.regions, object) == match_region(entry.region, dataset.regions))
 
 
-def _is_covered(entry: Confirmed, dataset: Dataset, values: np.ndarray, usual: np.ndarray) -> np.ndarray:
+def _is_covered(entry: Confirmed, dataset: Panel, values: np.ndarray, usual: np.ndarray) -> np.ndarray:
     """A confirmation covers values near those that it names. One that names none covers all but a slip of units."""
     constants = dataset.constants
     if entry.values:

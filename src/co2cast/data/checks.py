@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from co2cast.data.dataset import Dataset
+from co2cast.data.panel import Panel
 from co2cast.data.reading import match_region
 from co2cast.data.reading.countries import country_code
 from co2cast.data.reading.periods import PERIODS, period_columns
@@ -82,7 +82,7 @@ def _economy(roles: Roles, drivers: Sequence[str]) -> dict[str, Any]:
     return found
 
 
-def require_sound(dataset: Dataset) -> None:
+def require_sound(dataset: Panel) -> None:
     if not len(dataset.reported_years):
         raise UserError(f"{dataset.roles.region} has no values of {dataset.total!r}. Choose another region=.")
     _require_policy_regions(dataset)
@@ -120,7 +120,7 @@ def addends(total: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     return chosen if np.quantile(missed, 0.9) < SUM_TOLERANCE else chosen[:0]
 
 
-def _require_policy_regions(dataset: Dataset) -> None:
+def _require_policy_regions(dataset: Panel) -> None:
     """A table may lack a target's region. But a misspelt one would drop the target without a word."""
     places = [*dataset.groups, *dataset.regions]
     for name in filter(None, (target.region for target in dataset.roles.policy)):
@@ -129,7 +129,7 @@ def _require_policy_regions(dataset: Dataset) -> None:
             raise unknown("region in policy:", name, dataset.regions)
 
 
-def _require_one_unit(dataset: Dataset) -> None:
+def _require_one_unit(dataset: Panel) -> None:
     """The reader puts a unit in brackets where a file's series differ in it."""
     roles, names = dataset.roles, [dataset.total, *dataset.roles.parts]
     declared = {roles.unit(name): name for name in names if roles.unit(name)}
@@ -153,7 +153,7 @@ def _mass_in(name: str) -> str:
     return {"Gg": "kt", "Tg": "Mt"}.get(found[1], found[1]) if found else ""
 
 
-def _require_no_subtotal(dataset: Dataset) -> None:
+def _require_no_subtotal(dataset: Panel) -> None:
     own = dataset.parts[:-1]
     cells = dataset.emissions[dataset.pooled | dataset.reported].reshape(-1, len(dataset.series))
     for part in own:
@@ -166,7 +166,7 @@ def _require_no_subtotal(dataset: Dataset) -> None:
             )
 
 
-def _require_total_beyond_drivers(dataset: Dataset) -> None:
+def _require_total_beyond_drivers(dataset: Panel) -> None:
     """Unless those very drivers are declared as the total's activity, which says that this is meant."""
     totals = dataset.emissions[..., 0].ravel()
     found = addends(totals, dataset.drivers.reshape(len(totals), len(dataset.driver_names)))

@@ -6,21 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from co2cast.data.breaks import regions_of
-from co2cast.data.dataset import Dataset
+from co2cast.data.panel import AnyPanel, Panel
 from co2cast.data.reading.regions import folded, match_region
 from co2cast.data.roles import Confirmed
 from co2cast.data.unusual import judge
 from co2cast.data.year_breaks import find_breaks
 
 
-def with_confirmed_values(dataset: Dataset) -> Dataset:
+def with_confirmed_values(dataset: AnyPanel) -> AnyPanel:
     """The table, with the values written into each confirmation that names none. Call it before an update."""
     if all(entry.values for entry in dataset.roles.breaks):
         return dataset
     return _with_entries(dataset, [each for entry in dataset.roles.breaks for each in _with_values(entry, dataset)])
 
 
-def with_stated_zeros(dataset: Dataset, cells: Collection[tuple[str, str, int]]) -> Dataset:
+def with_stated_zeros(dataset: AnyPanel, cells: Collection[tuple[str, str, int]]) -> AnyPanel:
     """The table, with a confirmation of each break that its file marks as not occurring: (region, series, year)."""
     recent = [cell for cell in cells if cell[2] > dataset.last_total_years.min() - dataset.constants.break_years]
     entries = []
@@ -33,11 +33,11 @@ def with_stated_zeros(dataset: Dataset, cells: Collection[tuple[str, str, int]])
     return _with_entries(dataset, [*dataset.roles.breaks, *entries]) if entries else dataset
 
 
-def _with_entries(dataset: Dataset, entries: Sequence[Confirmed]) -> Dataset:
+def _with_entries(dataset: AnyPanel, entries: Sequence[Confirmed]) -> AnyPanel:
     return replace(dataset, roles=dataset.roles.model_copy(update={"breaks": tuple(entries)}))
 
 
-def _with_values(entry: Confirmed, dataset: Dataset) -> list[Confirmed]:
+def _with_values(entry: Confirmed, dataset: Panel) -> list[Confirmed]:
     """One for each region with such a jump. If there is none yet, the entry is about an update that is to come."""
     if entry.values or entry.year not in dataset.years:
         return [entry]
@@ -49,7 +49,7 @@ def _with_values(entry: Confirmed, dataset: Dataset) -> list[Confirmed]:
     return entries or [entry]
 
 
-def _unusual_values(dataset: Dataset, region: int, column: str, year: int) -> tuple[float, ...]:
+def _unusual_values(dataset: Panel, region: int, column: str, year: int) -> tuple[float, ...]:
     position, values = dataset.position(year), []
     if column in dataset.indicators:
         cells = region, position, slice(None), dataset.indicators.index(column)

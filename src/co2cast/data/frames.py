@@ -9,20 +9,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from co2cast.data.dataset import Dataset
-from co2cast.data.loading import build_dataset, options_for, respelt
-from co2cast.data.months import with_added_months
+from co2cast.data.loading import options_for, respelt
 from co2cast.data.reading import ReadOptions, Table
 from co2cast.data.reading.grid import Grid
 from co2cast.data.reading.joining import join
 from co2cast.data.reading.layout import find_layout
 from co2cast.data.reading.limits import check_size
-from co2cast.data.reading.periods import owners
-from co2cast.data.reading.regions import RegionIndex, mostly_countries
+from co2cast.data.reading.regions import mostly_countries
 from co2cast.data.reading.shapes import Observations, observe
 from co2cast.data.reading.vocabulary import Header
 from co2cast.data.roles import Roles
-from co2cast.errors import UserError, listing, unknown
+from co2cast.errors import UserError, unknown
 from co2cast.packaged import STARTER
 
 NAME, MONTHS_NAME = "The frame", "The months"
@@ -36,9 +33,9 @@ def starter() -> pd.DataFrame:
     return pd.read_csv(STARTER)
 
 
-def dataset_from(
+def table_and_roles(
     frame: pd.DataFrame, parts: Sequence[str], months: pd.DataFrame | None, given: Mapping[str, Any]
-) -> Dataset:
+) -> tuple[Table, Roles]:
     values = {"name": "table", "path": ""} | {key: _listed(key, value) for key, value in given.items()}
     if parts := _listed("parts", parts):
         values["target"] = values["target"] or "total"
@@ -59,7 +56,7 @@ def dataset_from(
         table = read_frame(frame, options)
     else:
         options = replace(options, indicators=roles.indicators or ("*",))
-        table = join([_observed(frame, options), _observed(months, options, MONTHS_NAME)], options)
+        table = join([observed(frame, options), observed(months, options, MONTHS_NAME)], options)
         if not table.indicators:
             raise UserError(f"{MONTHS_NAME} have no column of months, quarters or dates.")
         roles = roles.model_copy(update={"indicators": tuple(table.indicators)})
@@ -67,35 +64,14 @@ def dataset_from(
     names = {NAME: roles.target or NAME}
     stated_zeros = frozenset((region, names.get(series, series), year) for region, series, year in table.stated_zeros)
     table = replace(table, frame=table.frame.rename(columns=names), stated_zeros=stated_zeros)
-    return build_dataset(respelt(table, roles), roles)
+    return respelt(table, roles), roles
 
 
 def read_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
-    return join([_observed(frame, options)], options)
+    return join([observed(frame, options)], options)
 
 
-def with_months(data: Dataset, frame: pd.DataFrame) -> Dataset:
-    """The table with these months in place of its own, where they have values."""
-    if not data.indicators:
-        raise UserError("This model has no indicators, so it cannot use months. Fit it to a dataset that has some.")
-    options = replace(options_for(data.roles, data.only_region), indicators=("*",))
-    table = respelt(join([_observed(frame, options, MONTHS_NAME)], options), data.roles)
-    if not owners(data.indicators, table.frame.columns):
-        if set(data.indicators) & set(table.frame):
-            raise UserError(f"{MONTHS_NAME} read as years, as one date may be a year's. Write a month as 2024-10.")
-        raise UserError(f"{MONTHS_NAME} hold none of the model's indicators: {listing(data.indicators)}.")
-    if not table.has_regions and data.only_region is None:
-        raise UserError(f"{MONTHS_NAME} have no region column, and this model covers several regions. Add one.")
-    index, given = RegionIndex(data.regions), table.frame
-    found = {name: index.find(name) for name in given["region"].unique()}
-    for name in (name for name in found if found[name] is None):
-        # A download may well have other countries, and sums of them. Any other name is a slip.
-        if not any(found.values()) or not (name in table.aggregates or mostly_countries([name])):
-            raise unknown("region", name, data.regions)
-    return with_added_months(data, given.assign(region=given["region"].map(found)))
-
-
-def _observed(frame: pd.DataFrame, options: ReadOptions, name: str = NAME) -> Observations:
+def observed(frame: pd.DataFrame, options: ReadOptions, name: str = NAME) -> Observations:
     frame = with_index_as_columns(frame)
     check_size(name, frame.size, "cells")
     layout = find_layout(_grid(frame, name), options.year_column) if frame.size else None

@@ -1,4 +1,4 @@
-"""From a table and its roles to a validated Dataset."""
+"""From a table and its roles to a panel of arrays."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,14 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from co2cast.data.checks import checked_roles, require_sound, summed_regions
-from co2cast.data.confirmations import with_stated_zeros
+from co2cast.data.checks import checked_roles, summed_regions
 from co2cast.data.constants import Constants
-from co2cast.data.dataset import Dataset
 from co2cast.data.gaps import current, last_known
-from co2cast.data.months import month_grid
+from co2cast.data.panel import AnyPanel
 from co2cast.data.reading import ReadOptions, Table, match_region, read_table
-from co2cast.data.reading.periods import MONTHS, PERIODS
+from co2cast.data.reading.periods import MONTHS, PERIODS, period_columns
 from co2cast.data.reading.regions import folded
 from co2cast.data.roles import Roles
 from co2cast.data.spreadsheet import unguarded
@@ -56,7 +54,7 @@ def with_headers_as_in(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     return frame.rename(columns=spellings)
 
 
-def build_dataset(table: Table, roles: Roles) -> Dataset:
+def as_panel(kind: type[AnyPanel], table: Table, roles: Roles) -> AnyPanel:
     frame = with_sums(table.frame, roles)
     roles = checked_roles(roles, list(frame.columns[2:]))
     roles = roles.model_copy(update={"region_column": table.region_column or None})
@@ -93,12 +91,24 @@ def build_dataset(table: Table, roles: Roles) -> Dataset:
         series = (*series, roles.residual)
     months = month_grid(frame, sorted(roles.indicators), regions, years)
     grids = grid(driver_names), emissions, months
-    dataset = Dataset(roles, regions, series, driver_names, years, *grids, pooled, pooled)
+    dataset = kind(roles, regions, series, driver_names, years, *grids, pooled, pooled)
     place = "all" if roles.region.casefold() == "all" else find_region(roles.region, [*dataset.groups, *regions])
     dataset = replace(dataset, roles=roles.model_copy(update={"region": "all"}))
-    dataset = dataset if place == "all" else dataset.reporting([place])
-    require_sound(dataset)
-    return with_stated_zeros(dataset, table.stated_zeros)
+    return dataset if place == "all" else dataset.reporting([place])
+
+
+def month_grid(frame: pd.DataFrame, indicators: Sequence[str], regions: Sequence[str], years: np.ndarray) -> np.ndarray:
+    """From a table's columns of periods. Rows of other regions and years are left out."""
+    grid = np.full((len(regions), len(years), MONTHS, len(indicators)), np.nan)
+    region, position = pd.Index(regions).get_indexer(pd.Index(frame["region"])), frame["year"].to_numpy() - years[0]
+    inside = (region >= 0) & (position >= 0) & (position < len(years))
+    for number, name in enumerate(indicators):
+        columns = period_columns(name, frame.columns)
+        if len(set(columns.values())) < len(columns):
+            raise UserError(f"The indicator {name!r} has both months and quarters. Keep one kind.")
+        for column, month in columns.items():
+            grid[region[inside], position[inside], month - 1, number] = frame[column].to_numpy(np.float64)[inside]
+    return grid
 
 
 def find_region(name: str, regions: Sequence[str]) -> str:

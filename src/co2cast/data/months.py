@@ -1,32 +1,22 @@
 """A table's monthly and quarterly series, as arrays (regions, years, 12, indicators)."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from co2cast.data.dataset import Dataset
-from co2cast.data.reading.periods import MONTHS, PERIODS, column_name, period_columns, periods_like
+from co2cast.data.frames import MONTHS_NAME, observed
+from co2cast.data.loading import month_grid, options_for, respelt
+from co2cast.data.reading.joining import join
+from co2cast.data.reading.periods import MONTHS, PERIODS, column_name, owners, periods_like
+from co2cast.data.reading.regions import RegionIndex, mostly_countries
 from co2cast.data.revisions import other_unit
 from co2cast.data.updates import KEYS, Mismatch, month_columns, updated
-from co2cast.errors import UserError
+from co2cast.errors import UserError, listing, unknown
 
 FURTHEST_YEARS = 30  # of months after the last total
 LARGEST_REVISION = 1.25  # no revision moves most of an indicator's months by such a factor
-
-
-def month_grid(frame: pd.DataFrame, indicators: Sequence[str], regions: Sequence[str], years: np.ndarray) -> np.ndarray:
-    """From a table's columns of periods. Rows of other regions and years are left out."""
-    grid = np.full((len(regions), len(years), MONTHS, len(indicators)), np.nan)
-    region, position = pd.Index(regions).get_indexer(pd.Index(frame["region"])), frame["year"].to_numpy() - years[0]
-    inside = (region >= 0) & (position >= 0) & (position < len(years))
-    for number, name in enumerate(indicators):
-        columns = period_columns(name, frame.columns)
-        if len(set(columns.values())) < len(columns):
-            raise UserError(f"The indicator {name!r} has both months and quarters. Keep one kind.")
-        for column, month in columns.items():
-            grid[region[inside], position[inside], month - 1, number] = frame[column].to_numpy(np.float64)[inside]
-    return grid
 
 
 def last_month(months: np.ndarray) -> np.ndarray:
@@ -34,7 +24,28 @@ def last_month(months: np.ndarray) -> np.ndarray:
     return (np.isfinite(months) * np.arange(1, MONTHS + 1)[:, None]).max(axis=-2)
 
 
-def with_added_months(data: Dataset, frame: pd.DataFrame) -> Dataset:
+def with_months(data: Dataset, frame: pd.DataFrame) -> Dataset:
+    """The table with these months in place of its own, where they have values."""
+    if not data.indicators:
+        raise UserError("This model has no indicators, so it cannot use months. Fit it to a dataset that has some.")
+    options = replace(options_for(data.roles, data.only_region), indicators=("*",))
+    table = respelt(join([observed(frame, options, MONTHS_NAME)], options), data.roles)
+    if not owners(data.indicators, table.frame.columns):
+        if set(data.indicators) & set(table.frame):
+            raise UserError(f"{MONTHS_NAME} read as years, as one date may be a year's. Write a month as 2024-10.")
+        raise UserError(f"{MONTHS_NAME} hold none of the model's indicators: {listing(data.indicators)}.")
+    if not table.has_regions and data.only_region is None:
+        raise UserError(f"{MONTHS_NAME} have no region column, and this model covers several regions. Add one.")
+    index, given = RegionIndex(data.regions), table.frame
+    found = {name: index.find(name) for name in given["region"].unique()}
+    for name in (name for name in found if found[name] is None):
+        # A download may well have other countries, and sums of them. Any other name is a slip.
+        if not any(found.values()) or not (name in table.aggregates or mostly_countries([name])):
+            raise unknown("region", name, data.regions)
+    return _with_added_months(data, given.assign(region=given["region"].map(found)))
+
+
+def _with_added_months(data: Dataset, frame: pd.DataFrame) -> Dataset:
     """The table with a frame's columns of periods in place of its own months, where they have values."""
     if (last := int(frame["year"].max())) > data.last_year + FURTHEST_YEARS:
         raise UserError(f"The months reach {last}, but the model's table ends in {data.last_year}. Train it again.")

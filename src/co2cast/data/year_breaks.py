@@ -10,12 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from co2cast.data.breaks import Break, confirmed_cells
-from co2cast.data.dataset import Dataset
 from co2cast.data.gaps import carried_forward
+from co2cast.data.panel import AnyPanel, Panel
 from co2cast.data.unusual import TINY, judge, years_earlier
 
 
-def find_breaks(dataset: Dataset) -> list[Break]:
+def find_breaks(dataset: Panel) -> list[Break]:
     """Those that are not confirmed, by region."""
     dataset = _latest_years(dataset)
     values = np.dstack([dataset.emissions, dataset.drivers])
@@ -34,7 +34,7 @@ def find_breaks(dataset: Dataset) -> list[Break]:
     return breaks
 
 
-def _latest_years(dataset: Dataset) -> Dataset:
+def _latest_years(dataset: AnyPanel) -> AnyPanel:
     """Earlier years bear on no judgement, and would only slow it down."""
     constants = dataset.constants
     years_needed = constants.break_years + constants.year_allowance.scatter_years + 2
@@ -44,7 +44,7 @@ def _latest_years(dataset: Dataset) -> Dataset:
     return replace(dataset, years=dataset.years[kept], **grids)
 
 
-def jumps_in_series(dataset: Dataset) -> np.ndarray:
+def jumps_in_series(dataset: Panel) -> np.ndarray:
     """The unconfirmed jumps that matter, in any year."""
     constants, parts = dataset.constants, dataset.parts[:-1]
     now = dataset.emissions
@@ -84,7 +84,7 @@ def jumps_in_series(dataset: Dataset) -> np.ndarray:
     return broken
 
 
-def _in_drivers(dataset: Dataset) -> np.ndarray:
+def _in_drivers(dataset: Panel) -> np.ndarray:
     roles, names = dataset.roles, dataset.driver_names
     now = dataset.drivers
     before = _before(now)
@@ -99,7 +99,7 @@ def _in_drivers(dataset: Dataset) -> np.ndarray:
     return broken & ~_confirmed(dataset, names, now)
 
 
-def _in_fuels(dataset: Dataset) -> np.ndarray:
+def _in_fuels(dataset: Panel) -> np.ndarray:
     """Where an activity jumps and its emissions do not, the fuel that moved most is at fault."""
     fuels = np.nan_to_num(dataset.filled_drivers)
     moved = np.nan_to_num(dataset.filled_drivers - _before(dataset.drivers))
@@ -125,7 +125,7 @@ def _in_fuels(dataset: Dataset) -> np.ndarray:
     return broken
 
 
-def _in_other_drivers(dataset: Dataset) -> np.ndarray:
+def _in_other_drivers(dataset: Panel) -> np.ndarray:
     """What is at stake is a supply's share of its balance. Any other driver has an equal share of the total."""
     now, names = dataset.drivers, dataset.driver_names
     before = _before(now)
@@ -138,7 +138,7 @@ def _in_other_drivers(dataset: Dataset) -> np.ndarray:
     return _unusual(dataset, now, []) & matters & (before != 0)
 
 
-def _unusual(dataset: Dataset, values: np.ndarray, explanations: Sequence[np.ndarray]) -> np.ndarray:
+def _unusual(dataset: Panel, values: np.ndarray, explanations: Sequence[np.ndarray]) -> np.ndarray:
     """A return to the level before a dip is no surprise either."""
     before = _before(values)
     recovered = np.maximum(before, years_earlier(before))
@@ -146,11 +146,11 @@ def _unusual(dataset: Dataset, values: np.ndarray, explanations: Sequence[np.nda
     return judge(values[:, :, None], dataset.constants.year_allowance, stacked[:, :, None]).unusual[:, :, 0]
 
 
-def _confirmed(dataset: Dataset, names: Sequence[str], values: np.ndarray) -> np.ndarray:
+def _confirmed(dataset: Panel, names: Sequence[str], values: np.ndarray) -> np.ndarray:
     return confirmed_cells(dataset, names, values[:, :, None], _before(values)[:, :, None])[:, :, 0]
 
 
-def _activity_members(dataset: Dataset) -> np.ndarray:
+def _activity_members(dataset: Panel) -> np.ndarray:
     """(series, drivers): what each fuel counts in each series' activity."""
     members = np.zeros((len(dataset.series), len(dataset.driver_names)))
     for activity in dataset.roles.activities:
@@ -161,7 +161,7 @@ def _activity_members(dataset: Dataset) -> np.ndarray:
     return members
 
 
-def _fuel_ratios(dataset: Dataset) -> np.ndarray:
+def _fuel_ratios(dataset: Panel) -> np.ndarray:
     """For each series, its activity over that of the year before; 1 if it has none."""
     before = _before(dataset.drivers)
     now = np.where(np.isnan(before), np.nan, dataset.filled_drivers)
@@ -169,7 +169,7 @@ def _fuel_ratios(dataset: Dataset) -> np.ndarray:
     return np.divide(activity, activity_before, out=np.ones(activity.shape), where=activity_before > 0)
 
 
-def _matters(dataset: Dataset, at_stake: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _matters(dataset: Panel, at_stake: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Emissions at stake are set against all that was emitted and removed, since a net total may be near zero."""
     before = _before(dataset.emissions)
     sinks = -np.nansum(np.minimum(before[..., dataset.parts[:-1]], 0), axis=-1, keepdims=True)

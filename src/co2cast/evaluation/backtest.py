@@ -11,7 +11,7 @@ import pandas as pd
 from co2cast.data.dataset import Dataset
 from co2cast.data.quality import data_notes
 from co2cast.errors import UserError, warn
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.evaluation.leaderboard import leaderboard, leads
 from co2cast.evaluation.metrics import ERRORS, over_folds, scores
 from co2cast.evaluation.rules import BASELINES, MONTH_RULES
@@ -31,39 +31,41 @@ class Tested:
         leaderboard: Errors, coverage, skill and a verdict by target, horizon and model, baselines included.
     """
 
-    exam: Exam
+    evaluation: Evaluation
     predictions: pd.DataFrame
     leaderboard: pd.DataFrame
     baselines: tuple[str, ...]
 
     @classmethod
-    def of(cls, exam: Exam, predictions: pd.DataFrame, baselines: Sequence[Model]) -> "Tested":
+    def of(cls, evaluation: Evaluation, predictions: pd.DataFrame, baselines: Sequence[Model]) -> "Tested":
         given = [each.name for each in baselines]
-        baselines = [*baselines, *(Model(name) for name in MONTH_RULES if exam.months and name not in given)]
+        baselines = [*baselines, *(Model(name) for name in MONTH_RULES if evaluation.months and name not in given)]
         present, names = set(predictions["model"]), tuple(each.name for each in baselines)
-        beside = [exam.sit(each, bands=False) for each in baselines if each.name not in present]
-        board = leaderboard(exam.scored(pd.concat([predictions, *beside], ignore_index=True)), exam.dataset, names)
-        return cls(exam, predictions, board, names)
+        beside = [evaluation.run(each, bands=False) for each in baselines if each.name not in present]
+        board = leaderboard(
+            evaluation.scored(pd.concat([predictions, *beside], ignore_index=True)), evaluation.dataset, names
+        )
+        return cls(evaluation, predictions, board, names)
 
     def __repr__(self) -> str:
-        total = self.leaderboard[self.leaderboard["target"] == self.exam.dataset.total]
+        total = self.leaderboard[self.leaderboard["target"] == self.evaluation.dataset.total]
         return total[["target", *leads(total), "model", "mape", "coverage", "verdict"]].round(2).to_string(index=False)
 
     @property
     def held_out(self) -> bool:
         """False if a search has seen the test years, so that the scores flatter."""
-        return self.exam.held_out
+        return self.evaluation.held_out
 
     @cached_property
     def fold_scores(self) -> pd.DataFrame:
-        return scores(self.exam.scored(self.predictions), self.exam.dataset, ["fold"])
+        return scores(self.evaluation.scored(self.predictions), self.evaluation.dataset, ["fold"])
 
     @cached_property
     def metrics(self) -> dict[str, Any]:
         """The contents of metrics.json."""
         board, by_fold = self.leaderboard, self.fold_scores
         models: dict[str, Any] = {}
-        for row in scores(self.exam.scored(self.predictions), self.exam.dataset, []).to_dict("records"):
+        for row in scores(self.evaluation.scored(self.predictions), self.evaluation.dataset, []).to_dict("records"):
             model, target = row["model"], row["target"]
             in_folds = by_fold[(by_fold["model"] == model) & (by_fold["target"] == target)]
             horizons = board[(board["model"] == model) & (board["target"] == target) & (board["horizon"] > 0)]
@@ -71,7 +73,7 @@ class Tested:
                 "folds": {metric: over_folds(in_folds[metric], metric) for metric in ERRORS},
                 "horizons": by_lead(horizons, [*MEASURES, "skill"]),
             }
-        total = board[board["target"] == self.exam.dataset.total]
+        total = board[board["target"] == self.evaluation.dataset.total]
         baselines = {
             name: by_lead(rows, list(ERRORS))
             for name, rows in total[total["model"].isin(self.baselines)].groupby("model")
@@ -109,10 +111,10 @@ def backtest(
         horizons=horizons, first_year=first_year, drivers=drivers, months=np.atleast_1d(months).tolist()
     )
     entrants = _named(models, seed, "models")
-    exam = Exam.of(entrants, require_dataset(data), split, seed)
-    warn([*data_notes(data), *exam.untested()])
-    predictions = pd.concat([exam.sit(each) for each in entrants], ignore_index=True)
-    return Tested.of(exam, predictions, _named(baselines, seed, "baselines"))
+    evaluation = Evaluation.of(entrants, require_dataset(data), split, seed)
+    warn([*data_notes(data), *evaluation.untested()])
+    predictions = pd.concat([evaluation.run(each) for each in entrants], ignore_index=True)
+    return Tested.of(evaluation, predictions, _named(baselines, seed, "baselines"))
 
 
 def backtest_of(horizons: int | Sequence[int], **arguments: Any) -> Backtest:

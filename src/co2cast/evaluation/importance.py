@@ -10,7 +10,7 @@ from co2cast.data.dataset import Dataset
 from co2cast.data.quality import within_regions
 from co2cast.data.rows import Rows
 from co2cast.errors import UserError
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.evaluation.splits import Fold
 from co2cast.forecasters.protocol import follows_roles
 from co2cast.forecasters.reach import imposed_signs
@@ -31,18 +31,24 @@ class Explanation:
 
 
 def explain(
-    exam: Exam, fits: Sequence[Sequence[FittedModel]], series: int = 0, repeats: int = 10, correlation: float = 0.9
+    evaluation: Evaluation,
+    fits: Sequence[Sequence[FittedModel]],
+    series: int = 0,
+    repeats: int = 10,
+    correlation: float = 0.9,
 ) -> Explanation:
     """`fits` holds each seed's fit of each fold. Errors are in units of each region's standard deviation.
 
     A driver is shuffled among a region's held-out years, across folds, and each row is predicted by the fit
     that did not see it.
     """
-    dataset, folds, names = exam.dataset, exam.folds, exam.dataset.driver_names
+    dataset, folds, names = evaluation.dataset, evaluation.folds, evaluation.dataset.driver_names
     if not names:
         raise UserError("There are no drivers to explain. Name some in the dataset's roles.")
     held = _held_out(
-        dataset, [replace(fold, rows=exam.rows(fold, fit)) for fold, fit in zip(folds, fits[0], strict=True)], series
+        dataset,
+        [replace(fold, rows=evaluation.rows(fold, fit)) for fold, fit in zip(folds, fits[0], strict=True)],
+        series,
     )
     rows = Rows.join(held)
     spread = np.ma.masked_invalid(dataset.emissions[..., series]).std(axis=1).filled(0)
@@ -63,7 +69,7 @@ def explain(
         variants = [(columns, rows.drivers[donor[here]]) for columns in shuffled for donor in donors]
         variants += [([column], values[here]) for column in range(len(names)) for values in grid]
         for models in fits:
-            predicted = _predict(models[number], part, [([], part.drivers), *variants], exam.joined)[..., series]
+            predicted = _predict(models[number], part, [([], part.drivers), *variants], evaluation.joined)[..., series]
             losses = np.mean(((predicted - dataset.actual(part)[:, series]) / scale) ** 2, axis=1)
             split = 1 + len(shuffled) * repeats
             rises.append((losses[1:split] - losses[0]).reshape(len(shuffled), repeats).mean(axis=1))

@@ -7,7 +7,8 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from co2cast.data.dataset import FEWEST_YEARS, Dataset
+from co2cast.data.dataset import Dataset
+from co2cast.data.panel import FEWEST_YEARS
 from co2cast.data.rows import Rows
 from co2cast.data.strict import Strict
 from co2cast.errors import UserError, counted, unknown

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from co2cast.data.dataset import FEWEST_YEARS, Dataset
+from co2cast.data.dataset import Dataset
+from co2cast.data.panel import FEWEST_YEARS
 from co2cast.data.rows import Rows
 
 MOST_REGIONS = 400  # that are predicted; more change nothing but the wait

@@ -42,10 +42,7 @@ def first_terms(view: Dataset) -> list[Term]:
     ]
     by_part = {term.name: term for term in terms.part_terms(view)}
     return [
-        *(
-            Term(function.__name__, function, is_of_activity=function in (unusual_activity, activity_by_gap))
-            for function in own
-        ),
+        *(Term(each.__name__, each, is_of_activity=each in doubts) for each in own),
         # Signs were imposed in training only.
         *(replace(term, sign=0) for term in terms.influence_terms(view, np.array(bears_on, bool))),
         *(by_part[name] for part in view.roles.parts if (name := f"activity of {part}") in by_part),

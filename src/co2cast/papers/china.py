@@ -17,7 +17,7 @@ from co2cast.papers import Claim, Reproduction
 from co2cast.reporting import model_figures, tables
 from co2cast.reporting.page import Page
 from co2cast.tracking.runs import Run
-from co2cast.workflows.job import Job
+from co2cast.workflows.steps.job import Job
 
 TESTS = {"fit": "In-sample RMSE", "loo": "Leave-one-out RMSE", "later": "RMSE on later years"}
 Z90 = 1.645

@@ -16,8 +16,8 @@ from co2cast.reporting import model_figures, tables
 from co2cast.reporting.page import Page
 from co2cast.search.trial import loss_curve
 from co2cast.tracking.runs import Run
-from co2cast.workflows import terminal
-from co2cast.workflows.job import Job
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.job import Job
 
 SUMMARIES = {"mean": "mean", "best": "min", "worst": "max"}
 

@@ -12,7 +12,7 @@ from co2cast.data import quality
 from co2cast.data.dataset import Dataset
 from co2cast.errors import listing
 from co2cast.evaluation.backtest import Tested
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.evaluation.metrics import over_folds, scores, variances
 from co2cast.evaluation.splits import Backtest, Fold
 from co2cast.forecasters.building import ModelSettings, build
@@ -26,10 +26,10 @@ from co2cast.reporting.page import Page
 from co2cast.search.executors import Executor, open_executor
 from co2cast.search.loop import searched
 from co2cast.tracking.runs import Run
-from co2cast.workflows import terminal
 from co2cast.workflows.compare import nested_predictions
 from co2cast.workflows.explain import explanation
-from co2cast.workflows.job import Job, model_of
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.job import Job, model_of
 from co2cast.workflows.sweep import objective_of
 
 MODELS = ("basic", "mtl", "wmtl")
@@ -38,21 +38,24 @@ AS_PUBLISHED, SEARCHED, NESTED = "its settings", "our search (tuning score)", "n
 
 def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduction:
     dataset, published = job.dataset, paper["published"]
-    exam = Exam(dataset, job.settings.eval, job.settings.seed, as_published=True)
+    evaluation = Evaluation(dataset, job.settings.eval, job.settings.seed, as_published=True)
     entrants = {name: job.choosing(name) for name in MODELS}
     fits, seconds, predictions, tuned = {}, {}, {}, {}
     for name, settings in entrants.items():
         started = time.perf_counter()
-        fits[name] = exam.fit(model_of(settings), bands=False)
-        seconds[name], predictions[AS_PUBLISHED, name] = time.perf_counter() - started, exam.predictions(fits[name])
+        fits[name] = evaluation.fit(model_of(settings), bands=False)
+        seconds[name], predictions[AS_PUBLISHED, name] = (
+            time.perf_counter() - started,
+            evaluation.predictions(fits[name]),
+        )
     with open_executor(job.settings.workers, job.settings.search.round_size) as executor:
         for name, settings in entrants.items():
             tuned[name] = _searched(job, settings, executor)
-            predictions[SEARCHED, name] = exam.sit(tuned[name], bands=False)
+            predictions[SEARCHED, name] = evaluation.run(tuned[name], bands=False)
             brief = settings.model_copy(
                 update={"search": settings.search.model_copy(update={"trials": paper["nested_trials"]})}
             )
-            predictions[NESTED, name] = nested_predictions(exam, brief, executor)
+            predictions[NESTED, name] = nested_predictions(evaluation, brief, executor)
     mse = _tables_2_and_3(page, dataset, published, predictions, tuned)
     for (how, name), value in mse.items():
         run.log_child(f"{name}, {how}", "paper", {"model": name, "settings": how}, {"mse": value})
@@ -64,7 +67,7 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
     page.table(tables.worded(cost), "All folds with the paper's settings, on one core.")
     errors = _backtest(job, page)
     with terminal.working("Drawing the figures"):
-        mitigators = _figures(job, page, entrants, exam, predictions, tuned["wmtl"])
+        mitigators = _figures(job, page, entrants, evaluation, predictions, tuned["wmtl"])
 
     def ranking(how: str, text: str) -> Claim:
         values = [mse[how, name] for name in MODELS]
@@ -176,14 +179,14 @@ def _subtasks(page: Page, dataset: Dataset, fits: Sequence[FittedModel]) -> floa
 def _backtest(job: Job, page: Page) -> pd.Series:
     """Each model's MAE one year ahead."""
     dataset = job.dataset
-    exam = Exam(dataset, Backtest(horizons=(1,)), job.settings.seed, as_published=True)
+    evaluation = Evaluation(dataset, Backtest(horizons=(1,)), job.settings.seed, as_published=True)
     with terminal.working("Backtesting"):
-        frames = [exam.sit(model_of(job.choosing(name)), bands=False) for name in (*MODELS, "wmtl_growth")]
-    board = Tested.of(exam, pd.concat(frames), job.baselines()).leaderboard
+        frames = [evaluation.run(model_of(job.choosing(name)), bands=False) for name in (*MODELS, "wmtl_growth")]
+    board = Tested.of(evaluation, pd.concat(frames), job.baselines()).leaderboard
     page.heading("Forward in time")
     page.table(
         tables.total_board(board),
-        f"The paper's settings, predicting each of the last {len(exam.folds)} years from those before it.",
+        f"The paper's settings, predicting each of the last {len(evaluation.folds)} years from those before it.",
     )
     return board[board["target"] == dataset.total].set_index("model")["mae"]
 
@@ -192,7 +195,7 @@ def _figures(
     job: Job,
     page: Page,
     entrants: dict[str, Settings],
-    exam: Exam,
+    evaluation: Evaluation,
     predictions: dict[tuple[str, str], pd.DataFrame],
     best: Model,
 ) -> list[str]:
@@ -203,7 +206,7 @@ def _figures(
     page.figure(
         "correlations", model_figures.heat_map(quality.correlations(table)), "Correlations of outputs and drivers."
     )
-    losses = {name: _loss_curves(settings.model, dataset, exam.folds) for name, settings in entrants.items()}
+    losses = {name: _loss_curves(settings.model, dataset, evaluation.folds) for name, settings in entrants.items()}
     page.figure(
         "loss_curves",
         model_figures.curves(losses, "Epoch", "MSE of the total"),
@@ -212,7 +215,7 @@ def _figures(
     found = pd.concat(predictions[SEARCHED, name] for name in MODELS).query("target == @target")
     figure = model_figures.against_actual(found, table.set_index("year")[target], dataset.roles.unit(target))
     page.figure("predicted", figure, "Each year as predicted when held out, with our search's settings.")
-    drivers = explanation(exam, best, job.settings.explain).drivers
+    drivers = explanation(evaluation, best, job.settings.explain).drivers
     page.figure(
         "importance", model_figures.importance(drivers, directed=False), "Permutation importance for our search's wmtl."
     )

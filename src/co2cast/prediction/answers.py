@@ -10,7 +10,7 @@ from co2cast.data.breaks import require_unbroken
 from co2cast.data.checks import BOUNDS
 from co2cast.data.confirmations import with_confirmed_values
 from co2cast.data.dataset import Dataset
-from co2cast.data.frames import with_months
+from co2cast.data.months import with_months
 from co2cast.data.rows import Rows
 from co2cast.errors import counted, listing
 from co2cast.prediction.requests import months_in, rows_of, without_drivers

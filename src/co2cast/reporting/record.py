@@ -7,7 +7,7 @@ import pandas as pd
 
 from co2cast.errors import counted, listing
 from co2cast.evaluation.backtest import Tested
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.evaluation.leaderboard import leads
 from co2cast.evaluation.metrics import LABELS
 from co2cast.evaluation.splits import Forward
@@ -52,7 +52,7 @@ class Evidence:
 
     @classmethod
     def of(cls, tested: Tested, metrics: dict[str, Any] | None = None) -> "Evidence":
-        test = " ".join([_method(tested.exam), *tested.exam.untested()])
+        test = " ".join([_method(tested.evaluation), *tested.evaluation.untested()])
         return cls(tested.predictions, tested.leaderboard, (metrics or {}) | tested.metrics, test, _headline(tested))
 
     def write(self, results: Results, prefix: str = "") -> None:
@@ -134,17 +134,22 @@ def _headline(tested: Tested) -> str:
     )
 
 
-def _method(exam: Exam) -> str:
-    if isinstance(exam.split, Forward):
-        first, last = min(fold.rows.year.min() for fold in exam.folds), max(fold.rows.year.max() for fold in exam.folds)
-        drivers = "the table's drivers for that year" if exam.split.drivers == "known" else "drivers projected too"
-        if exam.split.given:
-            drivers = f"that year's {listing(exam.split.given)}, and the other drivers following"
-        if exam.months:
-            drivers += f", and that year's first {listing(exam.months)} months in turn"
+def _method(evaluation: Evaluation) -> str:
+    if isinstance(evaluation.split, Forward):
+        first, last = (
+            min(fold.rows.year.min() for fold in evaluation.folds),
+            max(fold.rows.year.max() for fold in evaluation.folds),
+        )
+        drivers = (
+            "the table's drivers for that year" if evaluation.split.drivers == "known" else "drivers projected too"
+        )
+        if evaluation.split.given:
+            drivers = f"that year's {listing(evaluation.split.given)}, and the other drivers following"
+        if evaluation.months:
+            drivers += f", and that year's first {listing(evaluation.months)} months in turn"
         how = f"Each of {first}-{last} was predicted from earlier emissions alone, with {drivers}."
     else:
-        how = f"Years were held out in {len(exam.folds)} shuffled folds, which tests interpolation, not forecasting."
-    if exam.held_out:
+        how = f"Years were held out in {len(evaluation.folds)} shuffled folds, which tests interpolation, not forecasting."
+    if evaluation.held_out:
         return how + " No tuning saw them."
     return how + " A search chose the model's settings on these same years, so its scores flatter it."

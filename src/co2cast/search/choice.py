@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from co2cast.data.dataset import Dataset
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.evaluation.leaderboard import leaderboard, leads
 from co2cast.evaluation.metrics import ERRORS, as_loss
 from co2cast.prediction.model import Model
@@ -79,11 +79,11 @@ def fair_gain(start: np.ndarray, trials: np.ndarray, count: int) -> tuple[float,
     return float(saved.mean()), float(noise)
 
 
-def fit_untuned(exam: Exam, start: Model) -> list[FittedModel]:
+def fit_untuned(evaluation: Evaluation, start: Model) -> list[FittedModel]:
     """The starting settings as each fold sees them, or nothing if they cannot be trained, as a trial may not be."""
     try:
         with np.errstate(all="ignore"):
-            return exam.fit(start, bands=False)
+            return evaluation.fit(start, bands=False)
     except UNTRAINABLE:
         return []
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from co2cast.data.dataset import Dataset
 from co2cast.errors import TrainingFailed, UserError
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.evaluation.metrics import ERRORS, as_loss, errors, variances
 from co2cast.evaluation.splits import Forward, Metric, Split
 from co2cast.forecasters.building import ModelSettings
@@ -125,17 +125,17 @@ def _attempt(
 def _train_and_score(
     objective: Objective, model: Model, stages: Sequence[int], outcome: Outcome, rivals: Field | None
 ) -> Outcome:
-    exam, metric = _exam(objective), objective.metric
-    dataset = exam.dataset
-    folds, variance = exam.folds, variances(dataset)[dataset.total]
+    evaluation, metric = _evaluation(objective), objective.metric
+    dataset = evaluation.dataset
+    folds, variance = evaluation.folds, variances(dataset)[dataset.total]
     actual = [dataset.actual(fold.rows)[:, 0] for fold in folds]
     _, year = np.unique(np.concatenate([fold.rows.year for fold in folds]), return_inverse=True)
     best = np.inf
     for stage, following, states in _fits(model, [fold.view for fold in folds], stages):
         fits = [model.method.fitted_to(fold.view, state) for fold, state in zip(folds, states, strict=True)]
-        predicted = [exam.spread(fold, fit).central[:, 0] for fold, fit in zip(folds, fits, strict=True)]
+        predicted = [evaluation.spread(fold, fit).central[:, 0] for fold, fit in zip(folds, fits, strict=True)]
         by_fold = [errors(*pair, variance) for pair in zip(actual, predicted, strict=True)]
-        if not exam.forward:  # the mean over folds, as the paper reports
+        if not evaluation.forward:  # the mean over folds, as the paper reports
             value = float(np.mean([scores[metric] for scores in by_fold]))
         else:
             value = errors(np.concatenate(actual), np.concatenate(predicted), variance)[metric]
@@ -161,9 +161,9 @@ def _train_and_score(
 
 
 @lru_cache(maxsize=1)
-def _exam(objective: Objective) -> Exam:
+def _evaluation(objective: Objective) -> Evaluation:
     """A process keeps it from trial to trial, and with its views all that does not depend on a trial's settings."""
-    return Exam(objective.dataset, objective.split, objective.seed)
+    return Evaluation(objective.dataset, objective.split, objective.seed)
 
 
 def _losses(metric: Metric, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:

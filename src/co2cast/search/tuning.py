@@ -9,7 +9,7 @@ import pandas as pd
 from co2cast.data.dataset import Dataset
 from co2cast.errors import UserError, counted
 from co2cast.evaluation.backtest import BASELINES, Tested, backtest_of
-from co2cast.evaluation.exam import Exam, fit_for_all
+from co2cast.evaluation.evaluation import Evaluation, fit_for_all
 from co2cast.evaluation.splits import Metric
 from co2cast.forecasters import catalog
 from co2cast.models.settings import require_count
@@ -91,10 +91,10 @@ def tune(
     with open_executor(workers, settings.round_size) as executor:
         outcomes = list(search(objective, settings, executor))
     choice = choose(objective, outcomes, keep)
-    exam = Exam.of([choice.model], data, split, seed)
-    [fits], final = fit_for_all(choice.model, [exam], refit=True)
+    evaluation = Evaluation.of([choice.model], data, split, seed)
+    [fits], final = fit_for_all(choice.model, [evaluation], refit=True)
     assert final is not None
-    tested = Tested.of(exam, exam.predictions(fits), [Model(name) for name in BASELINES])
-    untuned = fit_untuned(exam, start) if choice.kept else fits
-    gain = gain_over(exam.predictions(untuned), tested.predictions, data) if untuned else None
+    tested = Tested.of(evaluation, evaluation.predictions(fits), [Model(name) for name in BASELINES])
+    untuned = fit_untuned(evaluation, start) if choice.kept else fits
+    gain = gain_over(evaluation.predictions(untuned), tested.predictions, data) if untuned else None
     return Tuned(final, trials_table(objective, outcomes).infer_objects(), tested, choice.kept, gain)

@@ -10,10 +10,10 @@ from co2cast.outlook.backcast import Backcast
 from co2cast.project.settings import Settings
 from co2cast.reporting import outlook_tables, outlook_text, tables
 from co2cast.reporting.words import joined
-from co2cast.workflows import terminal
-from co2cast.workflows.earlier import open_chosen
-from co2cast.workflows.job import Finished, Job
-from co2cast.workflows.outlooks import stored_outlook, write_outlook
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.job import Finished, Job
+from co2cast.workflows.steps.outlooks import stored_outlook, write_outlook
+from co2cast.workflows.steps.previous_runs import open_chosen
 
 FILE = "scenario.yaml"
 
@@ -22,17 +22,17 @@ def backcast(settings: Settings) -> Finished:
     job = Job("backcast", settings)
     if job.out and job.workspace.locate(settings.scenarios[0]).resolve() == (job.out.folder / FILE).resolve():
         raise UserError(f"The result would replace {settings.scenarios[0]}, which it extends. Choose another out=.")
-    with open_chosen(job, fall_back=True) as earlier:
-        base = stored_outlook(job, earlier)
+    with open_chosen(job, fall_back=True) as previous:
+        base = stored_outlook(job, previous)
         if settings.policy is None:
             names = listing(repr(target.name) for target in base.dataset.roles.policy)
             raise UserError(f"Name the target to meet with policy=. The data config has: {names or 'none'}.")
         with terminal.working("Searching"):
             found = base.backcast(settings.policy, settings.levers, settings.probability)
-        with job.run(f"backcast {settings.policy}", source=earlier.provenance) as run:
-            run.log({"model": earlier.label} | settings.model_dump(include={"policy", "levers", "probability"}), {})
+        with job.run(f"backcast {settings.policy}", source=previous.provenance) as run:
+            run.log({"model": previous.label} | settings.model_dump(include={"policy", "levers", "probability"}), {})
             written, finding = write_outlook(run.results, found.outlook), _finding(found, settings)
-            run.describe(finding, f"From {earlier.label}.")
+            run.describe(finding, f"From {previous.label}.")
             run.results.write_figure("forecast", found.outlook.plot())
             job.cautions += [finding, *outlook_text.cautions(found.outlook)]
             if found.scenario:

@@ -9,10 +9,10 @@ from co2cast.project.settings import Settings
 from co2cast.reporting import tables
 from co2cast.tracking.links import Links
 from co2cast.tracking.store import KIND, PARENT, Store
-from co2cast.workflows import terminal
-from co2cast.workflows.job import Job
-from co2cast.workflows.linking import configured_ui, remember_ui
-from co2cast.workflows.ports import free_port
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.job import Job
+from co2cast.workflows.steps.linking import configured_ui, remember_ui
+from co2cast.workflows.steps.ports import free_port
 
 SPLIT = (
     "data.name",

@@ -6,35 +6,35 @@ import pandas as pd
 
 from co2cast.errors import UserError, listing
 from co2cast.evaluation.backtest import Tested
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.project.settings import Settings
 from co2cast.reporting.report import Report
 from co2cast.search.executors import Executor, open_executor
 from co2cast.search.loop import searched
 from co2cast.search.trial import Objective
 from co2cast.tracking.registry import CHALLENGER, CHAMPION
-from co2cast.workflows import terminal
-from co2cast.workflows.earlier import inherit, open_earlier, stored_settings
-from co2cast.workflows.evidence import record_scores, score_tables, show_scores, tracked_metrics
-from co2cast.workflows.job import Finished, Job, model_of
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.evidence import record_scores, score_tables, show_scores, tracked_metrics
+from co2cast.workflows.steps.job import Finished, Job, model_of
+from co2cast.workflows.steps.previous_runs import inherit, open_previous, stored_settings
 
 
 def compare(settings: Settings) -> Finished:
     job = inherit(Job("compare", settings))
     settings, entrants = job.settings, _entrants(job)
     models = [model_of(each) for each in entrants.values()]
-    exam, baselines = Exam.of(models, job.dataset, settings.eval, settings.seed), job.baselines()
-    _ = exam.folds
+    evaluation, baselines = Evaluation.of(models, job.dataset, settings.eval, settings.seed), job.baselines()
+    _ = evaluation.folds
     job.describe()
     # Starting processes costs more than comparing takes, unless there is a search in every fold.
     useful = settings.search.round_size if settings.nested else 1 if settings.workers == "auto" else len(entrants)
     with open_executor(settings.workers, useful) as executor, job.run(f"compare {listing(entrants, 4)}") as run:
         if settings.nested:
-            frames = [nested_predictions(exam, each, executor) for each in entrants.values()]
+            frames = [nested_predictions(evaluation, each, executor) for each in entrants.values()]
         else:
             with terminal.working(f"Testing {listing(entrants)}"):
-                frames = list(executor.map(exam.sit, models))
-        evidence = record_scores(run.results, Tested.of(exam, pd.concat(frames, ignore_index=True), baselines))
+                frames = list(executor.map(evaluation.run, models))
+        evidence = record_scores(run.results, Tested.of(evaluation, pd.concat(frames, ignore_index=True), baselines))
         run.describe(evidence.headline, evidence.test)
         run.log({"models": list(entrants), "nested": settings.nested}, {})
         for name, entrant in entrants.items():
@@ -47,17 +47,17 @@ def compare(settings: Settings) -> Finished:
     return Finished(run.id, evidence.metrics, tables=score_tables(evidence))
 
 
-def nested_predictions(exam: Exam, settings: Settings, executor: Executor) -> pd.DataFrame:
+def nested_predictions(evaluation: Evaluation, settings: Settings, executor: Executor) -> pd.DataFrame:
     """Each fold predicted by the model of a search that saw only that fold's training years."""
     model, fits = model_of(settings), []
     if not settings.space:
-        return exam.sit(model)
-    with terminal.progress(f"Nested trials of {model.name}", len(exam.folds) * settings.search.trials) as advance:
-        for fold in exam.folds:
-            objective = Objective.of(model, settings.space, fold.view, exam.split.inner(), exam.seed)
+        return evaluation.run(model)
+    with terminal.progress(f"Nested trials of {model.name}", len(evaluation.folds) * settings.search.trials) as advance:
+        for fold in evaluation.folds:
+            objective = Objective.of(model, settings.space, fold.view, evaluation.split.inner(), evaluation.seed)
             best = searched(objective, settings.search, executor, partial(advance, f"fold {fold.label}"))
-            fits += exam.fit(best, folds=[fold])
-    return exam.predictions(fits)
+            fits += evaluation.fit(best, folds=[fold])
+    return evaluation.predictions(fits)
 
 
 def _entrants(job: Job) -> dict[str, Settings]:
@@ -73,8 +73,8 @@ def _entrants(job: Job) -> dict[str, Settings]:
 
 def _entrant(job: Job, name: str) -> Settings:
     if name in (CHAMPION, CHALLENGER):
-        with open_earlier(job, name) as earlier:
-            settings = stored_settings(job, earlier)
+        with open_previous(job, name) as previous:
+            settings = stored_settings(job, previous)
     else:
         settings = job.choosing(name)
     return settings.model_copy(update={"model": settings.model | {"name": name}, "eval": job.settings.eval})

@@ -5,15 +5,15 @@ import pandas as pd
 
 from co2cast.errors import listing, unknown
 from co2cast.evaluation import importance
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.forecasters.building import replaced
 from co2cast.outlook.effects import YEARS_AHEAD, effects
 from co2cast.prediction.model import Model
 from co2cast.project.settings import ExplainSettings, Settings
 from co2cast.reporting import model_figures, tables
-from co2cast.workflows import terminal
-from co2cast.workflows.earlier import inherit
-from co2cast.workflows.job import Finished, Job, model_of
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.job import Finished, Job, model_of
+from co2cast.workflows.steps.previous_runs import inherit
 
 PANELS = 6
 SERIES_ACROSS = 6
@@ -25,12 +25,12 @@ def explain(settings: Settings) -> Finished:
     series = settings.explain.task or dataset.total
     if series not in dataset.series:
         raise unknown("task", series, dataset.series)
-    exam = Exam.of([model], dataset, settings.eval, settings.seed)
-    _ = exam.folds
+    evaluation = Evaluation.of([model], dataset, settings.eval, settings.seed)
+    _ = evaluation.folds
     job.describe()
     with job.run(f"explain {model.name} {series}") as run:
         with terminal.working("Shuffling drivers"):
-            found = explanation(exam, model, settings.explain, dataset.series.index(series))
+            found = explanation(evaluation, model, settings.explain, dataset.series.index(series))
             [final] = model.method.fit_views([dataset], modes=())
             moved = effects(final, dataset)
         results, top = run.results, list(found.drivers["driver"].head(PANELS))
@@ -60,12 +60,14 @@ def explain(settings: Settings) -> Finished:
     return Finished(run.id, {"importance": found.drivers.set_index("driver")["importance"].to_dict()}, tables=written)
 
 
-def explanation(exam: Exam, model: Model, options: ExplainSettings, series: int = 0) -> importance.Explanation:
+def explanation(
+    evaluation: Evaluation, model: Model, options: ExplainSettings, series: int = 0
+) -> importance.Explanation:
     """Over the folds and over several seeds, if the model has any."""
-    seeded = [replaced(model.settings, "random_state", exam.seed + offset) for offset in range(options.seeds)]
+    seeded = [replaced(model.settings, "random_state", evaluation.seed + offset) for offset in range(options.seeds)]
     variants = seeded if seeded[0] != seeded[-1] else seeded[:1]
-    fits = [exam.fit(Model(each), bands=False) for each in variants]
-    return importance.explain(exam, fits, series, options.repeats, options.correlation)
+    fits = [evaluation.fit(Model(each), bands=False) for each in variants]
+    return importance.explain(evaluation, fits, series, options.repeats, options.correlation)
 
 
 def _show_effects(moved: pd.DataFrame) -> None:

@@ -3,9 +3,9 @@
 import shlex
 from dataclasses import replace
 
-from co2cast.data.dataset import FEWEST_YEARS
+from co2cast.data.panel import FEWEST_YEARS
 from co2cast.evaluation.backtest import Tested
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.outlook import cautions
 from co2cast.outlook.outlook import Outlook
 from co2cast.project.options import key_of
@@ -16,27 +16,27 @@ from co2cast.reporting.record import TRUE_FORECASTS, Evidence
 from co2cast.reporting.report import Report
 from co2cast.reporting.tables import amount
 from co2cast.tracking.packaging import FOLDER
-from co2cast.workflows import terminal
-from co2cast.workflows.earlier import Earlier, open_chosen, stored_settings
-from co2cast.workflows.job import Finished, Job, model_of
-from co2cast.workflows.on_record import put_on_record, record_so_far
-from co2cast.workflows.outlooks import stored_outlook, write_outlook
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.job import Finished, Job, model_of
+from co2cast.workflows.steps.on_record import put_on_record, record_so_far
+from co2cast.workflows.steps.outlooks import stored_outlook, write_outlook
+from co2cast.workflows.steps.previous_runs import PreviousRun, open_chosen, stored_settings
 
 
 def forecast(settings: Settings) -> Finished:
     job = Job("forecast", settings)
-    with open_chosen(job, fall_back=True) as earlier:
-        ahead = stored_outlook(job, earlier)
-        evidence = _true_forecasts(job, earlier, ahead)
+    with open_chosen(job, fall_back=True) as previous:
+        ahead = stored_outlook(job, previous)
+        evidence = _true_forecasts(job, previous, ahead)
         name = (
             f"forecast {ahead.dataset.roles.region} {' '.join(each.name for each in ahead.scenarios)} to {ahead.until}"
         )
-        with job.run(name, source=earlier.provenance) as run:
-            run.log({"model": earlier.label, "scenario": settings.scenarios, "until": ahead.until}, {})
+        with job.run(name, source=previous.provenance) as run:
+            run.log({"model": previous.label, "scenario": settings.scenarios, "until": ahead.until}, {})
             tables = write_outlook(run.results, ahead)
             put_on_record(job, run.results, ahead.dataset, ahead.until)
             record = [answers.trust(ahead, evidence)] if evidence else []
-            run.describe(outlook_text.finding(ahead), *record, f"From {earlier.label}.")
+            run.describe(outlook_text.finding(ahead), *record, f"From {previous.label}.")
             job.cautions += [*outlook_text.target_notes(ahead), *outlook_text.cautions(ahead), *record]
             run.results.write_figure("forecast", ahead.plot())
             if len(ahead.of_focus(ahead.drivers)):
@@ -52,18 +52,18 @@ def forecast(settings: Settings) -> Finished:
 
 def report(settings: Settings) -> Finished:
     job = Job("report", settings)
-    with open_chosen(job, fall_back=True) as earlier:
-        source, importance, ahead = earlier.provenance, earlier.files.table("importance"), None
-        if earlier.files.has(FOLDER):
-            ahead = stored_outlook(job, earlier)
-            evidence = _true_forecasts(job, earlier, ahead)
-            importance = importance if ahead.model.data.roles.region == earlier.roles.region else None
+    with open_chosen(job, fall_back=True) as previous:
+        source, importance, ahead = previous.provenance, previous.files.table("importance"), None
+        if previous.files.has(FOLDER):
+            ahead = stored_outlook(job, previous)
+            evidence = _true_forecasts(job, previous, ahead)
+            importance = importance if ahead.model.data.roles.region == previous.roles.region else None
         else:
-            job.settings, evidence = stored_settings(job, earlier), Evidence.read(earlier.files)
+            job.settings, evidence = stored_settings(job, previous), Evidence.read(previous.files)
         record = record_so_far(job) if ahead else None
         subject = f"{ahead.dataset.roles.region} to {ahead.until}" if ahead else source.name
         with job.run(f"report on {subject}", source=source) as run:
-            run.describe(*([outlook_text.finding(ahead)] if ahead else []), f"From {earlier.label}.")
+            run.describe(*([outlook_text.finding(ahead)] if ahead else []), f"From {previous.label}.")
             tables = write_outlook(run.results, ahead) if ahead else {}
             if ahead:
                 put_on_record(job, run.results, ahead.dataset, ahead.until)
@@ -74,28 +74,29 @@ def report(settings: Settings) -> Finished:
     return Finished(run.id, _headline(ahead) if ahead else {}, tables=tables)
 
 
-def _true_forecasts(job: Job, earlier: Earlier, ahead: Outlook) -> Evidence | None:
+def _true_forecasts(job: Job, previous: PreviousRun, ahead: Outlook) -> Evidence | None:
     """How the model's forecasts of the regions in question have fared. Its run may have tested others, or none."""
-    dataset, stored = ahead.model.data, Evidence.read(earlier.files, TRUE_FORECASTS)
-    if stored and dataset.roles.region == earlier.roles.region:
+    dataset, stored = ahead.model.data, Evidence.read(previous.files, TRUE_FORECASTS)
+    if stored and dataset.roles.region == previous.roles.region:
         return stored
     model, asked = model_of(job.settings), set(dataset.names(dataset.reported))
-    exam = Exam.of([model], dataset, job.settings.eval, job.settings.seed).of_true_forecasts()
+    evaluation = Evaluation.of([model], dataset, job.settings.eval, job.settings.seed).of_true_forecasts()
     is_covered = stored is not None and asked <= set(stored.regions)
     # Today's code cannot refit the model of an earlier format.
-    if exam is None or (ahead.model.upgrade_note and not is_covered):
+    if evaluation is None or (ahead.model.upgrade_note and not is_covered):
         job.caution("How far off this model's forecasts have been is not known, as it has not been tested on any.")
         return None
     if stored and is_covered:
         first = int(stored.predictions["year"].min())
-        exam = replace(
-            exam, split=exam.split.model_copy(update={"first_year": max(first, dataset.reported_years[FEWEST_YEARS])})
+        evaluation = replace(
+            evaluation,
+            split=evaluation.split.model_copy(update={"first_year": max(first, dataset.reported_years[FEWEST_YEARS])}),
         )
         predictions = stored.predictions[stored.predictions["region"].isin(asked)]
     else:
         with terminal.working("Testing its forecasts there"):
-            predictions = exam.sit(model)
-    return Evidence.of(Tested.of(exam, predictions, job.baselines()))
+            predictions = evaluation.run(model)
+    return Evidence.of(Tested.of(evaluation, predictions, job.baselines()))
 
 
 def _command_to_repeat(job: Job, run_id: str, ahead: Outlook | None) -> str:

@@ -27,9 +27,9 @@ from co2cast.project.provenance import Provenance, restored_files
 from co2cast.project.recipes import Recipe
 from co2cast.project.sources import WITHHELD, Added, portable, record_path, recordable
 from co2cast.project.workspace import Workspace, table_path
-from co2cast.workflows import fetching, given_files, recipe_roles, terminal
-from co2cast.workflows.given_roles import GivenRoles, indicator_changes, role_changes
-from co2cast.workflows.storing import UnfitTable, commit, findings, frame_in, store, way_back
+from co2cast.workflows.steps import fetching, given_files, recipe_roles, terminal
+from co2cast.workflows.steps.given_roles import GivenRoles, indicator_changes, role_changes
+from co2cast.workflows.steps.storing import UnfitTable, commit, findings, frame_in, store, way_back
 
 NOT_NAMES = ("null", "true", "false", "inf", "nan")  # to Hydra
 

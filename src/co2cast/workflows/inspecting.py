@@ -7,7 +7,8 @@ import pandas as pd
 
 from co2cast.data import quality
 from co2cast.data.breaks import forecastable
-from co2cast.data.loading import build_dataset, read_with_roles, with_sums
+from co2cast.data.dataset import Dataset
+from co2cast.data.loading import read_with_roles, with_sums
 from co2cast.data.roles import Roles
 from co2cast.data.updates import month_columns
 from co2cast.data.year_breaks import find_breaks
@@ -19,8 +20,8 @@ from co2cast.project.delivery import OutFolder
 from co2cast.project.settings import Settings
 from co2cast.project.workspace import Workspace, table_path
 from co2cast.reporting import tables
-from co2cast.workflows import terminal
-from co2cast.workflows.storing import notes_on_cells
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.storing import notes_on_cells
 
 MOST_IN_HEAT_MAP = 80
 
@@ -47,7 +48,7 @@ def init(folder: str = ".") -> Workspace:
 def validate(settings: Settings) -> None:
     """Check the table against its roles. Each file written changes only if its subject does, for `dvc repro`."""
     workspace, roles = Workspace.find(), settings.data
-    dataset = build_dataset(read_with_roles(table_path(workspace, roles), roles), roles)
+    dataset = Dataset.from_table(read_with_roles(table_path(workspace, roles), roles), roles)
     if settings.out:
         with OutFolder(workspace, settings.out, "validate").receiving() as results:
             results.write_json("data", {"fingerprint": dataset.fingerprint, "roles": dataset.roles.model_dump()})
@@ -95,7 +96,7 @@ def show(settings: Settings) -> pd.DataFrame:
     months = month_columns(frame, roles.indicators)
     in_use = frame.drop(columns=months)
     if roles.target:
-        dataset = build_dataset(table, roles)
+        dataset = Dataset.from_table(table, roles)
         in_use, notes = (quality.as_frame(dataset), [*quality.data_notes(dataset), *notes_on_cells(dataset)])
         frame = frame[frame["region"] == dataset.roles.region] if settings.given("data.region") else frame
     coverage = _with_roles_first(quality.coverage(frame, roles.indicators), roles)

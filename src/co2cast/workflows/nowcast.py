@@ -6,23 +6,23 @@ from co2cast.outlook import cautions
 from co2cast.outlook.nowcast import Nowcast
 from co2cast.project.settings import Settings
 from co2cast.reporting import nowcast_text
-from co2cast.workflows import terminal
-from co2cast.workflows.earlier import open_chosen
-from co2cast.workflows.job import Finished, Job
-from co2cast.workflows.on_record import put_on_record
-from co2cast.workflows.outlooks import record_as_stored, stored_model
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.job import Finished, Job
+from co2cast.workflows.steps.on_record import put_on_record
+from co2cast.workflows.steps.outlooks import record_as_stored, stored_model
+from co2cast.workflows.steps.previous_runs import open_chosen
 
 
 def nowcast(settings: Settings) -> Finished:
     job = Job("nowcast", settings)
-    with open_chosen(job, fall_back=True) as earlier:
-        model = stored_model(job, earlier)
+    with open_chosen(job, fall_back=True) as previous:
+        model = stored_model(job, previous)
         now = Nowcast.of(model.fitted, regions=None, levels=())
-        record_as_stored(job, earlier, model)
+        record_as_stored(job, previous, model)
         outlook, last = now.outlook, int(now.frame["year"].max())
-        with job.run(f"nowcast {model.data.roles.region} to {last}", source=earlier.provenance) as run:
-            run.log({"model": earlier.label}, {})
-            run.describe(nowcast_text.finding(now), f"From {earlier.label}.")
+        with job.run(f"nowcast {model.data.roles.region} to {last}", source=previous.provenance) as run:
+            run.log({"model": previous.label}, {})
+            run.describe(nowcast_text.finding(now), f"From {previous.label}.")
             tables = {
                 "nowcast": now.frame,
                 "nowcast_known": now.known,

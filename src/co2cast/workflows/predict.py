@@ -7,10 +7,10 @@ from co2cast.errors import UserError, about
 from co2cast.prediction.answers import answers
 from co2cast.project.settings import Settings
 from co2cast.tracking import packaging
-from co2cast.workflows.earlier import open_chosen
-from co2cast.workflows.job import Job
-from co2cast.workflows.ports import free_port
-from co2cast.workflows.vintage import model_today
+from co2cast.workflows.steps.job import Job
+from co2cast.workflows.steps.ports import free_port
+from co2cast.workflows.steps.previous_runs import open_chosen
+from co2cast.workflows.steps.staleness import model_today
 
 PORT = 5001
 
@@ -18,8 +18,8 @@ PORT = 5001
 def predict(settings: Settings, file: str) -> pd.DataFrame:
     """Region and year, then each series with its interval."""
     job = Job("predict", settings)
-    with open_chosen(job, fall_back=False) as earlier:
-        model, run_id = model_today(job, earlier, later_drivers=False), earlier.provenance.id
+    with open_chosen(job, fall_back=False) as previous:
+        model, run_id = model_today(job, previous, later_drivers=False), previous.provenance.id
     data, roles = model.data, model.data.roles
     table, header = read_with_roles(file, roles, data.only_region, as_listed=True), roles.region_column or "region"
     if not table.has_regions and data.only_region is None:
@@ -38,6 +38,6 @@ def predict(settings: Settings, file: str) -> pd.DataFrame:
 
 def serve(settings: Settings) -> None:
     job, port = Job("serve", settings), free_port(settings.host, settings.port or PORT)
-    with open_chosen(job, fall_back=False) as earlier:
-        model = model_today(job, earlier, later_drivers=False)
+    with open_chosen(job, fall_back=False) as previous:
+        model = model_today(job, previous, later_drivers=False)
     packaging.serve(model, settings.host, port)

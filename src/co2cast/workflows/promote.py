@@ -1,11 +1,11 @@
 """`promote` and `rollback`: who is champion."""
 
 from co2cast.errors import UserError, redacted
-from co2cast.evaluation.exam import Exam
+from co2cast.evaluation.evaluation import Evaluation
 from co2cast.project.settings import Settings
 from co2cast.tracking.registry import CHALLENGER, CHAMPION
-from co2cast.workflows import gate, terminal
-from co2cast.workflows.evidence import (
+from co2cast.workflows.steps import gate, terminal
+from co2cast.workflows.steps.evidence import (
     record_scores,
     record_true_forecasts,
     score_tables,
@@ -13,7 +13,7 @@ from co2cast.workflows.evidence import (
     show_true_forecasts,
     tracked_metrics,
 )
-from co2cast.workflows.job import Finished, Job
+from co2cast.workflows.steps.job import Finished, Job
 
 OUTCOME = "co2cast.promotion"
 
@@ -34,17 +34,19 @@ def promote(settings: Settings) -> Finished:
             registry.record(candidate, OUTCOME, f"Refused. {contest.objection}")
             raise _refusal(number, contest.objection)
         ground = contest.ground
-        exam = Exam.of([each.model for each in contest.entrants], ground.dataset, settings.eval, settings.seed)
+        evaluation = Evaluation.of(
+            [each.model for each in contest.entrants], ground.dataset, settings.eval, settings.seed
+        )
         ground.describe()
         with ground.run(f"promote {registry.name} version {number}") as run:
             with terminal.working("Refitting on the years before each test year"):
-                tested, *true = contest.tested([exam, *filter(None, [exam.of_true_forecasts()])])
+                tested, *true = contest.tested([evaluation, *filter(None, [evaluation.of_true_forecasts()])])
             evidence = record_scores(run.results, tested)
             of_forecasts = record_true_forecasts(run, true[0], CHALLENGER) if true else None
             versions = {each.model.name: each.number for each in contest.entrants}
             run.log({"versions": versions}, tracked_metrics(evidence, CHALLENGER))
             worse, verdict = contest.verdict(tested.predictions)
-            if true and champion and true[0].exam is not exam:
+            if true and champion and true[0].evaluation is not evaluation:
                 verdict += f" As true forecasts, which do not decide this: {contest.verdict(true[0].predictions)[1]}"
             outcome = "Promoted" if not (worse or contest.objection) else "Forced" if settings.force else "Refused"
             reason = " ".join(

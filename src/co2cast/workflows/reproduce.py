@@ -8,8 +8,8 @@ from co2cast.errors import UserError, listing
 from co2cast.project import layers
 from co2cast.project.settings import Settings
 from co2cast.reporting.page import Page
-from co2cast.workflows import terminal
-from co2cast.workflows.job import Finished, Job
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.job import Finished, Job
 
 
 def reproduce(settings: Settings) -> Finished:

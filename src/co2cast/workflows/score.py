@@ -6,9 +6,9 @@ from co2cast.errors import UserError
 from co2cast.evaluation.track_record import RULES, summary, track_record
 from co2cast.project.settings import Settings
 from co2cast.reporting import track_text
-from co2cast.workflows import terminal
-from co2cast.workflows.job import Finished, Job
-from co2cast.workflows.on_record import past_forecasts, published_runs
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.job import Finished, Job
+from co2cast.workflows.steps.on_record import past_forecasts, published_runs
 
 
 def score(settings: Settings) -> Finished:

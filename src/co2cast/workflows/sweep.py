@@ -21,11 +21,11 @@ from co2cast.tracking.registry import CHALLENGER
 from co2cast.tracking.runs import Run
 from co2cast.tracking.store import KIND, STUDY
 from co2cast.tracking.trials import catch_up, log_trial, mark_kept
-from co2cast.workflows import terminal
-from co2cast.workflows.earlier import inherit, open_earlier
-from co2cast.workflows.job import Finished, Job, model_of
-from co2cast.workflows.outlooks import scenarios_of
-from co2cast.workflows.summarising import Search
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.job import Finished, Job, model_of
+from co2cast.workflows.steps.outlooks import scenarios_of
+from co2cast.workflows.steps.previous_runs import inherit, open_previous
+from co2cast.workflows.steps.summarising import Search
 from co2cast.workflows.train import Conclusion, conclude, finish, preflight
 
 REQUEST = "co2cast.request"  # equal for sweeps that would end in the same results
@@ -88,11 +88,11 @@ def _repeated(job: Job, run_id: str) -> Conclusion | None:
     terminal.note("This sweep has finished before. Raise search.trials to go on, or change seed to start afresh.")
     job.registry.point(CHALLENGER, version)
     job.store.finish(run_id)
-    with open_earlier(job, version.number) as earlier:
-        job.deliver(earlier.files)
-        stored = {name: earlier.files.table(name) for name in ("trials", "forecast", "drivers", "targets")}
+    with open_previous(job, version.number) as previous:
+        job.deliver(previous.files)
+        stored = {name: previous.files.table(name) for name in ("trials", "forecast", "drivers", "targets")}
         written = {name: table for name, table in stored.items() if table is not None}
-        return Conclusion(version, Summary.read(earlier.files, job.settings.eval), written)
+        return Conclusion(version, Summary.read(previous.files, job.settings.eval), written)
 
 
 def _search(settings: Settings, run: Run, study: Study) -> list[Outcome]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from co2cast.errors import listing
-from co2cast.evaluation.exam import Exam, fit_for_all
+from co2cast.evaluation.evaluation import Evaluation, fit_for_all
 from co2cast.evaluation.importance import explain
 from co2cast.forecasters.baselines import Ratio
 from co2cast.forecasters.building import foreign_modules
@@ -23,12 +23,12 @@ from co2cast.search.trial import loss_curve
 from co2cast.tracking.packaging import save_model
 from co2cast.tracking.records import VersionRecord
 from co2cast.tracking.runs import Run
-from co2cast.workflows import terminal
-from co2cast.workflows.earlier import inherit
-from co2cast.workflows.evidence import score_tables, show_summary
-from co2cast.workflows.job import Finished, Job, model_of, write_config
-from co2cast.workflows.outlooks import outlook_of, write_outlook
-from co2cast.workflows.summarising import Search, summarise
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.evidence import score_tables, show_summary
+from co2cast.workflows.steps.job import Finished, Job, model_of, write_config
+from co2cast.workflows.steps.outlooks import outlook_of, write_outlook
+from co2cast.workflows.steps.previous_runs import inherit
+from co2cast.workflows.steps.summarising import Search, summarise
 
 QUICK_REPEATS = 3  # of each shuffle, for the report's importance; `explain` is more thorough
 TAGS = ("model", "data.md5", "commit", "seed", "headline")  # of a version. Its card has the rest of its lineage
@@ -63,7 +63,7 @@ def preflight(job: Job, model: Model) -> None:
     """Refuse now whatever would fail only after the training: the split, the table's last years, the scenarios
     and the policy targets. A model that learns nothing meets them all."""
     settings, dataset = job.settings, job.dataset
-    _ = Exam.of([model], dataset, settings.eval, settings.seed).folds, job.baselines()
+    _ = Evaluation.of([model], dataset, settings.eval, settings.seed).folds, job.baselines()
     stand_in = model.forecaster if is_rule_of_thumb(model.forecaster) else _Rehearsal(follows_roles(model.forecaster))
     [rehearsal] = Method(model.name, stand_in, trend=None).fit_views([dataset], modes=())
     set_aside = cautions.set_aside(outlook_of(job, model.holding(rehearsal)))
@@ -77,12 +77,12 @@ def preflight(job: Job, model: Model) -> None:
 def conclude(job: Job, run: Run, model: Model, search: Search | None = None) -> Conclusion:
     """Score the model, refit it on all rows, and register the result as the challenger."""
     settings, results, provenance = job.settings, run.results, job.provenance(run)
-    exam = Exam.of([model], job.dataset, settings.eval, settings.seed)
+    evaluation = Evaluation.of([model], job.dataset, settings.eval, settings.seed)
     with terminal.working(f"Testing {model.name} and refitting it on all rows"):
-        true = exam.of_true_forecasts()
-        (fits, *true_fits), final = fit_for_all(model, [exam, *([true] if true else [])], refit=True)
+        true = evaluation.of_true_forecasts()
+        (fits, *true_fits), final = fit_for_all(model, [evaluation, *([true] if true else [])], refit=True)
         assert final is not None
-        summary = summarise(job, run, (exam, fits), (true, true_fits[0]) if true else None, search)
+        summary = summarise(job, run, (evaluation, fits), (true, true_fits[0]) if true else None, search)
         run.tag("borrowed", "starter" if final.fitted.borrowed else "nothing")
     with terminal.working("Writing the report"):
         write_config(
@@ -92,7 +92,7 @@ def conclude(job: Job, run: Run, model: Model, search: Search | None = None) -> 
         run.describe_in_markdown(*(search.description if search else ()), *summary_blocks(summary))
         importance = None
         if job.dataset.driver_names:
-            importance = explain(exam, [fits], repeats=QUICK_REPEATS, correlation=1).drivers
+            importance = explain(evaluation, [fits], repeats=QUICK_REPEATS, correlation=1).drivers
             results.write_table("importance", importance)
         ahead, of_forecasts = outlook_of(job, final), summary.of_forecasts.reported if summary.of_forecasts else None
         tables = write_outlook(results, ahead)

@@ -129,7 +129,8 @@ def basis(step: Step, terms: Sequence[Term]) -> np.ndarray:
     """(rows, series, terms). The terms of activity correct a reported figure, so a scenario's fuels have none."""
     values = np.stack([term.values(step) for term in terms], axis=-1)
     is_scenario = step.rows.stated.any(axis=1)
-    values[np.ix_(is_scenario, range(values.shape[1]), [term.is_of_activity for term in terms])] = 0.0
+    if is_scenario.any():
+        values[is_scenario] *= [not term.is_of_activity for term in terms]
     return values
 
 

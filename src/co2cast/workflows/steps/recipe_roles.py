@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from co2cast.data.loading import build_dataset
+from co2cast.data.dataset import Dataset
 from co2cast.data.reading import Table
 from co2cast.data.reading.regions import RegionIndex
 from co2cast.data.roles import Roles
@@ -46,7 +46,7 @@ def settled(workspace: Workspace, existing: Roles, recipe: Recipe, table: Table)
             result.notes.append(f"Left out the group {group.name!r}, as the table lacks {listing(absent, 3)}.")
     if roles.target and not existing.target:
         with about("Nothing was imported, as the table does not fit the source's roles"):
-            dataset = build_dataset(table, roles.model_copy(update={"region": "all"}))
+            dataset = Dataset.from_table(table, roles.model_copy(update={"region": "all"}))
         binding = {target for target, _ in policy.applicable(dataset)}
         result.changes["policy"] = [target for target in roles.policy if target in binding]
         if idle := [target.name for target in roles.policy if target not in binding]:

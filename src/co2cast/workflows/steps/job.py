@@ -15,7 +15,7 @@ import pandas as pd
 import yaml
 
 from co2cast.data.dataset import Dataset
-from co2cast.data.loading import build_dataset, read_with_roles
+from co2cast.data.loading import read_with_roles
 from co2cast.data.quality import data_notes
 from co2cast.data.reading import Table
 from co2cast.data.revisions import UNDECLARED, rescaling
@@ -36,7 +36,7 @@ from co2cast.tracking.identity import Identity
 from co2cast.tracking.registry import Registry
 from co2cast.tracking.runs import Run, start_run
 from co2cast.tracking.store import Store
-from co2cast.workflows import terminal
+from co2cast.workflows.steps import terminal
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Job:
     def dataset(self) -> Dataset:
         table, roles = self.table, self.settings.data.model_copy(update={"path": self.workspace.portable(self.path)})
         with about(f"{roles.path} with conf/data/{roles.name}.yaml"):
-            return build_dataset(table, roles)
+            return Dataset.from_table(table, roles)
 
     @cached_property
     def version(self) -> Version:
@@ -94,7 +94,9 @@ class Job:
         if own == self.path or not own.is_file():
             return ""
         try:
-            usual = build_dataset(read_with_roles(own, roles), roles.model_copy(update={"units": self.defaults.units}))
+            usual = Dataset.from_table(
+                read_with_roles(own, roles), roles.model_copy(update={"units": self.defaults.units})
+            )
         except UserError:  # it has other columns, so there is nothing to compare
             return ""
         if not (factor := rescaling(usual, self.dataset)):

@@ -10,9 +10,9 @@ from co2cast.project.scenario_files import load_scenario
 from co2cast.reporting.iamc import iamc_table
 from co2cast.reporting.results import Results
 from co2cast.scenarios.scenario import Scenario
-from co2cast.workflows.earlier import Earlier, stored_settings
-from co2cast.workflows.job import Job
-from co2cast.workflows.vintage import model_today
+from co2cast.workflows.steps.job import Job
+from co2cast.workflows.steps.previous_runs import PreviousRun, stored_settings
+from co2cast.workflows.steps.staleness import model_today
 
 
 def scenarios_of(job: Job, dataset: Dataset) -> list[Scenario]:
@@ -45,21 +45,21 @@ def write_outlook(results: Results, ahead: Outlook) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def stored_outlook(job: Job, earlier: Earlier) -> Outlook:
-    model = stored_model(job, earlier)
+def stored_outlook(job: Job, previous: PreviousRun) -> Outlook:
+    model = stored_model(job, previous)
     ahead = outlook_of(job, model)
-    record_as_stored(job, earlier, model)
+    record_as_stored(job, previous, model)
     return ahead
 
 
-def stored_model(job: Job, earlier: Earlier) -> Model:
-    model = model_today(job, earlier, later_drivers=True)
-    if (tested_on := earlier.roles.region) not in ("all", model.data.roles.region):
+def stored_model(job: Job, previous: PreviousRun) -> Model:
+    model = model_today(job, previous, later_drivers=True)
+    if (tested_on := previous.roles.region) not in ("all", model.data.roles.region):
         job.caution(f"This model learned from other regions too, but was chosen and tested on {tested_on} alone.")
-    job.caution(*earlier.provenance.notes)
+    job.caution(*previous.provenance.notes)
     return model
 
 
-def record_as_stored(job: Job, earlier: Earlier, model: Model) -> None:
+def record_as_stored(job: Job, previous: PreviousRun, model: Model) -> None:
     """From here on the job's settings, which its run records, are those that the model was made with."""
-    job.settings = stored_settings(job, earlier).model_copy(update={"data": model.data.roles})
+    job.settings = stored_settings(job, previous).model_copy(update={"data": model.data.roles})

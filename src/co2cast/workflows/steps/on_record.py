@@ -11,7 +11,7 @@ import pandas as pd
 import yaml
 
 from co2cast.data.dataset import Dataset
-from co2cast.data.loading import build_dataset, read_with_roles
+from co2cast.data.loading import read_with_roles
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, counted
 from co2cast.evaluation.track_record import KEYS, as_it_stood, track_record, values_of
@@ -21,7 +21,7 @@ from co2cast.project.versioning import stored_table
 from co2cast.reporting.results import Results
 from co2cast.tracking.records import RunRecord
 from co2cast.tracking.store import KIND
-from co2cast.workflows.job import Job
+from co2cast.workflows.steps.job import Job
 
 PUBLISHING = ("forecast", "nowcast", "report")  # the commands whose numbers go on record
 BASELINES = "baselines"  # the file that keeps how things stood
@@ -107,7 +107,7 @@ def _rebuilt(
     try:
         scratch.write_bytes(stored_table(job.workspace, results.json("run")["table"]["md5"]))
         roles = Roles.parse(config["data"], "The run")
-        stood = as_it_stood(build_dataset(read_with_roles(scratch, roles), roles), int(predicted["year"].max()))
+        stood = as_it_stood(Dataset.from_table(read_with_roles(scratch, roles), roles), int(predicted["year"].max()))
     except UserError:
         job.caution("The table behind some forecasts is no longer kept, so they have no baselines or revisions.")
         origin = predicted.groupby("region")["year"].transform("min") - 1

@@ -7,7 +7,7 @@ from co2cast.project.settings import Settings
 from co2cast.project.workspace import Workspace
 from co2cast.tracking.links import Links
 from co2cast.tracking.store import STUDY, Store
-from co2cast.workflows import terminal
+from co2cast.workflows.steps import terminal
 
 PORT = 5000
 LAST_UI = "ui.json"  # in mlruns/

@@ -23,14 +23,14 @@ from co2cast.tracking.packaging import FOLDER, load_model
 from co2cast.tracking.registry import CHALLENGER, CHAMPION, Registry
 from co2cast.tracking.runs import CHILD_SETTINGS
 from co2cast.tracking.store import PARENT
-from co2cast.workflows import terminal
-from co2cast.workflows.job import Job
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.job import Job
 
 INHERITED = ("data", "model", "space", "eval", "seed", "tuned_through")
 
 
 @dataclass(frozen=True)
-class Earlier:
+class PreviousRun:
     label: str
     config: dict[str, Any]
     results: Results | None  # a trial has no files of its own
@@ -58,7 +58,7 @@ class Earlier:
 
 
 @contextmanager
-def open_earlier(job: Job, reference: int | str, registry: Registry | None = None) -> Iterator[Earlier]:
+def open_previous(job: Job, reference: int | str, registry: Registry | None = None) -> Iterator[PreviousRun]:
     """By version number, alias, result folder, or run id or name."""
     with TemporaryDirectory(prefix="co2cast-") as scratch:
         changes, meaning = None, None
@@ -75,17 +75,17 @@ def open_earlier(job: Job, reference: int | str, registry: Registry | None = Non
             label = f"Run {run.name!r}"
             changes = json.loads(run.tags[CHILD_SETTINGS]) if CHILD_SETTINGS in run.tags else None
             folder = job.store.files(run.tags[PARENT] if changes else run.id, Path(scratch))
-        earlier = Earlier(label, _config_in(folder, label) | (changes or {}), None if changes else Results(folder))
-        if meaning and not Identity.of(earlier.roles).means(meaning):
+        previous = PreviousRun(label, _config_in(folder, label) | (changes or {}), None if changes else Results(folder))
+        if meaning and not Identity.of(previous.roles).means(meaning):
             raise UserError(
-                f"{label} predicts {Identity.of(earlier.roles)}, but its name means {meaning}. "
+                f"{label} predicts {Identity.of(previous.roles)}, but its name means {meaning}. "
                 "Roll back, or train a new version and promote it with force=true."
             )
-        yield earlier
+        yield previous
 
 
 @contextmanager
-def open_chosen(job: Job, fall_back: bool) -> Iterator[Earlier]:
+def open_chosen(job: Job, fall_back: bool) -> Iterator[PreviousRun]:
     """What from= or version= names, or else the champion. With `fall_back`, the challenger if there is none,
     and the dataset's own model for a region that has none."""
     settings, registry = job.settings, None
@@ -94,18 +94,18 @@ def open_chosen(job: Job, fall_back: bool) -> Iterator[Earlier]:
         registry = job.registry.nearest() if fall_back else job.registry
         if reference is None:
             reference = CHALLENGER if fall_back and not registry.alias(CHAMPION) else CHAMPION
-    with open_earlier(job, reference, registry) as earlier:
-        yield earlier
+    with open_previous(job, reference, registry) as previous:
+        yield previous
 
 
 def inherit(job: Job) -> Job:
     """The job with the data, model and split of the run that from= names. What was typed still wins."""
     if job.settings.source is None and job.settings.version is None:
         return job
-    with open_chosen(job, fall_back=True) as earlier:
-        config = earlier.config
-        today = job.configured(earlier.roles.name)
-        if today and (today.path == earlier.roles.path or job.settings.given("data.path")):
+    with open_chosen(job, fall_back=True) as previous:
+        config = previous.config
+        today = job.configured(previous.roles.name)
+        if today and (today.path == previous.roles.path or job.settings.given("data.path")):
             # The dataset's table is read as it is today, so it is described so too. Roles newer than the run join in.
             described = today.model_dump(include={"units", *DESCRIPTIVE})
             config = config | {"data": today.model_dump() | config["data"] | described}
@@ -116,9 +116,9 @@ def inherit(job: Job) -> Job:
     return Job(job.command, settings)
 
 
-def stored_settings(job: Job, earlier: Earlier) -> Settings:
+def stored_settings(job: Job, previous: PreviousRun) -> Settings:
     """The job's settings with the earlier run's data, model and split, whatever was typed."""
-    stored = inherited(job.settings.model_copy(update={"overrides": ()}), earlier.config)
+    stored = inherited(job.settings.model_copy(update={"overrides": ()}), previous.config)
     return stored.model_copy(update={"overrides": job.settings.overrides})
 
 

@@ -12,7 +12,7 @@ from co2cast.reporting.record import POOLED, TRUE_FORECASTS, Evidence
 from co2cast.reporting.results import Results
 from co2cast.reporting.summary import Summary
 from co2cast.tracking.runs import Metrics, Run
-from co2cast.workflows import terminal
+from co2cast.workflows.steps import terminal
 
 
 def record_scores(results: Results, tested: Tested) -> Evidence:

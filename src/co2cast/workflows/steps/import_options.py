@@ -12,7 +12,7 @@ from co2cast.data.roles import Activity, Balance, EmissionFactor
 from co2cast.data.selections import Selection
 from co2cast.errors import UserError, counted, unknown
 from co2cast.project.recipes import OPTIONS
-from co2cast.workflows.given_roles import GivenRoles
+from co2cast.workflows.steps.given_roles import GivenRoles
 
 LISTS = ("series", "regions", "indicators", "sum_over", "label_columns", "subtasks", "parts", "drivers")
 SWITCHES = ("replace", "force", "remember")

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from co2cast.data.dataset import FEWEST_YEARS, Dataset
+from co2cast.data.dataset import Dataset
+from co2cast.data.panel import FEWEST_YEARS
 from co2cast.data.rows import Rows
 from co2cast.errors import counted, listing
 from co2cast.evaluation.splits import TEST_YEARS, Backtest, Fold, Forward, Split
@@ -24,7 +25,7 @@ COLUMNS = ["model", "region", "target", "year", "horizon", "fold", "actual", "pr
 
 
 @dataclass(frozen=True)
-class Exam:
+class Evaluation:
     """The same rows for every model. `tuned_through` is the last year that a search for any of them has seen."""
 
     dataset: Dataset
@@ -34,7 +35,7 @@ class Exam:
     as_published: bool = False  # a level model is not joined to the last known year
 
     @classmethod
-    def of(cls, models: Iterable[Model], dataset: Dataset, split: Split, seed: int) -> "Exam":
+    def of(cls, models: Iterable[Model], dataset: Dataset, split: Split, seed: int) -> "Evaluation":
         return cls(dataset, split, seed, max((each.tuned_through or 0 for each in models), default=0) or None)
 
     @property
@@ -84,7 +85,7 @@ class Exam:
             return fit.with_drivers_for(fold.rows, fit.emissions_from_history(fold.rows))
         return self.spread(fold, fit).rows if self.modes == MODES else fold.rows
 
-    def sit(self, model: Model, bands: bool = True) -> pd.DataFrame:
+    def run(self, model: Model, bands: bool = True) -> pd.DataFrame:
         views = [fold.view for fold in self.folds]
         with_drivers = self.modes != ("projected",)
         return self.predictions(model.method.fit_views(views, self.modes if bands else (), with_drivers))
@@ -140,16 +141,18 @@ class Exam:
             return ()
         return MODES if self.split.given else ("known",) if self.split.drivers == "known" else ("projected",)
 
-    def of_true_forecasts(self) -> "Exam | None":
-        """The exam with nothing known after the origin: this one, or else one to ten years ahead, on the later half
-        of the table. None if the table is too short for any."""
+    def of_true_forecasts(self) -> "Evaluation | None":
+        """The evaluation with nothing known after the origin; None if the table is too short for any.
+
+        It is this one, or else one to ten years ahead, on the later half of the table.
+        """
         if isinstance(self.split, Forward) and self.split.drivers == "projected" and not self.months:
             return self
         years = self.dataset.reported_years
         tested = min(MOST_TEST_YEARS, len(years) // 2)
         first = int(years[-tested]) if tested > TEST_YEARS else None
-        exam = replace(self, split=Backtest(drivers="projected", horizons=FORECAST_HORIZONS, first_year=first))
-        return exam if len(years) > FEWEST_YEARS else None
+        evaluation = replace(self, split=Backtest(drivers="projected", horizons=FORECAST_HORIZONS, first_year=first))
+        return evaluation if len(years) > FEWEST_YEARS else None
 
     def _columns(self, model: str, fold: int, horizon: np.ndarray, spread: Spread, months: int = 0) -> dict[str, Any]:
         shown = self.dataset.shown
@@ -159,12 +162,21 @@ class Exam:
         return spread.columns(shown) | repeated | {"horizon": np.tile(horizon, len(shown)), "actual": actual}
 
 
-def fit_for_all(model: Model, exams: Sequence[Exam], refit: bool) -> tuple[list[list[FittedModel]], Model | None]:
-    """Each exam's fits and, with `refit`, the model on all rows, with bands. A backtest's fits are the very ones that
-    calibrate a later fit, so all of them are made once."""
-    forward = [exam for exam in exams if exam.forward]
-    views = {fold.label: fold.view for exam in forward for fold in exam.folds}
-    fits = model.method.fit_views([*views.values(), *([exams[0].dataset] if refit else [])], MODES if refit else ())
+def fit_for_all(
+    model: Model, evaluations: Sequence[Evaluation], refit: bool
+) -> tuple[list[list[FittedModel]], Model | None]:
+    """Each evaluation's fits and, with `refit`, the model on all rows, with bands.
+
+    A backtest's fits are the very ones that calibrate a later fit, so all of them are made once.
+    """
+    forward = [evaluation for evaluation in evaluations if evaluation.forward]
+    views = {fold.label: fold.view for evaluation in forward for fold in evaluation.folds}
+    fits = model.method.fit_views(
+        [*views.values(), *([evaluations[0].dataset] if refit else [])], MODES if refit else ()
+    )
     by_origin = dict(zip(views, fits, strict=False))
-    by_exam = [[by_origin[fold.label] for fold in exam.folds] if exam.forward else exam.fit(model) for exam in exams]
-    return by_exam, model.holding(fits[-1]) if refit else None
+    by_evaluation = [
+        [by_origin[fold.label] for fold in evaluation.folds] if evaluation.forward else evaluation.fit(model)
+        for evaluation in evaluations
+    ]
+    return by_evaluation, model.holding(fits[-1]) if refit else None

@@ -13,20 +13,19 @@ import pandas as pd
 
 from co2cast.data.breaks import forecastable
 from co2cast.data.dataset import Dataset
-from co2cast.data.loading import build_dataset
 from co2cast.data.revisions import UNDECLARED, discrepancy, relabelled, rescaling
 from co2cast.data.year_breaks import find_breaks
 from co2cast.errors import UserError
 from co2cast.evaluation.backtest import Tested
-from co2cast.evaluation.exam import Exam, fit_for_all
+from co2cast.evaluation.evaluation import Evaluation, fit_for_all
 from co2cast.evaluation.leaderboard import row_keys
 from co2cast.evaluation.metrics import errors
 from co2cast.prediction.model import Model
 from co2cast.reporting import tables
 from co2cast.tracking.records import VersionRecord
 from co2cast.tracking.registry import CHALLENGER, CHAMPION
-from co2cast.workflows.earlier import open_earlier, stored_settings
-from co2cast.workflows.job import Job, model_of
+from co2cast.workflows.steps.job import Job, model_of
+from co2cast.workflows.steps.previous_runs import open_previous, stored_settings
 
 
 @dataclass(frozen=True)
@@ -35,11 +34,11 @@ class Entrant:
     model: Model  # its settings, unfitted, under the name of its alias
     dataset: Dataset  # today's table, with the entrant's own drivers and sectors
 
-    def predictions(self, exams: Sequence[Exam]) -> list[pd.DataFrame]:
-        own = [replace(exam, dataset=self.dataset) for exam in exams]
+    def predictions(self, evaluations: Sequence[Evaluation]) -> list[pd.DataFrame]:
+        own = [replace(evaluation, dataset=self.dataset) for evaluation in evaluations]
         fits, _ = fit_for_all(self.model, own, refit=False)
-        shown = [exams[0].dataset.series[series] for series in exams[0].dataset.shown]
-        found = [exam.predictions(each) for exam, each in zip(own, fits, strict=True)]
+        shown = [evaluations[0].dataset.series[series] for series in evaluations[0].dataset.shown]
+        found = [evaluation.predictions(each) for evaluation, each in zip(own, fits, strict=True)]
         return [predictions[predictions["target"].isin(shown)] for predictions in found]
 
 
@@ -52,8 +51,8 @@ class Contest:
 
     @classmethod
     def of(cls, job: Job, candidate: VersionRecord, champion: VersionRecord | None) -> "Contest":
-        with open_earlier(job, candidate.number) as earlier:
-            fitted, settings = earlier.model(job.settings.trusted), stored_settings(job, earlier)
+        with open_previous(job, candidate.number) as previous:
+            fitted, settings = previous.model(job.settings.trusted), stored_settings(job, previous)
         # The dataset's own table or the one that is typed; if there is neither, the one that it was trained on.
         configured = job.settings.given("data.path") or job.workspace.locate(job.settings.data.path).exists()
         path = job.settings.data.path if configured else settings.data.path
@@ -71,9 +70,12 @@ class Contest:
                 objection = objection or f"The champion cannot be tested. {error}"
         return cls(ground, entrants, champion, objection)
 
-    def tested(self, exams: Sequence[Exam]) -> list[Tested]:
-        by_exam = zip(exams, *(each.predictions(exams) for each in self.entrants), strict=True)
-        return [Tested.of(exam, pd.concat(predictions), self.ground.baselines()) for exam, *predictions in by_exam]
+    def tested(self, evaluations: Sequence[Evaluation]) -> list[Tested]:
+        by_evaluation = zip(evaluations, *(each.predictions(evaluations) for each in self.entrants), strict=True)
+        return [
+            Tested.of(evaluation, pd.concat(predictions), self.ground.baselines())
+            for evaluation, *predictions in by_evaluation
+        ]
 
     def verdict(self, predictions: pd.DataFrame) -> tuple[bool, str]:
         """Whether the challenger's total is worse than the champion's, over all horizons, and why."""
@@ -117,13 +119,13 @@ def _objection(job: Job, ground: Job, fitted: Model, candidate: VersionRecord) -
 
 def _defender(job: Job, ground: Job, champion: VersionRecord, challengers: Dataset) -> tuple[Entrant, str]:
     """The champion on the challenger's ground, and any objection to what the name's numbers would come to mean."""
-    with open_earlier(job, champion.number) as earlier:
-        settings = stored_settings(job, earlier)
+    with open_previous(job, champion.number) as previous:
+        settings = stored_settings(job, previous)
         shared = ground.dataset.roles.model_dump(include={"region", "target", "path"})
-        dataset = build_dataset(ground.table, settings.data.model_copy(update=shared))
+        dataset = Dataset.from_table(ground.table, settings.data.model_copy(update=shared))
         entrant = Entrant(champion.number, model_of(settings).renamed(CHAMPION), dataset)
         try:
-            champions = earlier.model(job.settings.trusted).data
+            champions = previous.model(job.settings.trusted).data
         except UserError:  # a damaged champion is there to be replaced
             return entrant, ""
     if not (factor := rescaling(champions, challengers)):

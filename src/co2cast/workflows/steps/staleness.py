@@ -5,7 +5,7 @@ from dataclasses import replace
 from co2cast.data.confirmations import with_confirmed_values
 from co2cast.data.dataset import Dataset
 from co2cast.data.later_data import with_later_totals
-from co2cast.data.loading import build_dataset, find_region, read_with_roles
+from co2cast.data.loading import find_region, read_with_roles
 from co2cast.data.months import with_todays_months
 from co2cast.data.revisions import discrepancy, relabelled, with_later_drivers
 from co2cast.data.roles import Roles
@@ -14,30 +14,30 @@ from co2cast.prediction.model import Model
 from co2cast.project.options import DESCRIPTIVE
 from co2cast.project.versioning import md5_of
 from co2cast.tracking.registry import CHALLENGER, CHAMPION
-from co2cast.workflows import terminal
-from co2cast.workflows.earlier import Earlier
-from co2cast.workflows.job import Job
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.job import Job
+from co2cast.workflows.steps.previous_runs import PreviousRun
 
 STRUCTURAL = ("subtasks", "drivers", "indicators", "sums", "activities", "balances", "influences", "empty_is_zero")
 
 
-def model_today(job: Job, earlier: Earlier, later_drivers: bool) -> Model:
+def model_today(job: Job, previous: PreviousRun, later_drivers: bool) -> Model:
     """With today's months, policy targets and confirmed breaks, for the region asked for. It keeps its own units.
 
     With `later_drivers` it also takes those published since it was trained.
     """
-    model = earlier.model(job.settings.trusted)
-    terminal.note(f"Model: {earlier.label}.")
-    data, retrain = with_confirmed_values(model.data), f"`co2cast train from={earlier.provenance.id[:8]}`"
-    stored, today = data.roles, _roles_today(job, earlier)
+    model = previous.model(job.settings.trusted)
+    terminal.note(f"Model: {previous.label}.")
+    data, retrain = with_confirmed_values(model.data), f"`co2cast train from={previous.provenance.id[:8]}`"
+    stored, today = data.roles, _roles_today(job, previous)
     if note := model.fitted.upgrade_note:
         job.caution(f"{note} To change that, retrain it: {retrain}.")
-    edited = [key for key in STRUCTURAL if key in earlier.config["data"] and _differs(today, stored, key)]
+    edited = [key for key in STRUCTURAL if key in previous.config["data"] and _differs(today, stored, key)]
     if edited and today.target == stored.target:
         job.caution(f"The dataset's {listing(edited)} now differ from this model's. It keeps its own.")
-    if not job.settings.given("data.path") and today.path != stored.path and _is_other_table(job, today, earlier):
+    if not job.settings.given("data.path") and today.path != stored.path and _is_other_table(job, today, previous):
         job.caution(f"This model was trained on {stored.path}, not on the dataset's table, {today.path}.")
-    current = job.today = _table_today(job, earlier, data)
+    current = job.today = _table_today(job, previous, data)
     difference = discrepancy(data, current) if current else ""
     if current and current.fingerprint != data.through(current.years[-1]).fingerprint:
         data, years = with_later_totals(data, current)
@@ -71,11 +71,11 @@ def model_today(job: Job, earlier: Earlier, later_drivers: bool) -> Model:
     return _for_region(job, model.holding(model.fitted.with_data(replace(data, roles=roles))))
 
 
-def _roles_today(job: Job, earlier: Earlier) -> Roles:
-    settings, stored = job.settings, earlier.roles
+def _roles_today(job: Job, previous: PreviousRun) -> Roles:
+    settings, stored = job.settings, previous.roles
     for key, role in (("data", "name"), ("data.name", "name"), ("data.target", "target")):
         if settings.given(key) and getattr(settings.data, role) != getattr(stored, role):
-            raise UserError(f"{earlier.label} is of {getattr(stored, role)}, not {getattr(settings.data, role)}.")
+            raise UserError(f"{previous.label} is of {getattr(stored, role)}, not {getattr(settings.data, role)}.")
     if settings.data.name == stored.name:
         return settings.data
     typed = {key: getattr(settings.data, key) for key in ("units", *DESCRIPTIVE) if settings.given(f"data.{key}")}
@@ -86,20 +86,20 @@ def _differs(today: Roles, stored: Roles, key: str) -> bool:
     return bool((set(getattr(today, key)) ^ set(getattr(stored, key))) - {stored.target})
 
 
-def _is_other_table(job: Job, today: Roles, earlier: Earlier) -> bool:
+def _is_other_table(job: Job, today: Roles, previous: PreviousRun) -> bool:
     path = job.workspace.locate(today.path)
-    return path.is_file() and md5_of(path) != earlier.provenance.table["md5"]
+    return path.is_file() and md5_of(path) != previous.provenance.table["md5"]
 
 
-def _table_today(job: Job, earlier: Earlier, data: Dataset) -> Dataset | None:
+def _table_today(job: Job, previous: PreviousRun, data: Dataset) -> Dataset | None:
     """None if it is gone, or no longer fits the model's roles."""
     path = job.path if job.settings.given("data.path") else job.workspace.root / data.roles.path
     if not path.is_file():
         return None
-    if md5_of(path) == earlier.provenance.table["md5"]:
+    if md5_of(path) == previous.provenance.table["md5"]:
         return data
     try:
-        return build_dataset(read_with_roles(path, data.roles), data.roles)
+        return Dataset.from_table(read_with_roles(path, data.roles), data.roles)
     except UserError as error:
         if job.settings.given("data.path"):
             raise

@@ -11,7 +11,7 @@ from co2cast.base_path.months.doubts import Doubts
 from co2cast.base_path.months.shares import learn_scales
 from co2cast.data.confirmations import with_confirmed_values
 from co2cast.data.dataset import Dataset
-from co2cast.data.loading import build_dataset, read_with_roles, with_sums
+from co2cast.data.loading import read_with_roles, with_sums
 from co2cast.data.quality import months_known
 from co2cast.data.reading import Table, read_table
 from co2cast.data.revisions import describe_changes
@@ -23,7 +23,7 @@ from co2cast.errors import UserError, counted, listing
 from co2cast.project import layers, role_file, versioning
 from co2cast.project.provenance import Provenance
 from co2cast.project.workspace import Workspace
-from co2cast.workflows import terminal
+from co2cast.workflows.steps import terminal
 
 MOST_BREAKS = 3  # that an import prints; `data show` has them all
 
@@ -101,7 +101,7 @@ def _confirmed(workspace: Workspace, roles: Roles) -> tuple[Confirmed, ...]:
     if all(entry.values for entry in roles.breaks):
         return roles.breaks
     try:
-        stored = build_dataset(read_with_roles(workspace.table(roles.name), roles), roles)
+        stored = Dataset.from_table(read_with_roles(workspace.table(roles.name), roles), roles)
     except UserError:  # there is no table yet, or this update is to mend it
         return roles.breaks
     return with_confirmed_values(stored).roles.breaks
@@ -162,7 +162,7 @@ def findings(table: Table, roles: Roles) -> tuple[list[str], Roles]:
     """
     if not roles.target:
         return [], roles
-    dataset = build_dataset(table, roles.model_copy(update={"region": "all"}))
+    dataset = Dataset.from_table(table, roles.model_copy(update={"region": "all"}))
     summed = [name for name in dataset.names(~dataset.pooled) if name not in roles.aggregates]
     sums = [f"Sums of other regions, and so aggregates too: {listing(summed)}."] if summed else []
     breaks = notes_on_cells(dataset)

@@ -18,8 +18,8 @@ from co2cast.project import layers, recipes
 from co2cast.project.recipes import Recipe
 from co2cast.project.sources import WITHHELD, Added, Record, has_former_columns, portable, recordable
 from co2cast.project.workspace import Workspace
-from co2cast.workflows import terminal
-from co2cast.workflows.given_files import in_regions_of, read_files_again
+from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.given_files import in_regions_of, read_files_again
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,297 @@
+"""A validated table as dense arrays, and the views of it that forecasters are allowed to see."""
+
+import hashlib
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from co2cast.data.constants import Constants
+from co2cast.data.gaps import carried_forward, current, last_known
+from co2cast.data.reading.periods import MONTHS
+from co2cast.data.reading.regions import RegionIndex
+from co2cast.data.roles import Roles
+from co2cast.data.rows import Rows
+from co2cast.data.series_sums import SeriesSum, series_sums
+from co2cast.data.unusual import Judgement, judge
+from co2cast.errors import UserError, counted, unknown
+
+FEWEST_YEARS = 3  # that a model is ever asked to learn from
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Panel:
+    """A table of regions, years and columns, with the roles of those columns.
+
+    Arrays are (regions, years, columns), with NaN for unknown. Years are consecutive. Regions and columns are
+    in the order of their names, so that no result depends on how a table was arranged.
+    """
+
+    roles: Roles
+    regions: tuple[str, ...]
+    series: tuple[str, ...]  # the total first and, where parts sum to it, what they leave over last
+    driver_names: tuple[str, ...]
+    years: np.ndarray
+    drivers: np.ndarray
+    emissions: np.ndarray
+    months: np.ndarray  # (regions, years, 12, indicators); a quarter stands in its last month
+    reported: np.ndarray  # (regions,): whose errors and forecasts the user asked for
+    pooled: np.ndarray  # (regions,): who may teach a pooled model; aggregates would count twice
+    constants: Constants = field(default_factory=Constants)
+    _whole: "Self | None" = field(default=None, init=False)  # that `as_of` cut this view from
+    _worked_out: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def __repr__(self) -> str:
+        extent = f"{counted(len(self.regions), 'region')}, {self.years[0]}-{self.last_year}"
+        columns = f"{len(self.shown)} series, {counted(len(self.driver_names), 'driver')}"
+        return f"{type(self).__name__}({self.total!r}: {extent}, {columns})"
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        """A worker gets this view alone: not the years it hides, nor what was worked out from it."""
+        return type(self), tuple(getattr(self, each.name) for each in fields(self) if each.init)
+
+    @property
+    def total(self) -> str:
+        return self.series[0]
+
+    @cached_property
+    def parts(self) -> list[int]:
+        """Numbers of the series that sum to the total. The residual is the last."""
+        names = (*self.roles.parts, self.roles.residual) if self.roles.parts else ()
+        return sorted(self.series.index(name) for name in names)
+
+    @cached_property
+    def sums(self) -> list[SeriesSum]:
+        return series_sums(self.roles, self.series)
+
+    @cached_property
+    def shown(self) -> list[int]:
+        """Numbers of the series to report, in the order of the roles; a residual only if it is ever non-zero."""
+        numbers = [self.series.index(name) for name in self.roles.series if name in self.series]
+        if self.parts and np.nan_to_num(self.emissions[..., -1]).any():
+            numbers.append(self.parts[-1])
+        return numbers
+
+    @property
+    def indicators(self) -> list[str]:
+        return sorted(self.roles.indicators)
+
+    def as_of(self, origin: int, month: tuple[int, int] | None = None) -> Self:
+        """The table with every emission after `origin` hidden, in every region. So are the months after each
+        region's last total or, if `month` is given as (year, month), those after that."""
+        if origin >= self.last_year and not month:
+            return self
+        view = replace(self, emissions=np.where((self.years > origin)[:, None], np.nan, self.emissions))
+        if self.indicators:
+            year, number = month or (view.last_total_years[:, None, None], MONTHS)
+            later = (self.years[:, None] - year) * MONTHS + np.arange(1, MONTHS + 1) > number
+            view = replace(view, months=np.where(later[..., None], np.nan, self.months))
+        object.__setattr__(view, "_whole", self._whole or self)
+        return view
+
+    def without(self, years: np.ndarray) -> Self:
+        """The table with these years hidden in every region, drivers too, so that no gap is filled from them."""
+        hidden = np.isin(self.years, years)[:, None]
+        drivers, emissions = (np.where(hidden, np.nan, grid) for grid in (self.drivers, self.emissions))
+        months = np.where(hidden[..., None], np.nan, self.months)
+        return replace(self, drivers=drivers, emissions=emissions, months=months)
+
+    def through(self, year: int) -> Self:
+        """The table with empty years added, if it ends before this one."""
+        if year <= self.years[-1]:
+            return self
+        years = np.arange(self.years[0], year + 1)
+
+        def longer(grid: np.ndarray) -> np.ndarray:
+            added = np.full((len(grid), len(years) - len(self.years), *grid.shape[2:]), np.nan)
+            return np.concatenate([grid, added], axis=1)
+
+        grids = {"drivers": longer(self.drivers), "emissions": longer(self.emissions), "months": longer(self.months)}
+        return replace(self, years=years, **grids)  # type: ignore[arg-type]
+
+    def with_month_grid(self, months: np.ndarray) -> Self:
+        """Nothing is learned from the months of open years. If only those differ, what was worked out still holds."""
+        other, closed = replace(self, months=months), self.years <= self.last_total_years[:, None]
+        if np.array_equal(months[closed], self.months[closed], equal_nan=True):
+            object.__setattr__(other, "_worked_out", self._worked_out)
+        return other
+
+    def reporting(self, places: Sequence[str]) -> Self:
+        """The table with these regions reported, and the members of these groups."""
+        reported = np.isin(np.arange(len(self.regions)), [at for place in places for at in self.members(place)])
+        if (reported == self.reported).all() and (len(places) > 1 or places[0] == self.roles.region):
+            return self
+        roles = self.roles.model_copy(update={"region": places[0] if len(places) == 1 else "all"})
+        return replace(self, roles=roles, reported=reported)
+
+    def members(self, place: str) -> list[int]:
+        """The numbers of a group's regions, or a region's own."""
+        return self.groups[place] if place in self.groups else [self._numbers[place]]
+
+    def emissions_of(self, place: str) -> np.ndarray:
+        """(years, series) of a region or a group. A part that a member lacks counts as zero there, as in a forecast."""
+        members = self.emissions[self.members(place)]
+        lacking = np.zeros((len(members), 1, len(self.series)), bool)
+        lacking[..., self.parts] = np.isnan(members[..., self.parts]).all(axis=1, keepdims=True)
+        return np.where(lacking & ~lacking.all(axis=0), 0.0, members).sum(axis=0)
+
+    def member_names(self, place: str) -> list[str]:
+        return [self.regions[number] for number in self.members(place)]
+
+    @cached_property
+    def groups(self) -> dict[str, list[int]]:
+        index, found = RegionIndex(self.regions), {}
+        for group in self.roles.groups:
+            if index.by_spelling(group.name):
+                raise UserError(f"The group {group.name!r} has the name of a region in the table. Give it another.")
+            for name in (name for name in group.regions if index.find(name) is None):
+                raise unknown(f"region in the group {group.name!r}:", name, self.regions)
+            found[group.name] = sorted({self._numbers[index.find(name) or name] for name in group.regions})
+        return found
+
+    @property
+    def reported_groups(self) -> list[str]:
+        """Those whose members are all reported."""
+        return [name for name, members in self.groups.items() if (self.reported & self.has_total)[members].all()]
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.regions)}
+
+    def once(self, learn: Callable[[Self], Any], key: Hashable = None) -> Any:
+        """What `learn` makes of this view. It is kept with the table, for whoever asks again from the same origin
+        with the same function, or the same `key`."""
+        kept, key = (self._whole or self)._worked_out, (key or learn, self.last_year)
+        if key not in kept:
+            kept[key] = learn(self)
+        return kept[key]
+
+    def names(self, region: np.ndarray) -> np.ndarray:
+        """The names of some regions, given by their numbers or a mask."""
+        return np.array(self.regions, object)[region]
+
+    def rows(self, region: np.ndarray, year: np.ndarray, origin: np.ndarray | int | None = None) -> Rows:
+        """The table's own rows, each starting from `origin` or else from the year before."""
+        start = year - 1 if origin is None else np.broadcast_to(origin, year.shape)
+        drivers = self.filled_drivers[region, self.position(year)]
+        return Rows(region, year, drivers, start, np.zeros(drivers.shape, bool))
+
+    def observed(self, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(region, year) of each row with a known total, among the regions in a mask."""
+        region, position = np.nonzero(self.known[..., 0] & regions[:, None])
+        return region, self.years[position]
+
+    def past_steps(self, regions: np.ndarray, horizons: Sequence[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """(region, origin, year) of each `observed` row, from each horizon before it. An origin may be unknown."""
+        region, year = (each.repeat(len(horizons)) for each in self.observed(regions))
+        return region, year - np.resize(horizons, len(year)), year
+
+    def actual(self, rows: Rows) -> np.ndarray:
+        """(rows, series); NaN where unknown, as in any year beyond the table."""
+        inside = (rows.year <= self.years[-1])[:, None]
+        return np.where(inside, self.emissions[rows.region, self.position(rows.year)], np.nan)
+
+    def known_drivers(self, rows: Rows) -> np.ndarray:
+        """(rows, drivers): the table's own values, with NaN in its gaps and beyond its last year."""
+        inside = (rows.year <= self.years[-1])[:, None]
+        return np.where(inside, self.drivers[rows.region, self.position(rows.year)], np.nan)
+
+    def position(self, year: np.ndarray | int) -> np.ndarray:
+        """Index into `years`; a year outside the table gets the nearest."""
+        return np.minimum(np.maximum(year - self.years[0], 0), len(self.years) - 1)  # np.clip is slow on integers
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return np.isfinite(self.emissions)
+
+    @cached_property
+    def has_total(self) -> np.ndarray:
+        """(regions,): which have a known total in any year."""
+        return self.known[..., 0].sum(axis=1) > 0
+
+    @cached_property
+    def with_any_month(self) -> np.ndarray:
+        """(regions, years)."""
+        return np.isfinite(self.months).any(axis=(2, 3))
+
+    @cached_property
+    def judged_months(self) -> Judgement:
+        """Each month is judged by earlier years alone, so a view shares the judgement of its table."""
+        return self._whole.judged_months if self._whole else judge(self.months, self.constants.month_allowance)
+
+    @property
+    def has_months(self) -> np.ndarray:
+        """(regions,)."""
+        return self.with_any_month.sum(axis=1) > 0
+
+    @cached_property
+    def last_year(self) -> int:
+        """The last year with any known emission."""
+        return int(self.years[self.known.any(axis=(0, 2))].max(initial=self.years[0] - 1))
+
+    @cached_property
+    def reported_years(self) -> np.ndarray:
+        """The years in which some reported region has a known total."""
+        return self.years[self.known[self.reported, :, 0].any(axis=0)]
+
+    @cached_property
+    def filled_drivers(self) -> np.ndarray:
+        """A gap takes the region's last earlier value. Before the first value there is none to take."""
+        return self._whole.filled_drivers if self._whole else carried_forward(self.drivers)
+
+    @cached_property
+    def driver_origins(self) -> np.ndarray:
+        """For each cell of the drivers, the position of the latest value up to it, or -1."""
+        return self._whole.driver_origins if self._whole else last_known(np.isfinite(self.drivers))
+
+    @cached_property
+    def driver_range(self) -> tuple[np.ndarray, np.ndarray]:
+        """(regions, drivers): the least and greatest value in the years with a known total."""
+        seen = np.where(self.known[..., :1], self.drivers, np.nan)
+        return np.fmin.reduce(seen, axis=1), np.fmax.reduce(seen, axis=1)
+
+    @cached_property
+    def origins(self) -> np.ndarray:
+        """For each cell, the position that its series is predicted from: its last known one, or else its first."""
+        last = last_known(self.known)
+        return np.where(last >= 0, last, self.known.argmax(axis=1, keepdims=True).astype(last.dtype))
+
+    @cached_property
+    def last_total_years(self) -> np.ndarray:
+        """(regions,): each one's last year with a known total, which is where its forecast starts from."""
+        return self.years[self.origins[:, -1, 0]]
+
+    @cached_property
+    def only_region(self) -> str | None:
+        """The one reported region, which a file without a region column must be about; None if there are more."""
+        return self.regions[self.reported.argmax()] if self.reported.sum() == 1 else None
+
+    def start(self, rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """An index into (regions, years, series) arrays that picks (rows, series) at each series' own origin."""
+        origin = self.origins[rows.region, self.position(rows.origin)].astype(np.intp)
+        return rows.region[:, None], origin, np.arange(len(self.series))
+
+    def predictable(self, rows: Rows) -> np.ndarray:
+        """(rows, series): the series that have a value to start from, and have not been discontinued."""
+        start = self.start(rows)
+        usable, own_parts = self.known[start], self.parts[:-1]
+        if own_parts:
+            usable[:, own_parts] = current(np.where(usable, start[1], -1)[:, own_parts], self.constants.lapse_years)
+        return usable
+
+    def horizons(self, rows: Rows) -> np.ndarray:
+        """(rows, series): years from each series' own origin to the row."""
+        return rows.year[:, None] - self.years[self.start(rows)[1]]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for views that hold the same yearly numbers."""
+        digest = hashlib.sha256(repr(self.regions).encode())
+        for values in (self.years, self.drivers, self.emissions, self.reported, self.pooled):
+            digest.update(np.ascontiguousarray(values).data)
+        return digest.hexdigest()
+
+
+AnyPanel = TypeVar("AnyPanel", bound=Panel)
