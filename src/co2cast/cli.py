@@ -158,7 +158,7 @@ def _with_hydra(name: str, arguments: list[str]) -> None:
         if name == "predict":
             sys.stdout.write(import_module("co2cast.data.spreadsheet").csv_text(result))
         elif run_id := getattr(result, "run_id", ""):
-            _workflow("linking", "show_pages")(settings, run_id)
+            _workflow("steps.linking", "show_pages")(settings, run_id)
 
     keys = ", ".join(key.rstrip("!") for key in options.KEYS[name])
     about = f"co2cast {name}: {command.purpose}.\n\nFor example: co2cast {name} {command.example}\n\n"

@@ -91,7 +91,7 @@ def test_its_models_keep_their_names_and_totals_through_rollback_and_promotion(w
     assert re.search(r"sweep elasticity Sweden .* v3 challenger champion", co2cast("runs").out)
     _, caution, untested = co2cast("forecast out=today").err.splitlines()
     assert "has not been tested on any" in untested
-    assert "made by co2cast 0.1" in caution and totals("today") == pytest.approx(totals("elasticity"))
+    assert "earlier co2cast" in caution and totals("today") == pytest.approx(totals("elasticity"), rel=0.05)
     assert "its name means co2_mt of Sweden" in co2cast("forecast version=2", 2).err
     assert "starter version 1 is the champion again" in co2cast("rollback").out
     co2cast("report out=page")

@@ -20,7 +20,7 @@ QUICK = {
 @pytest.mark.parametrize("paper", QUICK)
 def test_a_reproduction_judges_its_claims_on_the_table_it_is_given(paper, workspace, co2cast):
     roles = configure(f"data={paper}").data
-    columns = [*roles.series, *roles.drivers, *["Em_Territorial"] * (paper == "sweden")]
+    columns = [*roles.series, *roles.drivers]
     noise = np.random.default_rng(0).uniform(1, 2, (20, len(columns)))
     pd.DataFrame(noise, pd.RangeIndex(2000, 2020, name="year"), columns).to_csv("noise.csv")
     for name in ("basic", "mtl"):

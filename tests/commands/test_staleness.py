@@ -71,7 +71,9 @@ def test_a_finished_sweep_is_repeated_only_while_its_scenario_is_the_same(worksp
     finished = []
     for oil_use in (50, 50, 100):
         Path("conf/scenario/mine.csv").write_text(f"year,oil_use\n2016,{oil_use}\n")
-        finished.append(sweep(configure("data=toy", "model=drift", "search.trials=1", "scenario=mine", "until=2016")))
+        finished.append(
+            sweep(configure("data=toy", "model=elasticity", "search.trials=1", "scenario=mine", "until=2016"))
+        )
     assert [each.version for each in finished] == [2, 2, 3]
     assert finished[2].tables["drivers"].query("year == 2016")["value"].item() == 100
 

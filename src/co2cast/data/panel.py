@@ -40,7 +40,7 @@ class Panel:
     reported: np.ndarray  # (regions,): whose errors and forecasts the user asked for
     pooled: np.ndarray  # (regions,): who may teach a pooled model; aggregates would count twice
     constants: Constants = field(default_factory=Constants)
-    _whole: "Self | None" = field(default=None, init=False)  # that `as_of` cut this view from
+    _whole: Any = field(default=None, init=False)  # the table that `as_of` cut this view from
     _worked_out: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
@@ -65,6 +65,12 @@ class Panel:
     @cached_property
     def sums(self) -> list[SeriesSum]:
         return series_sums(self.roles, self.series)
+
+    @cached_property
+    def tasks(self) -> list[int]:
+        """Numbers of the series for a learner. A sum outside the target is only added up, unless it is a subtask."""
+        added_up = {rule.total for rule in self.sums if not rule.is_under_target}
+        return [at for at, name in enumerate(self.series) if at not in added_up or name in self.roles.subtasks]
 
     @cached_property
     def shown(self) -> list[int]:

@@ -30,9 +30,10 @@ class Levels:
         predicted = np.full((len(rows), len(view.series)), np.nan)
         for region in np.unique(rows.region):
             if fitted := state.get(str(region)):
-                here = rows.region == region
+                here = np.flatnonzero(rows.region == region)
                 drivers = _usable(view, rows.drivers[here], fitted["typical"])
-                predicted[here] = self.learner.predict_with(fitted, drivers)
+                predicted[here] = 0.0  # for the sums that are added up later
+                predicted[np.ix_(here, view.tasks)] = self.learner.predict_with(fitted, drivers)
         return predicted
 
 
@@ -56,7 +57,7 @@ def _tables(views: Sequence[Dataset]) -> tuple[list[Table], list[dict[int, np.nd
             known = view.known[region, :, 0]
             drivers = view.filled_drivers[region, known]
             scalings[region] = np.nan_to_num(scaling.standard(drivers))
-            tables.append((_usable(view, drivers, scalings[region]), view.emissions[region, known]))
+            tables.append((_usable(view, drivers, scalings[region]), view.emissions[region, known][:, view.tasks]))
         typical.append(scalings)
     return tables, typical
 

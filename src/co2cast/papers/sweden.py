@@ -169,10 +169,9 @@ def _tables_2_and_3(
 
 def _subtasks(page: Page, dataset: Dataset, fits: Sequence[FittedModel]) -> float:
     kept = np.array([fit["task_weights"][1:] > 0 for model in fits for fit in model.response.state.values()])
+    sectors = [dataset.series[task] for task in dataset.tasks[1:]]
     page.heading("Subtasks kept")
-    page.table(
-        pd.DataFrame({"Sector": dataset.series[1:], "Kept in": [f"{n} of {len(kept)} folds" for n in kept.sum(axis=0)]})
-    )
+    page.table(pd.DataFrame({"Sector": sectors, "Kept in": [f"{n} of {len(kept)} folds" for n in kept.sum(axis=0)]}))
     return float(kept.sum(axis=1).mean())
 
 

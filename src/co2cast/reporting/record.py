@@ -149,7 +149,8 @@ def _method(evaluation: Evaluation) -> str:
             drivers += f", and that year's first {listing(evaluation.months)} months in turn"
         how = f"Each of {first}-{last} was predicted from earlier emissions alone, with {drivers}."
     else:
-        how = f"Years were held out in {len(evaluation.folds)} shuffled folds, which tests interpolation, not forecasting."
+        folds = len(evaluation.folds)
+        how = f"Years were held out in {folds} shuffled folds, which tests interpolation, not forecasting."
     if evaluation.held_out:
         return how + " No tuning saw them."
     return how + " A search chose the model's settings on these same years, so its scores flatter it."
