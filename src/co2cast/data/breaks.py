@@ -26,7 +26,8 @@ class Break:
     months: tuple[int, ...] = ()  # likewise, if the column is an indicator
 
     def __str__(self) -> str:
-        value, usual = self.values[0], self.usual[0]
+        value = self.values[0]
+        usual = self.usual[0]
         if not self.months:
             return f"{self.column} of {self.region} jumps from {usual:.6g} to {value:.6g} in {self.year}"
         first, *others = (calendar.month_name[month] for month in self.months)

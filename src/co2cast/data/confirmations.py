@@ -50,7 +50,8 @@ def _with_values(entry: Confirmed, dataset: Panel) -> list[Confirmed]:
 
 
 def _unusual_values(dataset: Panel, region: int, column: str, year: int) -> tuple[float, ...]:
-    position, values = dataset.position(year), []
+    position = dataset.position(year)
+    values = []
     if column in dataset.indicators:
         cells = region, position, slice(None), dataset.indicators.index(column)
         values += dataset.months[cells][dataset.judged_months.unusual[cells]].tolist()

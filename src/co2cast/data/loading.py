@@ -65,7 +65,8 @@ def as_panel(kind: type[AnyPanel], table: Table, roles: Roles) -> AnyPanel:
         frame = frame.assign(**{column: frame[column].mask(frame[column].isna() & published, 0.0)})
     frame = frame[frame["year"] >= frame.loc[frame[list(roles.series)].notna().any(axis=1), "year"].min()]
     codes, names = pd.factorize(frame["region"], sort=True)
-    regions, year = tuple(names), frame["year"].to_numpy()
+    regions = tuple(names)
+    year = frame["year"].to_numpy()
     years = np.arange(year.min(), year.max() + 1)
     cells = len(regions) * len(years) * (len(roles.drivers) + len(roles.series) + MONTHS * len(roles.indicators))
     if cells > MAX_CELLS:
@@ -79,7 +80,8 @@ def as_panel(kind: type[AnyPanel], table: Table, roles: Roles) -> AnyPanel:
         values[codes, year - years[0]] = frame[list(columns)].to_numpy(np.float64)
         return values
 
-    series, driver_names = (roles.series[0], *sorted(roles.series[1:])), tuple(sorted(roles.drivers))
+    series = (roles.series[0], *sorted(roles.series[1:]))
+    driver_names = tuple(sorted(roles.drivers))
     emissions = grid(series)
     aggregates = np.isin(
         regions, [*table.aggregates, *(match_region(name, regions) or "" for name in roles.aggregates)]
@@ -100,7 +102,8 @@ def as_panel(kind: type[AnyPanel], table: Table, roles: Roles) -> AnyPanel:
 def month_grid(frame: pd.DataFrame, indicators: Sequence[str], regions: Sequence[str], years: np.ndarray) -> np.ndarray:
     """From a table's columns of periods. Rows of other regions and years are left out."""
     grid = np.full((len(regions), len(years), MONTHS, len(indicators)), np.nan)
-    region, position = pd.Index(regions).get_indexer(pd.Index(frame["region"])), frame["year"].to_numpy() - years[0]
+    region = pd.Index(regions).get_indexer(pd.Index(frame["region"]))
+    position = frame["year"].to_numpy() - years[0]
     inside = (region >= 0) & (position >= 0) & (position < len(years))
     for number, name in enumerate(indicators):
         columns = period_columns(name, frame.columns)

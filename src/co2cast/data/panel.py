@@ -119,7 +119,8 @@ class Panel:
 
     def with_month_grid(self, months: np.ndarray) -> Self:
         """Nothing is learned from the months of open years. If only those differ, what was worked out still holds."""
-        other, closed = replace(self, months=months), self.years <= self.last_total_years[:, None]
+        other = replace(self, months=months)
+        closed = self.years <= self.last_total_years[:, None]
         if np.array_equal(months[closed], self.months[closed], equal_nan=True):
             object.__setattr__(other, "_worked_out", self._worked_out)
         return other
@@ -148,7 +149,8 @@ class Panel:
 
     @cached_property
     def groups(self) -> dict[str, list[int]]:
-        index, found = RegionIndex(self.regions), {}
+        index = RegionIndex(self.regions)
+        found = {}
         for group in self.roles.groups:
             if index.by_spelling(group.name):
                 raise UserError(f"The group {group.name!r} has the name of a region in the table. Give it another.")
@@ -169,7 +171,8 @@ class Panel:
     def once(self, learn: Callable[[Self], Any], key: Hashable = None) -> Any:
         """What `learn` makes of this view. It is kept with the table, for whoever asks again from the same origin
         with the same function, or the same `key`."""
-        kept, key = (self._whole or self)._worked_out, (key or learn, self.last_year)
+        kept = (self._whole or self)._worked_out
+        key = (key or learn, self.last_year)
         if key not in kept:
             kept[key] = learn(self)
         return kept[key]
@@ -282,7 +285,8 @@ class Panel:
     def predictable(self, rows: Rows) -> np.ndarray:
         """(rows, series): the series that have a value to start from, and have not been discontinued."""
         start = self.start(rows)
-        usable, own_parts = self.known[start], self.parts[:-1]
+        usable = self.known[start]
+        own_parts = self.parts[:-1]
         if own_parts:
             usable[:, own_parts] = current(np.where(usable, start[1], -1)[:, own_parts], self.constants.lapse_years)
         return usable

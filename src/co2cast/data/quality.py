@@ -50,7 +50,8 @@ def jumps(frame: pd.DataFrame) -> pd.DataFrame:
     values = frame.iloc[:, 2:]
     by_region = values.groupby(frame["region"])
     before = by_region.shift().where(frame.groupby("region")["year"].diff() == 1, axis=0)
-    large, small = np.maximum(values.abs(), before.abs()), np.minimum(values.abs(), before.abs())
+    large = np.maximum(values.abs(), before.abs())
+    small = np.minimum(values.abs(), before.abs())
     size = (large - small) / values.abs().groupby(frame["region"]).transform("mean")
     weight = ((large - small) / values.abs().mean()).to_numpy()  # among all regions' values
     row, column = np.nonzero(((large >= JUMP * small) & (size > 0.5)).to_numpy())
@@ -91,7 +92,8 @@ def disguised(dataset: Dataset) -> list[str]:
     levels = np.dstack([dataset.emissions[..., :1], dataset.drivers])[dataset.pooled | dataset.reported]
     steps = np.diff(np.log(np.where(levels > 0, levels, np.nan)), axis=1).reshape(-1, levels.shape[-1])
     steps = steps[np.isfinite(steps[:, 0])][:MOST_STEPS]
-    moved, moves = steps[:, :1], steps[:, 1:]
+    moved = steps[:, :1]
+    moves = steps[:, 1:]
 
     def follows(candidates: np.ndarray) -> np.ndarray:
         known = np.isfinite(candidates)
@@ -150,8 +152,10 @@ def _misspellings(dataset: Dataset) -> list[str]:
 
 def _gap_notes(dataset: Dataset) -> list[str]:
     """Sentences that account for every gap in the reported regions."""
-    known, drivers = dataset.known[dataset.reported], dataset.drivers[dataset.reported]
-    in_use, names = known[..., 0], dataset.names(dataset.reported)
+    known = dataset.known[dataset.reported]
+    drivers = dataset.drivers[dataset.reported]
+    in_use = known[..., 0]
+    names = dataset.names(dataset.reported)
     carried = np.isfinite(dataset.filled_drivers[dataset.reported])
     inside = np.logical_or.accumulate(known, axis=1) & np.logical_or.accumulate(known[:, ::-1], axis=1)[:, ::-1]
     awaited = np.isfinite(drivers).any(axis=-1) & ~inside.any(axis=-1) & np.logical_or.accumulate(in_use, axis=1)

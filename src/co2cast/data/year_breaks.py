@@ -46,7 +46,8 @@ def _latest_years(dataset: AnyPanel) -> AnyPanel:
 
 def jumps_in_series(dataset: Panel) -> np.ndarray:
     """The unconfirmed jumps that matter, in any year."""
-    constants, parts = dataset.constants, dataset.parts[:-1]
+    constants = dataset.constants
+    parts = dataset.parts[:-1]
     now = dataset.emissions
     before = _before(now)
     moved = now - before
@@ -85,7 +86,8 @@ def jumps_in_series(dataset: Panel) -> np.ndarray:
 
 
 def _in_drivers(dataset: Panel) -> np.ndarray:
-    roles, names = dataset.roles, dataset.driver_names
+    roles = dataset.roles
+    names = dataset.driver_names
     now = dataset.drivers
     before = _before(now)
     is_fuel = np.isin(names, [name for activity in roles.activities for name in activity.drivers])
@@ -127,7 +129,8 @@ def _in_fuels(dataset: Panel) -> np.ndarray:
 
 def _in_other_drivers(dataset: Panel) -> np.ndarray:
     """What is at stake is a supply's share of its balance. Any other driver has an equal share of the total."""
-    now, names = dataset.drivers, dataset.driver_names
+    now = dataset.drivers
+    names = dataset.driver_names
     before = _before(now)
     size = np.minimum(np.abs(now), np.abs(before)) * len(names)
     for balance in dataset.roles.balances:

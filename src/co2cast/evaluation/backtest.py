@@ -40,7 +40,8 @@ class Tested:
     def of(cls, evaluation: Evaluation, predictions: pd.DataFrame, baselines: Sequence[Model]) -> "Tested":
         given = [each.name for each in baselines]
         baselines = [*baselines, *(Model(name) for name in MONTH_RULES if evaluation.months and name not in given)]
-        present, names = set(predictions["model"]), tuple(each.name for each in baselines)
+        present = set(predictions["model"])
+        names = tuple(each.name for each in baselines)
         beside = [evaluation.run(each, bands=False) for each in baselines if each.name not in present]
         board = leaderboard(
             evaluation.scored(pd.concat([predictions, *beside], ignore_index=True)), evaluation.dataset, names
@@ -63,10 +64,12 @@ class Tested:
     @cached_property
     def metrics(self) -> dict[str, Any]:
         """The contents of metrics.json."""
-        board, by_fold = self.leaderboard, self.fold_scores
+        board = self.leaderboard
+        by_fold = self.fold_scores
         models: dict[str, Any] = {}
         for row in scores(self.evaluation.scored(self.predictions), self.evaluation.dataset, []).to_dict("records"):
-            model, target = row["model"], row["target"]
+            model = row["model"]
+            target = row["target"]
             in_folds = by_fold[(by_fold["model"] == model) & (by_fold["target"] == target)]
             horizons = board[(board["model"] == model) & (board["target"] == target) & (board["horizon"] > 0)]
             models.setdefault(model, {})[target] = {key: row[key] for key in MEASURES} | {
@@ -136,7 +139,8 @@ def _named(given: Any, seed: int, argument: str) -> list[Model]:
         pairs = [(model.name, model) for model in models]
     if not pairs:
         raise UserError(f"{argument} is empty. Name at least one, such as 'last'.")
-    names, named = [name for name, _ in pairs], []
+    names = [name for name, _ in pairs]
+    named = []
     for number, (name, model) in enumerate(pairs):
         repeats = names[:number].count(name)
         named.append(model.renamed(f"{name} {repeats + 1}" if repeats else name))

@@ -107,7 +107,8 @@ class Evaluation:
 
     def untested(self) -> list[str]:
         """Sentences that account for every test row that has no prediction."""
-        dataset, folds = self.dataset, self.folds
+        dataset = self.dataset
+        folds = self.folds
         region, year = dataset.observed(dataset.reported)
         in_test = year >= min(fold.rows.year.min(initial=year.max()) for fold in folds)
         tested = np.zeros(dataset.known.shape[:2], bool)

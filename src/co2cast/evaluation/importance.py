@@ -42,7 +42,9 @@ def explain(
     A driver is shuffled among a region's held-out years, across folds, and each row is predicted by the fit
     that did not see it.
     """
-    dataset, folds, names = evaluation.dataset, evaluation.folds, evaluation.dataset.driver_names
+    dataset = evaluation.dataset
+    folds = evaluation.folds
+    names = evaluation.dataset.driver_names
     if not names:
         raise UserError("There are no drivers to explain. Name some in the dataset's roles.")
     held = _held_out(
@@ -61,11 +63,14 @@ def explain(
         donor[by_region] = np.lexsort((random.random(len(rows)), rows.region))
     grid = np.stack([pd.DataFrame(rows.drivers).groupby(rows.region).transform("quantile", q) for q in QUANTILES])
 
-    rises, effects, ends = [], [], np.cumsum([len(part) for part in held])
+    rises = []
+    effects = []
+    ends = np.cumsum([len(part) for part in held])
     for number, (part, end) in enumerate(zip(held, ends, strict=True)):
         if not len(part):
             continue
-        here, scale = (slice(end - len(part), end), np.where(spread[part.region] > 0, spread[part.region], np.inf))
+        here = slice(end - len(part), end)
+        scale = np.where(spread[part.region] > 0, spread[part.region], np.inf)
         variants = [(columns, rows.drivers[donor[here]]) for columns in shuffled for donor in donors]
         variants += [([column], values[here]) for column in range(len(names)) for values in grid]
         for models in fits:
@@ -74,7 +79,8 @@ def explain(
             split = 1 + len(shuffled) * repeats
             rises.append((losses[1:split] - losses[0]).reshape(len(shuffled), repeats).mean(axis=1))
             effects.append(np.mean((predicted[split:] - predicted[0]) / scale, axis=1).reshape(len(names), -1))
-    rise, effect = (np.array(rises), np.array(effects))  # (fits, drivers and groups), (fits, drivers, quantiles)
+    rise = np.array(rises)
+    effect = np.array(effects)  # (fits, drivers and groups), (fits, drivers, quantiles)
     slope = np.round(effect @ (QUANTILES - 0.5), 9)
     group_slope = np.array([slope[:, group].sum(axis=1) for group in groups]).reshape(len(groups), len(slope)).T
     dependence = pd.DataFrame(
@@ -137,7 +143,8 @@ def _held_out(dataset: Dataset, folds: Sequence[Fold], series: int) -> list[Rows
 
 def _predict(model: FittedModel, rows: Rows, variants: list[tuple[list[int], np.ndarray]], joined: bool) -> np.ndarray:
     """(variants, rows, series). A variant takes some columns of the rows' drivers from other values."""
-    size, batches = max(1, BATCH_ROWS // len(rows)), []
+    size = max(1, BATCH_ROWS // len(rows))
+    batches = []
     for start in range(0, len(variants), size):
         altered = []
         for columns, values in variants[start : start + size]:

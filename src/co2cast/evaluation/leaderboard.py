@@ -11,7 +11,8 @@ from co2cast.data.dataset import Dataset
 from co2cast.evaluation.metrics import scores
 
 RESAMPLES = 2_000
-FEWEST_BLOCKS, FEWEST_YEARS = 3, 5
+FEWEST_BLOCKS = 3
+FEWEST_YEARS = 5
 
 
 def leaderboard(predictions: pd.DataFrame, dataset: Dataset, baselines: Collection[str]) -> pd.DataFrame:
@@ -30,7 +31,8 @@ def leaderboard(predictions: pd.DataFrame, dataset: Dataset, baselines: Collecti
     yearly = loss.groupby([predictions[key] for key in (*keys, "year", "model")]).sum().unstack()
     records = []
     for labels, losses in yearly.groupby(level=keys):
-        test, totals = dict(zip(keys, labels, strict=True)), losses.sum()
+        test = dict(zip(keys, labels, strict=True))
+        totals = losses.sum()
         best = totals[[name for name in totals.index if name in baselines]].idxmin()
         for model in totals.index:
             skill = paired_skill(losses[model].to_numpy(), losses[best].to_numpy(), block=max(int(test["horizon"]), 1))

@@ -17,7 +17,8 @@ ROUNDING = 1e-9  # a band of no width holds the value that it was computed from
 def errors(actual: np.ndarray, predicted: np.ndarray, variance: float) -> dict[str, float]:
     """MSE is divided by `variance`. MAPE leaves out actual zeros. What is undefined is NaN."""
     error = np.abs(predicted - actual)
-    squared, nonzero = _mean(error**2), actual != 0
+    squared = _mean(error**2)
+    nonzero = actual != 0
     spread = actual.var() if len(actual) >= FEWEST_FOR_R2 else 0.0
     return {
         "mse": squared / variance if variance > 0 else np.nan,
@@ -49,7 +50,8 @@ def variances(dataset: Dataset) -> dict[str, float]:
 
 def scores(predictions: pd.DataFrame, dataset: Dataset, by: list[str]) -> pd.DataFrame:
     """All metrics for each model, target and group."""
-    keys, variance = ["model", "target", *by], variances(dataset)
+    keys = ["model", "target", *by]
+    variance = variances(dataset)
     actual, predicted, lower, upper = predictions[["actual", "predicted", "lower", "upper"]].to_numpy(float).T
     labels = predictions[keys].fillna({"horizon": 0})
     records: list[dict[str, Any]] = []

@@ -77,7 +77,8 @@ class Forward(Strict):
             )
         first = self.test_start(dataset)
         region, year = dataset.observed(dataset.reported)
-        region, year = region[year >= first], year[year >= first]
+        region = region[year >= first]
+        year = year[year >= first]
         earliest = max(dataset.reported_years[FEWEST_YEARS - 1], earliest_origin or 0)
         folds = []
         for origin in range(earliest, year.max()):

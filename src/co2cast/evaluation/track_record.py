@@ -26,10 +26,12 @@ def as_it_stood(dataset: Dataset, until: int) -> pd.DataFrame:
     regions = np.flatnonzero(dataset.reported & dataset.has_total)
     years = np.arange(dataset.last_total_years[regions].min() + 1, until + 1)
     rows = dataset.rows(regions.repeat(len(years)), np.tile(years, len(regions)))
-    inside, at = rows.year <= dataset.years[-1], (rows.region, dataset.position(rows.year))
+    inside = rows.year <= dataset.years[-1]
+    at = (rows.region, dataset.position(rows.year))
     months = last_month(dataset.months[at]).max(axis=1, initial=0) * inside
     heard = inside & ((months > 0) | np.isfinite(dataset.drivers[at]).any(axis=-1))
-    rules, actual = {}, dataset.actual(rows)
+    rules = {}
+    actual = dataset.actual(rows)
     for name in RULES:
         said = from_the_top(rule_of_thumb(name).predict({}, dataset, rows), dataset, rows)
         rules[name] = np.where(np.isfinite(actual), actual, said)
@@ -67,7 +69,8 @@ def track_record(forecasts: Iterable[pd.DataFrame], today: Dataset) -> pd.DataFr
     table = table.dropna(subset="actual").sort_values("made", kind="stable")
     rounded = table.assign(predicted=table["predicted"].map("{:.9g}".format))
     table = table[~rounded.duplicated([*KEYS, "model", "scenario", "origin", "predicted"])]
-    error, own_error = table["predicted"] - table["actual"], rebased(table, "predicted") - table["actual"]
+    error = table["predicted"] - table["actual"]
+    own_error = rebased(table, "predicted") - table["actual"]
     table = table.assign(
         horizon=table["year"] - table["origin"], error=error, from_revision=error - own_error, own_error=own_error
     )
@@ -76,7 +79,8 @@ def track_record(forecasts: Iterable[pd.DataFrame], today: Dataset) -> pd.DataFr
 
 def rebased(record: pd.DataFrame, column: str) -> pd.Series:
     """A prediction as it would have been from today's figure for its starting year; as it was, if that is unknown."""
-    start, now = record["start"], record["start_now"]
+    start = record["start"]
+    now = record["start_now"]
     moved = (record[column] * now / start).where((start > 0) & (now > 0), record[column] + now - start)
     return moved.fillna(record[column])
 

@@ -36,12 +36,14 @@ class Drift(Last):
     def __init__(self, years: int = 10, fade_after: int | None = None) -> None:
         require_count("years", years)
         require_count("fade_after", fade_after or 1)
-        self.years, self.fade_after = years, fade_after
+        self.years = years
+        self.fade_after = fade_after
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
         region, origin, series = view.start(rows)
         earlier = view.origins[region, np.maximum(origin - self.years, 0), series]
-        last, first = view.emissions[region, origin, series], view.emissions[region, earlier, series]
+        last = view.emissions[region, origin, series]
+        first = view.emissions[region, earlier, series]
         spans = self._spans(view, rows, origin - earlier)
         positive = (last > 0) & (first > 0)
         growth = np.divide(last, first, out=np.ones_like(last), where=positive)

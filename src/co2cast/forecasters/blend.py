@@ -94,7 +94,8 @@ class Blend:
 
 def _cautious_weights(errors: np.ndarray, prior: np.ndarray, confidence: float) -> np.ndarray:
     """Minimise confidence x (absolute error, relative to the prior's) + KL(weights, prior), by mirror descent."""
-    weights, shift = prior, np.zeros(len(prior))
+    weights = prior
+    shift = np.zeros(len(prior))
     baseline = np.abs(errors @ prior).sum()
     for round_ in range(ROUNDS if baseline > 0 else 0):
         slope = np.sign(errors @ weights) @ errors / baseline

@@ -30,7 +30,8 @@ def build(settings: Mapping[str, Any]) -> Forecaster:
 
 def members_of(settings: Mapping[str, Any]) -> list[ModelSettings]:
     """The settings of each trial in a blend. Once a searched setting has been changed, the best is left alone."""
-    single, trials = unblended(settings), settings.get(BLEND_OF) or []
+    single = unblended(settings)
+    trials = settings.get(BLEND_OF) or []
     if not isinstance(trials, list) or not all(isinstance(trial, Mapping) for trial in trials):
         raise UserError(f"{BLEND_OF} must be a list, with some of the model's settings in each item.")
     if not trials or merged(single, trials[0]) != single:
@@ -98,7 +99,8 @@ def _with_share_of_nets(settings: Any, number: int, count: int) -> Any:
     if not isinstance(settings, Mapping):
         return settings
     own = {key: _with_share_of_nets(value, number, count) for key, value in settings.items()}
-    nets, seed = own.get("ensemble"), own.get("random_state")
+    nets = own.get("ensemble")
+    seed = own.get("random_state")
     if str(own.get("_target_")).startswith("co2cast.") and isinstance(nets, int) and isinstance(seed, int) and nets > 1:
         own |= {"ensemble": math.ceil(nets / count), "random_state": seed + number}
     return own

@@ -44,7 +44,8 @@ def pooled_intensity(view: Dataset) -> np.ndarray:
 
     Until one does, the user's weights are taken to be the factors themselves; without those it is NaN.
     """
-    emitted, activity = view.emissions[view.pooled], burnt(view)[view.pooled]
+    emitted = view.emissions[view.pooled]
+    activity = burnt(view)[view.pooled]
     intensity = np.ma.array(emitted, mask=~((emitted > 0) & (activity > 0))) / np.where(activity > 0, activity, 1)
     seen = carried_forward(np.ma.median(intensity, axis=0).filled(np.nan)[None])
     weighted = [name in {each.part for each in view.roles.activities if each.weights} for name in view.series]
@@ -53,7 +54,8 @@ def pooled_intensity(view: Dataset) -> np.ndarray:
 
 def factors_table(view: Dataset) -> pd.DataFrame:
     """series, driver, factor (in the series' unit per unit of the driver) and source, in the last known year."""
-    last, records = view.position(view.last_year), []
+    last = view.position(view.last_year)
+    records = []
     factors = weights(view)[0, last] * pooled_intensity(view)[0, last, :, None]
     for activity in view.roles.activities:
         for number, name in enumerate(activity.drivers):
@@ -75,11 +77,16 @@ def _estimated(fuels: np.ndarray, emitted: np.ndarray, constants: Constants) -> 
     shares = per_tonne / typical[:, None]
     # A row with far more fuel than its emissions bear out would otherwise rule the squares.
     trusted = shares / np.maximum(shares.sum(axis=-1, keepdims=True) / 2, 1) ** 2
-    grams, moments = np.einsum("ryd,rye->yde", trusted, shares), trusted.sum(axis=0)
-    count, kept = fuels.shape[-1], 0.5 ** (1 / constants.factor_half_life)
-    gram, moment, found = np.zeros((count, count)), np.zeros(count), np.ones(moments.shape)
+    grams = np.einsum("ryd,rye->yde", trusted, shares)
+    moments = trusted.sum(axis=0)
+    count = fuels.shape[-1]
+    kept = 0.5 ** (1 / constants.factor_half_life)
+    gram = np.zeros((count, count))
+    moment = np.zeros(count)
+    found = np.ones(moments.shape)
     for position in range(len(found)):
-        gram, moment = kept * gram + grams[position], kept * moment + moments[position]
+        gram = kept * gram + grams[position]
+        moment = kept * moment + moments[position]
         root = np.linalg.cholesky(gram + constants.factor_likeness * np.eye(count))
         found[position] = nnls(root.T, np.linalg.solve(root, moment + constants.factor_likeness))[0]
     return found

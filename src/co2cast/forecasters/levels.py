@@ -48,7 +48,8 @@ class StagedLevels(Levels):
 
 def _tables(views: Sequence[Dataset]) -> tuple[list[Table], list[dict[int, np.ndarray]]]:
     """A training table per view and region, and the mean and spread of each one's drivers."""
-    tables, typical = [], []
+    tables = []
+    typical = []
     for view in views:
         if not view.driver_names:
             raise UserError("This model needs drivers, and the dataset names none. Name some, or use the model auto.")

@@ -66,7 +66,8 @@ def bearings(view: Dataset) -> np.ndarray:
     A fuel or a supply bears only where its activity reaches, and there through that activity, unless an influence
     names the part. A clean supply also acts directly there if it is declared an influence.
     """
-    burns, in_balance = fuel_matrix(view), supplies(view)
+    burns = fuel_matrix(view)
+    in_balance = supplies(view)
     reached = (burns @ in_balance.T @ in_balance) & ~fossil(view) & bool(view.roles.influences)
     may_bear = ~fossil(view) & ~in_balance.any(axis=0) | reached
     if not view.parts:  # nothing else carries a subtask's fuel to the total
@@ -101,12 +102,15 @@ def through_balances(view: Dataset, demand_too: bool = True) -> np.ndarray:
 @per_table
 def imposed_signs(view: Dataset) -> np.ndarray:
     """1 or -1 where the roles, not the data, say which way a driver moves a series directly; else 0."""
-    links, bears = influences(view), bearings(view)
+    links = influences(view)
+    bears = bearings(view)
     members = membership(view, [link.drivers for link in links])
     raises, lowers, free = (
         bears * [link.effect == effect for link in links] @ members for effect in ("raises", "lowers", "either")
     )
-    raises, lowers, free = raises | fuel_matrix(view), lowers.copy(), free.copy()
+    raises = raises | fuel_matrix(view)
+    lowers = lowers.copy()
+    free = free.copy()
     for each in (raises, lowers, free) if view.parts else ():
         each[0] = each[view.parts].any(axis=0)
     return (raises.astype(int) - lowers) * ~free

@@ -46,7 +46,8 @@ class Replay:
             rows = view.rows(regions.repeat(len(years)), np.tile(years, len(regions)), view.last_year)
             pieces[number] = Hindcast(rows, predict(number, rows))
         for given, numbers in zip(self.given, self.earlier, strict=True):
-            view, none = self.views[given], np.empty(0, int)
+            view = self.views[given]
+            none = np.empty(0, int)
             nothing = Hindcast(view.rows(none, none), np.empty((0, len(view.series), variants)))
             yield _joined([nothing, *(pieces[number] for number in numbers)])
 

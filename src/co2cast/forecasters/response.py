@@ -105,7 +105,8 @@ def _terms_that_follow_their_total(view: Dataset) -> Iterator[tuple[SeriesSum, l
 
     Those are the terms with the very same drivers as the total. If the total has a driver that no term has, all do.
     """
-    moves, fuels = directly(view), fuel_matrix(view)
+    moves = directly(view)
+    fuels = fuel_matrix(view)
     for rule in (rule for rule in reversed(view.sums) if rule.is_under_target):
         is_alike = ((moves == moves[rule.total]) & (fuels == fuels[rule.total])).all(axis=1)
         if is_alike[rule.declared_terms].any():

@@ -156,11 +156,15 @@ class GPRegressor(TableRegressor):
         return Covariance(self.kernel, self.linear, theta=logs[:, 1], bounds=logs[:, [0, 2]])
 
     def _fit_table(self, X: np.ndarray, y: np.ndarray) -> State:
-        of_X, of_y = standard(X), standard(y)
-        inputs, tasks = scale(X, of_X), scale(y, of_y).T
-        prior, known = self._prior(X.shape[1]), np.isfinite(tasks)
+        of_X = standard(X)
+        of_y = standard(y)
+        inputs = scale(X, of_X)
+        tasks = scale(y, of_y).T
+        prior = self._prior(X.shape[1])
+        known = np.isfinite(tasks)
         theta = np.tile(prior.theta, (len(tasks), 1))
-        weights, log_likelihood = np.zeros(tasks.shape), np.full(len(tasks), np.nan)
+        weights = np.zeros(tasks.shape)
+        log_likelihood = np.full(len(tasks), np.nan)
         for task in np.flatnonzero(known.any(axis=1)):
             process = GaussianProcessRegressor(
                 prior, alpha=0.0, n_restarts_optimizer=self.restarts, random_state=self.random_state
@@ -168,7 +172,8 @@ class GPRegressor(TableRegressor):
             # A start whose line search stalls just loses to the others.
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 process.fit(inputs[known[task]], tasks[task, known[task]])
-            theta[task], weights[task, known[task]] = process.kernel_.theta, process.alpha_
+            theta[task] = process.kernel_.theta
+            weights[task, known[task]] = process.alpha_
             log_likelihood[task] = process.log_marginal_likelihood_value_
         return {
             "input_scaling": of_X,

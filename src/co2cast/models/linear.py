@@ -29,13 +29,16 @@ class LinearRegressor(TableRegressor):
         return unscale(scaled, state["output_scaling"])
 
     def _fit_table(self, X: np.ndarray, y: np.ndarray) -> State:
-        of_X, of_y = standard(X), standard(y)
+        of_X = standard(X)
+        of_y = standard(y)
         inputs = scale(X, of_X)
-        slopes, intercepts = np.zeros((X.shape[1], y.shape[1])), np.zeros(y.shape[1])
+        slopes = np.zeros((X.shape[1], y.shape[1]))
+        intercepts = np.zeros(y.shape[1])
         for task, values in enumerate(scale(y, of_y).T):
             if (known := np.isfinite(values)).any():
                 plane = self._plane(inputs[known], values[known])
-                slopes[:, task], intercepts[task] = plane.coef_, plane.intercept_
+                slopes[:, task] = plane.coef_
+                intercepts[task] = plane.intercept_
         return {"input_scaling": of_X, "output_scaling": of_y, "slopes": slopes, "intercepts": intercepts}
 
 

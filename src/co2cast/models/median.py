@@ -13,7 +13,8 @@ def median_regression(
     coefficients = prior
     for _ in range(rounds):
         weighted = X.T * (weights / np.maximum(np.abs(y - X @ coefficients), SMOOTHING))
-        gram, moment = weighted @ X + np.eye(len(prior)), weighted @ y + prior
+        gram = weighted @ X + np.eye(len(prior))
+        moment = weighted @ y + prior
         coefficients = np.linalg.solve(gram, moment)
         if (coefficients * signs < 0).any():
             from scipy.optimize import lsq_linear

@@ -12,7 +12,8 @@ def standard(values: np.ndarray) -> np.ndarray:
 def min_max(values: np.ndarray) -> np.ndarray:
     """The scaling that takes each column's known cells to [-1, 1]."""
     known = np.ma.masked_invalid(values)
-    low, high = known.min(axis=0), known.max(axis=0)
+    low = known.min(axis=0)
+    high = known.max(axis=0)
     return _scaling((low + high) / 2, (high - low) / 2)
 
 
@@ -28,5 +29,6 @@ def unscale(values: np.ndarray, scaling: np.ndarray) -> np.ndarray:
 
 
 def _scaling(centre: np.ma.MaskedArray, spread: np.ma.MaskedArray) -> np.ndarray:
-    middle, width = centre.filled(np.nan), spread.filled(0.0)
+    middle = centre.filled(np.nan)
+    width = spread.filled(0.0)
     return np.stack([middle, np.where(width > 1e-12 * np.abs(middle), width, 0.0)])

@@ -109,7 +109,8 @@ def _about(outlook: F, policy: str) -> F:
     if len(rows) != 1:
         where = "no region that is forecast" if rows.empty else f"{len(rows)} regions"
         raise UserError(f"The target {policy!r} applies to {where}. Choose one with region=.")
-    region, year = rows["region"].iloc[0], int(rows["year"].iloc[0])
+    region = rows["region"].iloc[0]
+    year = int(rows["year"].iloc[0])
     if year <= outlook.dataset.reported_years[-1]:
         raise UserError(f"The target {policy!r} is for {year}, which is already known.")
     return replace(outlook, dataset=outlook.dataset.reporting([region]), until=max(outlook.until, year))

@@ -12,7 +12,9 @@ BASE_YEAR = 1990  # that of most climate targets, where the table reaches back t
 
 def decompose(dataset: Dataset) -> pd.DataFrame:
     """Per reported region, each factor's contribution. They sum to the change, with no remainder."""
-    kaya, names, records = dataset.roles.kaya, dataset.driver_names, []
+    kaya = dataset.roles.kaya
+    names = dataset.driver_names
+    records = []
     if kaya is None or not {kaya.population, kaya.gdp, *kaya.energy} <= set(names):
         return pd.DataFrame(columns=COLUMNS)
     for region in np.flatnonzero(dataset.reported):

@@ -43,12 +43,14 @@ class OpenYears:
         if not (told := asked.reported & is_open & sound).any():
             require_unbroken(doubted, asked.regions)
             raise UserError(_nothing_known(model, asked))
-        closed, wanted = list(asked.names(asked.reported & ~is_open & sound)), told.copy()
+        closed = list(asked.names(asked.reported & ~is_open & sound))
+        wanted = told.copy()
         for members in (asked.members(name) for name in asked.reported_groups):
             if told[members].any() and sound[members].all():  # its other members are on their trends
                 wanted[members] = True
         if (wanted != asked.reported).any():
-            model, regions = model.with_data(asked.reporting(list(asked.names(wanted)))), None
+            model = model.with_data(asked.reporting(list(asked.names(wanted))))
+            regions = None
         until = max(model.start.through[wanted].max(), asked.reported_years[-1] + 1)
         outlook = Forecast.of(model, int(until), "trend", regions, levels)
         return cls(replace(outlook, in_the_background=closed), closed, doubted)
@@ -60,14 +62,16 @@ class OpenYears:
     @cached_property
     def frame(self) -> pd.DataFrame:
         """The open years, in the columns of `Outlook.frame`. A group's are those in which some member has news."""
-        data, frame = self.outlook.dataset, self.outlook.frame
+        data = self.outlook.dataset
+        frame = self.outlook.frame
         ends = {place: self.outlook.open_through(place) for place in self.outlook.places}
         return frame[frame["year"] <= frame["region"].map(ends).fillna(data.last_year)].reset_index(drop=True)
 
     @cached_property
     def changes(self) -> pd.DataFrame:
         """`frame`, with the year `before`, known or nowcast, and the `change` on it in per cent."""
-        frame, data = self.frame, self.outlook.dataset
+        frame = self.frame
+        data = self.outlook.dataset
         before = frame.groupby(["region", "target"])["predicted"].shift()
         for row in frame[before.isna()].itertuples():
             before[row.Index] = known_values(data, str(row.region), str(row.target)).get(row.year - 1, np.nan)
@@ -91,7 +95,9 @@ class OpenYears:
     def history(self) -> pd.DataFrame:
         """Each open year as estimated with 0, 1, 2 ... of its months, by today's figures for them: region, target,
         year, months, predicted, lower, upper."""
-        model, data, frames = self.outlook.model, self.outlook.dataset, [pd.DataFrame(columns=HISTORY)]
+        model = self.outlook.model
+        data = self.outlook.dataset
+        frames = [pd.DataFrame(columns=HISTORY)]
         open_rows = model.start.yearly.rows
         yearly = model.start.yearly.only(data.reported[open_rows.region] & model.start.has_months(open_rows))
         if len(yearly.rows):
@@ -109,7 +115,8 @@ class OpenYears:
     def scores(self) -> pd.DataFrame:
         """How far off past nowcasts with as many months have been, over all regions: region, target, year, months,
         `wape` and `wape_of_last` (that of repeating the last value) in per cent, and `beats_last`."""
-        data, learned = self.outlook.dataset, self.outlook.model.months
+        data = self.outlook.dataset
+        learned = self.outlook.model.months
         indicators = self.known[self.known["kind"] == "indicator"]
         if not learned or indicators.empty:
             return pd.DataFrame(columns=SCORES)
@@ -122,12 +129,15 @@ class OpenYears:
         return table[SCORES].dropna(ignore_index=True)
 
     def _indicators(self) -> list[tuple]:
-        model, data, records = self.outlook.model, self.outlook.dataset, []
+        model = self.outlook.model
+        data = self.outlook.dataset
+        records = []
         region = np.flatnonzero(data.reported)
         rows = data.rows(region, model.start.through[region])
         steps = open_steps(model.data, model.months, rows) if model.months else ()
         for ahead, (_, step) in enumerate(steps, start=1):
-            like, reported = step.months, np.isfinite(step.months.now)
+            like = step.months
+            reported = np.isfinite(step.months.now)
             last = last_month(like.now)
             for row, at in np.argwhere((last > 0) & (np.nansum(np.abs(like.now), axis=1) + like.size > 0)):
                 place = data.regions[step.region[row]], step.origin[row] + ahead, data.indicators[at], "indicator"
@@ -148,7 +158,8 @@ class OpenYears:
 
 
 def _nothing_known(model: FittedModel, asked: Dataset) -> str:
-    where, last = listing(asked.names(asked.reported), 3), asked.reported_years[-1]
+    where = listing(asked.names(asked.reported), 3)
+    last = asked.reported_years[-1]
     if not asked.indicators:
         remedy = "Import monthly or quarterly series as indicators, and train again"
     elif model.months is None:

@@ -80,14 +80,19 @@ def assess(target: PolicyTarget, course: Course, band: tuple[float, float] | Non
     years = course.years
     if target.budget is not None:
         counted = (years >= target.from_year) & (years <= target.year)
-        goal, predicted, outcomes = target.budget, course.central[counted].sum(), course.paths[:, counted].sum(axis=1)
-        found, band = _of_a_budget(target, course), None
+        goal = target.budget
+        predicted = course.central[counted].sum()
+        outcomes = course.paths[:, counted].sum(axis=1)
+        found = _of_a_budget(target, course)
+        band = None
     else:
         goal = _level_goal(target, course)
-        predicted, outcomes = course.at(target.year), course.paths[:, years == target.year].ravel()
+        predicted = course.at(target.year)
+        outcomes = course.paths[:, years == target.year].ravel()
         found = _of_a_level(target, course, goal)
     if target.year > years[-1] or np.isnan(predicted):
-        predicted, outcomes = np.nan, np.array([np.nan])
+        predicted = np.nan
+        outcomes = np.array([np.nan])
     lower, upper = band or np.quantile(outcomes, [0.05, 0.95])
     odds = np.nan if np.isnan(predicted - goal) else np.mean(outcomes <= goal)
     values = {"goal": goal, "predicted": predicted, "lower": lower, "upper": upper, "gap": predicted - goal}
@@ -107,7 +112,8 @@ def yearly_cut(now: float, goal: float, years: int) -> float:
 
 
 def _named(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
-    regions, groups = list(dataset.names(dataset.reported)), dataset.reported_groups
+    regions = list(dataset.names(dataset.reported))
+    groups = dataset.reported_groups
     for target in dataset.roles.policy:
         if target.series in dataset.series and target.region is None:
             yield from ((target, region) for region in regions)
@@ -164,7 +170,8 @@ def _level_goal(target: PolicyTarget, course: Course) -> float:
 
 
 def _of_a_level(target: PolicyTarget, course: Course, goal: float) -> dict[str, Any]:
-    now, years = course.at(course.last_known), target.year - course.last_known
+    now = course.at(course.last_known)
+    years = target.year - course.last_known
     path = pd.Series(course.central, course.years).dropna()
     met = path.index[path[::-1].cummax()[::-1] <= goal]  # from when it stays there
     return {
@@ -178,7 +185,9 @@ def _of_a_budget(target: PolicyTarget, course: Course) -> dict[str, Any]:
     """When it runs out, as far as the forecast reaches, and the steady cuts that would just keep within it."""
     from scipy.optimize import brentq
 
-    years, budget, now = course.years, target.budget or 0.0, course.at(course.last_known)
+    years = course.years
+    budget = target.budget or 0.0
+    now = course.at(course.last_known)
     begun = years >= target.from_year
     over = np.vstack([course.central, course.paths])[:, begun].cumsum(axis=1) > budget
     ends = np.where(over.any(axis=1), np.append(years[begun], 0)[over.argmax(axis=1) if over.size else 0], np.inf)

@@ -24,14 +24,18 @@ Z90 = 1.645
 
 
 def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduction:
-    roles, (first, last) = job.dataset.roles, paper["years"]
+    roles = job.dataset.roles
+    (first, last) = paper["years"]
     table = as_frame(job.dataset).set_index("year").dropna().loc[first:]
-    X, y, studied = table[list(roles.drivers)].to_numpy(), table[roles.target], table.index <= last
+    X = table[list(roles.drivers)].to_numpy()
+    y = table[roles.target]
+    studied = table.index <= last
     if studied.sum() < 5 or studied.all():
         raise UserError(f"This reproduction needs five complete years from {first} to {last}, and one after.")
     processes = {f"gp {kernel}": GPRegressor(kernel, random_state=job.settings.seed) for kernel in paper["kernels"]}
     models: dict[str, TableRegressor] = {**processes, "ols": OLSRegressor(), "robust": RobustRegressor()}
-    errors, paths = {}, []
+    errors = {}
+    paths = []
     for name, model in models.items():
         left_out = cross_val_predict(clone(model), X[studied], y[studied], cv=LeaveOneOut())
         predicted = model.fit(X[studied], y[studied]).predict(X)
@@ -44,7 +48,9 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
         half = Z90 * processes[name].predict(X, return_std=True)[1] if name in processes else np.nan
         band = {"predicted": predicted, "lower": predicted - half, "upper": predicted + half}
         paths.append(pd.DataFrame({"model": name, "year": table.index} | band))
-    scores, unit, main = pd.DataFrame(errors).T, roles.unit(str(roles.target)), next(iter(processes))
+    scores = pd.DataFrame(errors).T
+    unit = roles.unit(str(roles.target))
+    main = next(iter(processes))
     covered = y.between(paths[0]["lower"].to_numpy(), paths[0]["upper"].to_numpy())[~studied]
 
     page.heading("Fit and held-out error")

@@ -23,7 +23,9 @@ SUMMARIES = {"mean": "mean", "best": "min", "worst": "max"}
 
 
 def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduction:
-    roles, published, hybrid = job.dataset.roles, paper["published"], paper["models"][0]
+    roles = job.dataset.roles
+    published = paper["published"]
+    hybrid = paper["models"][0]
     table = as_frame(job.dataset).set_index("year")[[*roles.drivers, roles.target]]
     if table.shape[1] != len(published["statistics"]) or len(table.dropna()) < max(
         len(table), max(paper["held_out"]) + 2
@@ -32,7 +34,8 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
     data_claim = _describe(page, table, published)
     _sensitivity(job, page, paper, table)
 
-    runs, paths = [], []
+    runs = []
+    paths = []
     curves: dict[str, pd.Series] = {}
     with terminal.progress("Optimisers", len(paper["models"]) * len(paper["held_out"])) as advance:
         for name in paper["models"]:
@@ -64,8 +67,10 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
         page.figure(f"predicted_{held}", figure, f"The last {held} years held out; the mean of the runs.")
 
     means = results.groupby(["model", "held_out"]).mean()
-    overall, worst = means.groupby("model").mean(), means.loc[hybrid, "train_mse"].max()
-    ours, theirs = means.loc[hybrid, "test_mse"], published["test_mse"][hybrid]
+    overall = means.groupby("model").mean()
+    worst = means.loc[hybrid, "train_mse"].max()
+    ours = means.loc[hybrid, "test_mse"]
+    theirs = published["test_mse"][hybrid]
 
     def leads(column: str, text: str) -> Claim:
         order = overall[column].sort_values()
@@ -93,11 +98,14 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
 
 def _fit(settings: ModelSettings, table: pd.DataFrame, held: int) -> tuple[dict[str, float], dict, pd.DataFrame]:
     """Errors on the paper's [-1, 1] scale, here set by the training years; the state; the held-out predictions."""
-    forecaster, started = build(settings), time.perf_counter()
+    forecaster = build(settings)
+    started = time.perf_counter()
     assert isinstance(forecaster, Levels)
-    X, y = table.iloc[:, :-1].to_numpy(), table.iloc[:, -1].to_numpy()
+    X = table.iloc[:, :-1].to_numpy()
+    y = table.iloc[:, -1].to_numpy()
     learner = forecaster.learner.fit(X[:-held], y[:-held])
-    seconds, predicted = time.perf_counter() - started, learner.predict(X[-held:])
+    seconds = time.perf_counter() - started
+    predicted = learner.predict(X[-held:])
     scores = {
         "train_mse": learner.state_["train_mse"].mean(),
         "test_mse": _scaled_mse(predicted, y),
@@ -107,7 +115,8 @@ def _fit(settings: ModelSettings, table: pd.DataFrame, held: int) -> tuple[dict[
 
 
 def _least_squares(table: pd.DataFrame, held: int) -> float:
-    X, y = table.iloc[:, :-1].to_numpy(), table.iloc[:, -1].to_numpy()
+    X = table.iloc[:, :-1].to_numpy()
+    y = table.iloc[:, -1].to_numpy()
     return _scaled_mse(OLSRegressor().fit(X[:-held], y[:-held]).predict(X[-held:]), y)
 
 
@@ -139,7 +148,8 @@ def _describe(page: Page, table: pd.DataFrame, published: dict[str, Any]) -> Cla
 
 
 def _sensitivity(job: Job, page: Page, paper: dict[str, Any], table: pd.DataFrame) -> None:
-    base, rows = job.choosing(paper["models"][0]).model, []
+    base = job.choosing(paper["models"][0]).model
+    rows = []
     published = paper["published"]
     table_3 = {
         (published["held_out"][0], hidden, *setting): value

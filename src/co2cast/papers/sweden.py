@@ -33,21 +33,25 @@ from co2cast.workflows.steps.job import Job, model_of
 from co2cast.workflows.sweep import objective_of
 
 MODELS = ("basic", "mtl", "wmtl")
-AS_PUBLISHED, SEARCHED, NESTED = "its settings", "our search (tuning score)", "nested search"
+AS_PUBLISHED = "its settings"
+SEARCHED = "our search (tuning score)"
+NESTED = "nested search"
 
 
 def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduction:
-    dataset, published = job.dataset, paper["published"]
+    dataset = job.dataset
+    published = paper["published"]
     evaluation = Evaluation(dataset, job.settings.eval, job.settings.seed, as_published=True)
     entrants = {name: job.choosing(name) for name in MODELS}
-    fits, seconds, predictions, tuned = {}, {}, {}, {}
+    fits = {}
+    seconds = {}
+    predictions = {}
+    tuned = {}
     for name, settings in entrants.items():
         started = time.perf_counter()
         fits[name] = evaluation.fit(model_of(settings), bands=False)
-        seconds[name], predictions[AS_PUBLISHED, name] = (
-            time.perf_counter() - started,
-            evaluation.predictions(fits[name]),
-        )
+        seconds[name] = time.perf_counter() - started
+        predictions[AS_PUBLISHED, name] = evaluation.predictions(fits[name])
     with open_executor(job.settings.workers, job.settings.search.round_size) as executor:
         for name, settings in entrants.items():
             tuned[name] = _searched(job, settings, executor)
@@ -77,7 +81,8 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
             "MSE: " + ", ".join(f"{n} {v:.2f}" for n, v in zip(MODELS, values, strict=True)),
         )
 
-    goal, share = published["mse"]["wmtl"][0], seconds["wmtl"] / min(seconds["basic"], seconds["mtl"])
+    goal = published["mse"]["wmtl"][0]
+    share = seconds["wmtl"] / min(seconds["basic"], seconds["mtl"])
     agreed = [name for name in published["mitigators"] if name in mitigators]
     claims = [
         Claim(
@@ -153,7 +158,8 @@ def _tables_2_and_3(
         "MSE is divided by the target's variance. The paper tunes on the folds it reports, as the second of our rows "
         "does. A nested search never sees the fold it is scored on, and has fewer trials."
     )
-    rows, means = [], {}
+    rows = []
+    means = {}
     for name in MODELS:
         rows.append([name, "published", *published["mse"][name], *published["r2"][name]])
         for how in (AS_PUBLISHED, SEARCHED, NESTED):
@@ -199,7 +205,8 @@ def _figures(
     best: Model,
 ) -> list[str]:
     """Returns the five most important drivers that go with lower emissions."""
-    dataset, target = job.dataset, job.dataset.total
+    dataset = job.dataset
+    target = job.dataset.total
     table = quality.as_frame(dataset)
     page.heading("Figures")
     page.figure(
@@ -227,7 +234,8 @@ def _figures(
 
 
 def _loss_curves(settings: ModelSettings, dataset: Dataset, folds: list[Fold]) -> dict[str, pd.Series]:
-    forecaster, epochs = build(settings), range(1, settings["epochs"] + 1)
+    forecaster = build(settings)
+    epochs = range(1, settings["epochs"] + 1)
     assert isinstance(forecaster, Staged)
     rows = {
         "training": [fold.view.rows(*fold.view.observed(fold.view.reported)) for fold in folds],

@@ -30,8 +30,11 @@ def write_answers(page: Page, outlook: Forecast, evidence: Evidence | None) -> N
 
 
 def now(outlook: Forecast) -> str:
-    total, history = outlook.dataset.total, outlook.history(outlook.dataset.total)
-    year, value, unit = history.index[-1], history.iloc[-1], outlook.dataset.roles.unit(total)
+    total = outlook.dataset.total
+    history = outlook.history(outlook.dataset.total)
+    year = history.index[-1]
+    value = history.iloc[-1]
+    unit = outlook.dataset.roles.unit(total)
     base = USUAL_BASE_YEAR if USUAL_BASE_YEAR in history.index[:-1] else history.index[0]
     sentences = [f"Emissions were {amount(value, unit)} in {year}{against(value, history, base)}."]
     rows = outlook.of_focus(outlook.frame)
@@ -45,15 +48,18 @@ def now(outlook: Forecast) -> str:
 
 def ahead(outlook: Forecast) -> str:
     """Of the first scenario."""
-    history, row = outlook.history(outlook.dataset.total), outlook.of_focus(outlook.differences).iloc[0]
+    history = outlook.history(outlook.dataset.total)
+    row = outlook.of_focus(outlook.differences).iloc[0]
     change = against(row["predicted"], history, history.index[-1])
     return f"By {outlook.until} they come to {number(row['predicted'])}{change}."
 
 
 def target_odds(outlook: Forecast) -> pd.DataFrame:
     """A row for each target of the place in focus, and a column for each scenario."""
-    rows, roles = outlook.of_focus(outlook.targets), outlook.dataset.roles
-    policy, table = {each.name: each for each in outlook.policy(outlook.focus)}, []
+    rows = outlook.of_focus(outlook.targets)
+    roles = outlook.dataset.roles
+    policy = {each.name: each for each in outlook.policy(outlook.focus)}
+    table = []
     for name, assessed in list(rows.groupby("name", sort=False))[:MOST_TARGETS]:
         target = policy[str(name)]
         whose = "" if target.series == roles.target else f"{roles.label(target.series)}: "

@@ -17,7 +17,8 @@ from co2cast.reporting.words import RULES, labelled_table, spelt_out
 
 
 def write_track_record(page: Page, record: pd.DataFrame, outlook: Forecast) -> None:
-    total, record = outlook.dataset.total, record[record["region"] == outlook.focus]
+    total = outlook.dataset.total
+    record = record[record["region"] == outlook.focus]
     if len(scores := summary(record, total)):
         page.heading("How earlier forecasts turned out")
         page.text(" ".join([track_text.finding(record, total), *track_text.cautions(record, total)]))
@@ -33,7 +34,8 @@ def write_tests(page: Page, evidence: Evidence, roles: Roles, place: str) -> Non
     shown = evidence.leaderboard
     if not roles.activities and evidence.model != "ratio":  # with no fuel to scale by, it repeats the last value
         shown = shown[shown["model"] != "ratio"]
-    own, of_total = shown["model"] == evidence.model, shown["target"] == evidence.total
+    own = shown["model"] == evidence.model
+    of_total = shown["target"] == evidence.total
     names = {name: spelt_out(words) for name, words in RULES.items()} | {evidence.model: "This model"}
     board, predictions = (each.replace({"model": names}) for each in (shown, evidence.predictions))
     glosses = ("\n" + board["coverage"].map(tables.per_cent) + " in range").where(board["coverage"].notna(), "")
@@ -48,7 +50,9 @@ def write_tests(page: Page, evidence: Evidence, roles: Roles, place: str) -> Non
 
 def write_comparison(page: Page, evidence: Evidence, roles: Roles) -> None:
     """Several models', for the analyst who compares them."""
-    board, predictions, unit = evidence.leaderboard, evidence.predictions, roles.unit(evidence.total)
+    board = evidence.leaderboard
+    predictions = evidence.predictions
+    unit = roles.unit(evidence.total)
     page.heading("Tests on past years")
     page.text(f"These are of {evidence.scope}. {evidence.test}")
     rules = ", ".join(f"{name} is {RULES[name]}" for name in RULES if name in set(board["model"]))

@@ -18,7 +18,8 @@ USE = (
 
 def model_card(model: Model, provenance: Provenance, summary: Summary, cautions: Sequence[str]) -> list[str]:
     """Blocks of Markdown, the most needed first."""
-    data, roles = model.data, model.data.roles
+    data = model.data
+    roles = model.data.roles
     sectors = f" and {counted(len(data.shown) - 1, 'sector')}" if len(data.shown) > 1 else ""
     what = (
         f"{model.name} predicts {roles.label(data.total)}{sectors} for {counted(len(model.fitted.regions), 'region')}, "

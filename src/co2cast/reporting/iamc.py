@@ -16,7 +16,9 @@ def iamc_table(outlook: Forecast) -> pd.DataFrame:
 
     The total's band would not add up with its parts, so it lies apart from them, under `Uncertainty`.
     """
-    dataset, frame, keys = outlook.dataset, outlook.frame, ["scenario", "region", "year"]
+    dataset = outlook.dataset
+    frame = outlook.frame
+    keys = ["scenario", "region", "year"]
     past = _history(dataset, outlook.places).merge(frame[["scenario"]].drop_duplicates(), how="cross")
     ahead = frame.pivot(index=keys, columns="target", values="predicted")
     variables = variables_of(dataset)
@@ -25,9 +27,11 @@ def iamc_table(outlook: Forecast) -> pd.DataFrame:
         values = _with_remainder(values, dataset)
     units = {variable: unit_of(dataset, series, variable) for series, variable in variables.items()}
     values = values.rename(columns=variables)
-    total, of_total = variables[dataset.total], frame[frame["target"] == dataset.total].set_index(keys)
+    total = variables[dataset.total]
+    of_total = frame[frame["target"] == dataset.total].set_index(keys)
     for bound, name in BOUNDS.items():
-        values[f"Uncertainty|{total}|{name}"], units[f"Uncertainty|{total}|{name}"] = of_total[bound], units[total]
+        values[f"Uncertainty|{total}|{name}"] = of_total[bound]
+        units[f"Uncertainty|{total}|{name}"] = units[total]
     table = values.rename_axis(columns="Variable").stack().dropna().unstack("year").reset_index()
     table.insert(3, "Unit", table["Variable"].map(units))
     table.insert(0, "Model", MODEL)

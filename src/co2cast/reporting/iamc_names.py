@@ -5,7 +5,9 @@ import re
 from co2cast.data.dataset import Dataset
 from co2cast.data.roles import Roles
 
-CO2, KYOTO, F_GASES = "CO2", "Kyoto Gases", "F-Gases"
+CO2 = "CO2"
+KYOTO = "Kyoto Gases"
+F_GASES = "F-Gases"
 EQUIVALENT = "CO2-equiv"
 # A name is of the first species whose pattern it has. The patterns are for lower case.
 SPECIES = {

@@ -95,9 +95,12 @@ def against_actual(predictions: pd.DataFrame, history: pd.Series, unit: str, tit
 
 def error_by_horizon(board: pd.DataFrame) -> Figure:
     figure, [axes] = canvas()
-    lead, label = "horizon", "Years ahead"
+    lead = "horizon"
+    label = "Years ahead"
     if "months" in board:
-        board, lead, label = board[board["horizon"] == board["horizon"].min()], "months", "Months known"
+        board = board[board["horizon"] == board["horizon"].min()]
+        lead = "months"
+        label = "Months known"
     for number, (model, rows) in enumerate(board.groupby("model", sort=False)):
         axes.plot(rows[lead], rows["mape"], marker="o", label=model, **line(number))
     axes.set_xticks(board[lead].unique())
@@ -128,10 +131,8 @@ def heat_map(correlations: pd.DataFrame) -> Figure:
     figure, [axes] = canvas()
     figure.set_size_inches(max(6.6, 0.16 * count + 2), max(5.6, 0.16 * count + 1))
     image = axes.imshow(np.ma.masked_invalid(correlations), cmap="RdBu_r", vmin=-1, vmax=1)
-    names, size = (
-        [name if len(name) < 33 else f"{name[:31]}…" for name in correlations.columns],
-        9 if count < 25 else 7,
-    )
+    names = [name if len(name) < 33 else f"{name[:31]}…" for name in correlations.columns]
+    size = 9 if count < 25 else 7
     axes.set_xticks(range(count), names, rotation=90, fontsize=size)
     axes.set_yticks(range(count), names, fontsize=size)
     axes.grid(visible=False)

@@ -16,7 +16,8 @@ YEARS_BEFORE = 12
 
 def nowcast_chart(nowcast: OpenYears, place: str) -> Figure:
     dataset = nowcast.outlook.dataset
-    roles, ours = dataset.roles, {"region": place, "target": dataset.total}
+    roles = dataset.roles
+    ours = {"region": place, "target": dataset.total}
     rows, moves = (each[each[list(ours)].eq(ours).all(axis=1)] for each in (nowcast.frame, nowcast.history))
     figure, [axes, *below] = canvas(2.7, 2 if len(moves) else 1, columns=1)
     history = known_values(dataset, place, dataset.total).tail(YEARS_BEFORE)
@@ -39,7 +40,8 @@ def nowcast_chart(nowcast: OpenYears, place: str) -> Figure:
 
 def draw_nowcast(axes: Axes, history: pd.Series, rows: pd.DataFrame) -> None:
     """Hollow points with their 90 % ranges, joined to the last known value."""
-    years, values = [*history.index[-1:], *rows["year"]], [*history.iloc[-1:], *rows["predicted"]]
+    years = [*history.index[-1:], *rows["year"]]
+    values = [*history.iloc[-1:], *rows["predicted"]]
     axes.plot(years, values, color=NOWCAST, linewidth=1.2, zorder=3)
     axes.vlines(rows["year"], rows["lower"], rows["upper"], color=NOWCAST, linewidth=1.2, zorder=3)
     point: dict[str, Any] = {

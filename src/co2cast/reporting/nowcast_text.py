@@ -11,7 +11,8 @@ from co2cast.reporting.tables import amount, number, per_cent, span, worded
 
 def by_series(nowcast: OpenYears) -> pd.DataFrame:
     """The region in focus, every year's total first."""
-    rows, total = nowcast.outlook.of_focus(nowcast.changes), nowcast.outlook.dataset.total
+    rows = nowcast.outlook.of_focus(nowcast.changes)
+    total = nowcast.outlook.dataset.total
     rows = rows.assign(is_part=rows["target"] != total).sort_values(["is_part", "year"], kind="stable")
     scores = rows.merge(nowcast.scores, how="left", on=["region", "target", "year"]).set_axis(rows.index)
     record = {
@@ -57,7 +58,8 @@ def moves(nowcast: OpenYears) -> pd.DataFrame:
 
 def finding(nowcast: OpenYears) -> str:
     outlook = nowcast.outlook
-    row, unit = nowcast.latest, outlook.dataset.roles.unit(outlook.dataset.total)
+    row = nowcast.latest
+    unit = outlook.dataset.roles.unit(outlook.dataset.total)
     sentence = (
         f"Emissions in {outlook.focus} in {row['year']} are estimated at {amount(row.predicted, unit)} "
         f"(90 % range {span(row.lower, row.upper)})"

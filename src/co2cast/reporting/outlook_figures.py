@@ -55,7 +55,9 @@ def fan_chart(outlook: Forecast) -> Figure:
 
 def stacked(outlook: Forecast) -> Figure:
     """The parts of the total, past and ahead, in a panel for each scenario. Removals lie below zero."""
-    dataset, roles, forecast = outlook.dataset, outlook.dataset.roles, outlook.of_focus(outlook.frame)
+    dataset = outlook.dataset
+    roles = outlook.dataset.roles
+    forecast = outlook.of_focus(outlook.frame)
     names = [dataset.series[part] for part in dataset.shown if part in dataset.parts]
     past = pd.DataFrame({name: outlook.history(name) for name in names}).reindex(outlook.history(dataset.total).index)
     largest = past.abs().tail(10).mean().sort_values(ascending=False).index
@@ -86,7 +88,8 @@ def stacked(outlook: Forecast) -> Figure:
 
 
 def sectors(outlook: Forecast) -> Figure:
-    dataset, on_trend = outlook.dataset, trend_only(outlook.dataset)
+    dataset = outlook.dataset
+    on_trend = trend_only(outlook.dataset)
     predicted = set(outlook.of_focus(outlook.frame)["target"])
     names = [name for name in (*dataset.roles.series[1:], dataset.roles.residual) if name in predicted][:MOST_SECTORS]
     figure, panels = canvas(1.9, len(names))
@@ -103,8 +106,10 @@ def sectors(outlook: Forecast) -> Figure:
 
 def drivers(outlook: Forecast) -> Figure:
     """Each driver's past and paths. Of many, the stated ones and then those that move the total most."""
-    roles, rows = outlook.dataset.roles, outlook.of_focus(outlook.drivers)
-    stated, present = {name for each in outlook.scenarios for name in each.drivers}, set(rows["driver"])
+    roles = outlook.dataset.roles
+    rows = outlook.of_focus(outlook.drivers)
+    stated = {name for each in outlook.scenarios for name in each.drivers}
+    present = set(rows["driver"])
     names = [name for name in roles.drivers if name in present]
     if len(names) > MOST_DRIVERS:
         effect = outlook.of_focus(outlook.sensitivity).groupby("driver")["following"].first().abs()
@@ -117,7 +122,8 @@ def drivers(outlook: Forecast) -> Figure:
         ):
             # Each run of years of one source is drawn from the year before it, so that the line is unbroken.
             for _, run in path.groupby((path["source"] != path["source"].shift()).cumsum()):
-                source, drawn = run["source"].iloc[0], path.loc[: run.index[-1]].tail(len(run) + 1)
+                source = run["source"].iloc[0]
+                drawn = path.loc[: run.index[-1]].tail(len(run) + 1)
                 colour = INK if source == "observed" else line(number)["color"]
                 axes.plot(drawn["year"], drawn["value"], color=colour, linestyle=SOURCES[source])
         by_year(axes, roles.unit(name))
@@ -137,7 +143,8 @@ def drivers(outlook: Forecast) -> Figure:
 
 
 def kaya(outlook: Forecast) -> Figure:
-    table, dataset = outlook.of_focus(outlook.kaya), outlook.dataset
+    table = outlook.of_focus(outlook.kaya)
+    dataset = outlook.dataset
     change = table.set_index("factor")["change"]
     change["All together"] = change.sum()
     colours = [ORANGE if value > 0 else BLUE for value in change.iloc[:-1]] + [GREY]
@@ -147,8 +154,10 @@ def kaya(outlook: Forecast) -> Figure:
 
 def _paths(axes: Axes, outlook: Forecast, series: str, inner: pd.DataFrame | None = None) -> None:
     """The past, any nowcast, each scenario's path with the first one's band, and targets. `inner` has a 50 % band."""
-    history, forecast = outlook.history(series), outlook.of_focus(outlook.frame)
-    forecast, known_until = forecast[forecast["target"] == series], outlook.open_through(outlook.focus)
+    history = outlook.history(series)
+    forecast = outlook.of_focus(outlook.frame)
+    forecast = forecast[forecast["target"] == series]
+    known_until = outlook.open_through(outlook.focus)
     axes.plot(history.index, history, color=INK, label="Inventory")
     early = forecast[(forecast["scenario"] == outlook.scenarios[0].name) & (forecast["year"] <= known_until)]
     if len(early):

@@ -44,7 +44,8 @@ def totals(outlook: Forecast, joiner: str = " ") -> pd.DataFrame:
 
 def sectors(outlook: Forecast, joiner: str = " ") -> pd.DataFrame:
     """The other series of the place in focus: last known, and in the last year under each scenario."""
-    rows, on_trend = outlook.of_focus(outlook.frame), trend_only(outlook.dataset)
+    rows = outlook.of_focus(outlook.frame)
+    on_trend = trend_only(outlook.dataset)
     table = []
     rows = rows[(rows["year"] == outlook.until) & (rows["target"] != outlook.dataset.total)]
     for series, ends in rows.groupby("target", sort=False):
@@ -73,7 +74,8 @@ def own_targets(outlook: Forecast) -> pd.DataFrame:
 
 def all_regions(outlook: Forecast) -> pd.DataFrame:
     """Every place's total in the first and the last milestone year, largest first."""
-    frame, (first, *_) = outlook.frame[outlook.frame["target"] == outlook.dataset.total], milestones(outlook)
+    frame = outlook.frame[outlook.frame["target"] == outlook.dataset.total]
+    (first, *_) = milestones(outlook)
     rows = frame[frame["year"] == outlook.until]
     rows = rows.iloc[np.argsort(-rows.groupby("region")["predicted"].transform("first"), kind="stable")]
     sooner = frame[frame["year"] == first].set_index(["scenario", "region"])["predicted"].rename("sooner")
@@ -122,7 +124,8 @@ def sensitivity(outlook: Forecast) -> pd.DataFrame:
 
 
 def factors(outlook: Forecast) -> pd.DataFrame:
-    rows, unit = outlook.factors, outlook.dataset.roles.unit
+    rows = outlook.factors
+    unit = outlook.dataset.roles.unit
     units = [
         f"{unit(row.series)} per {unit(row.driver)}" if unit(row.series) and unit(row.driver) else ""
         for row in rows.itertuples()

@@ -23,7 +23,10 @@ class Page:
     """Everything given is escaped, and prose goes through `reworded`. Figures are also saved beside the page."""
 
     def __init__(self, results: Results, title: str, lead: str, reworded: Callable[[str], str] = str) -> None:
-        self.results, self.title, self.lead, self.reworded = results, title, lead, reworded
+        self.results = results
+        self.title = title
+        self.lead = lead
+        self.reworded = reworded
         self.subtitle = ""
         self.answers: list[dict[str, Any]] = []
         self.blocks: list[dict[str, Any]] = []

@@ -65,11 +65,9 @@ class Evidence:
 
     @classmethod
     def read(cls, results: Results, prefix: str = "") -> "Evidence | None":
-        predictions, board, run = (
-            results.table(f"{prefix}predictions"),
-            results.table(f"{prefix}leaderboard"),
-            results.json("run"),
-        )
+        predictions = results.table(f"{prefix}predictions")
+        board = results.table(f"{prefix}leaderboard")
+        run = results.json("run")
         if predictions is None or board is None:
             return None
         return cls(predictions, board, results.json(f"{prefix}metrics"), run[f"{prefix}test"], run[f"{prefix}headline"])
@@ -136,10 +134,8 @@ def _headline(tested: Tested) -> str:
 
 def _method(evaluation: Evaluation) -> str:
     if isinstance(evaluation.split, Forward):
-        first, last = (
-            min(fold.rows.year.min() for fold in evaluation.folds),
-            max(fold.rows.year.max() for fold in evaluation.folds),
-        )
+        first = min(fold.rows.year.min() for fold in evaluation.folds)
+        last = max(fold.rows.year.max() for fold in evaluation.folds)
         drivers = (
             "the table's drivers for that year" if evaluation.split.drivers == "known" else "drivers projected too"
         )

@@ -46,7 +46,9 @@ class Report:
     track_record: pd.DataFrame | None = None
 
     def write(self, results: Results) -> Path:
-        roles, run, outlook = self.roles, self.run, self.outlook
+        roles = self.roles
+        run = self.run
+        outlook = self.outlook
         routine = [note for note in run.notes if not any(words in note for words in GRAVE)]
         warnings = [line for line in (*self.cautions, *run.notes) if line not in routine]
         if outlook:
@@ -82,7 +84,8 @@ def _subtitle(outlook: Outlook) -> str:
 
 
 def _outlook(page: Page, outlook: Outlook) -> None:
-    dataset, roles = outlook.dataset, outlook.dataset.roles
+    dataset = outlook.dataset
+    roles = outlook.dataset.roles
     unit = unit_label(roles.unit(dataset.total))
     page.heading("The path")
     caption = "The outcome should lie in the darker band half of the time, and in the whole band nine times in ten."
@@ -118,7 +121,8 @@ def _outlook(page: Page, outlook: Outlook) -> None:
 
 
 def _early_estimate(page: Page, outlook: Outlook) -> None:
-    start, place = outlook.model.start, outlook.focus
+    start = outlook.model.start
+    place = outlook.focus
     has_months = start.months_through > outlook.dataset.last_total_years
     if has_months[outlook.dataset.members(place)].any() and not outlook.model.month_breaks([place]):
         nowcast = Nowcast.of(outlook.model, place, ())

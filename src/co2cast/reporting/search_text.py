@@ -13,7 +13,8 @@ UNFINISHED = {"PRUNED": "stopped early", "FAIL": "failed"}
 
 
 def overview(objective: Objective, outcomes: Sequence[Outcome]) -> str:
-    states, dataset = Counter(outcome.state for outcome in outcomes), objective.dataset
+    states = Counter(outcome.state for outcome in outcomes)
+    dataset = objective.dataset
     unfinished = ", ".join(f"{states[state]} {words}" for state, words in UNFINISHED.items() if states[state])
     better = "higher" if objective.metric == "r2" else "lower"
     return (

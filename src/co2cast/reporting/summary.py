@@ -71,7 +71,8 @@ class Summary:
 
     @property
     def sentences(self) -> list[str]:
-        widest, reported = self.asked.widest, self.asked.reported
+        widest = self.asked.widest
+        reported = self.asked.reported
         flattered = "" if widest.held_out else ", on the very years that tuned it"
         first = f"{_where(widest)}, {_given(self.split)}{flattered}, {widest.model} {_errors(widest)}"
         sentences = [f"{first}{_verdicts(_ends(widest.beside_the_rule))}."]
@@ -104,7 +105,8 @@ def _title(evidence: Evidence, how: str) -> str:
 
 
 def _rows(evidence: Evidence, label: str) -> pd.DataFrame:
-    rows, untuned = evidence.beside_the_rule, _untuned(evidence)
+    rows = evidence.beside_the_rule
+    untuned = _untuned(evidence)
     columns = {
         "Regions": [label, *[""] * (len(rows) - 1)],
         "Ahead": tables.ahead(rows),
@@ -145,7 +147,8 @@ def _given(split: Split) -> str:
 
 def _errors(evidence: Evidence) -> str:
     """As in "was off by 4.0 % at 1 year and 7.2 % at 5 years, and the best rule of thumb by 4.3 and 8.0 %"."""
-    rows, unit = _ends(evidence.beside_the_rule), " %" if evidence.metric == "mape" else ""
+    rows = _ends(evidence.beside_the_rule)
+    unit = " %" if evidence.metric == "mape" else ""
     own = joined(f"{tables.number(row.error)}{unit}{_at(row)}" for row in rows.itertuples())
     return f"was off by {own}, and the best rule of thumb by {joined(rows['rule_error'].map(tables.number))}{unit}"
 
@@ -164,7 +167,8 @@ def _verdicts(rows: pd.DataFrame) -> str:
 
 def _doubt(evidence: Evidence) -> str:
     """How little a few regions' years can show."""
-    years, rows = counted(evidence.predictions["year"].nunique(), "year"), _ends(evidence.beside_the_rule)
+    years = counted(evidence.predictions["year"].nunique(), "year")
+    rows = _ends(evidence.beside_the_rule)
     first = next(rows.itertuples())
     if pd.isna(first.skill_low) or first.verdict == "best baseline":
         return f"that rests on only {years}{_verdicts(rows)}"
@@ -176,12 +180,15 @@ def _doubt(evidence: Evidence) -> str:
 
 
 def _tuning(tuning: dict[str, Any], widest: Evidence) -> str:
-    kept, gain, needed = tuning["kept"], tuning["gain_on_tuning_years"], tuning["gain_needed"]
+    kept = tuning["kept"]
+    gain = tuning["gain_on_tuning_years"]
+    needed = tuning["gain_needed"]
     if not kept:
         margin = f" ({gain:+.1f} % on the tuning years, where {needed:+.1f} % was needed)" if pd.notna(gain) else ""
         return f"Tuning gained nothing: the search did not clearly beat the starting settings{margin}, so they stay."
     made = f"It is trial {kept[0]}" if len(kept) == 1 else f"It blends trials {joined(kept)}"
-    untuned, rows = _untuned(widest), widest.beside_the_rule
+    untuned = _untuned(widest)
+    rows = widest.beside_the_rule
     if len(untuned) != len(rows) or untuned["gain"].isna().any():
         return f"{made}; the starting settings could not be scored beside it."
     rows = _ends(rows.assign(gain=untuned["gain"]))

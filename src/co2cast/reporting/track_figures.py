@@ -7,14 +7,17 @@ from co2cast.data.dataset import Dataset
 from co2cast.outlook.policy import known_values
 from co2cast.reporting.style import INK, by_year, canvas, legend_below, line, short
 
-MOST_FORECASTS, YEARS_BEFORE = 6, 8
+MOST_FORECASTS = 6
+YEARS_BEFORE = 8
 
 
 def track_chart(record: pd.DataFrame, dataset: Dataset) -> Figure:
     """Of the region that the dataset reports, or else of the largest. Each forecast starts from its own base."""
-    rows, roles = record[record["target"] == dataset.total], dataset.roles
+    rows = record[record["target"] == dataset.total]
+    roles = dataset.roles
     region = roles.region if roles.region in set(rows["region"]) else rows["region"].iloc[rows["actual"].argmax()]
-    rows, history = rows[rows["region"] == region], known_values(dataset, region, dataset.total)
+    rows = rows[rows["region"] == region]
+    history = known_values(dataset, region, dataset.total)
     figure, [axes] = canvas(3.4)
     axes.plot(history.loc[rows["origin"].min() - YEARS_BEFORE :], color=INK, marker=".", label="What happened")
     paths = _latest_forecasts(rows)
@@ -22,7 +25,8 @@ def track_chart(record: pd.DataFrame, dataset: Dataset) -> Figure:
         first = path.iloc[0]
         style = line(number)
         label = _label(first)
-        years, start = [first["origin"], *path["year"]], [first["start"]]
+        years = [first["origin"], *path["year"]]
+        start = [first["start"]]
         axes.plot(years, [*start, *path["predicted"]], marker="o", markersize=3, label=label, **style)
         if number == len(paths) - 1:
             lower, upper = ([*start, *path[key]] for key in ("lower", "upper"))

@@ -54,7 +54,8 @@ def finding(record: pd.DataFrame, total: str) -> str:
 
 
 def cautions(record: pd.DataFrame, total: str) -> list[str]:
-    rows, notes = record[record["target"] == total], []
+    rows = record[record["target"] == total]
+    notes = []
     factor = (rows["start_now"] / rows["start"]).groupby(rows["run"]).median()
     if ((factor > OTHER_UNIT) | (factor < 1 / OTHER_UNIT)).any():
         notes.append("Some forecasts were made from a table in another unit. Only their own errors mean anything.")

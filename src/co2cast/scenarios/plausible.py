@@ -19,7 +19,8 @@ def require_plausible(view: Dataset, rows: Rows, given: np.ndarray) -> None:
         return
     sizes = np.abs(view.drivers)
     never_small = np.isin(view.driver_names, view.roles.never_ending)
-    record, least = _records(view)[rows.region], np.fmin.reduce(sizes, axis=1)[rows.region]
+    record = _records(view)[rows.region]
+    least = np.fmin.reduce(sizes, axis=1)[rows.region]
     slips = {
         "is negative, and it never has been": (rows.drivers < 0) & ~(view.drivers < 0).any(axis=(0, 1)),
         f"is over {ABSURD:g} times anything on record. Check its unit": np.abs(rows.drivers) > ABSURD * record,

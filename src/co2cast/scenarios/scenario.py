@@ -180,7 +180,8 @@ def _check(scenario: Scenario, dataset: Dataset) -> None:
 
 
 def _table(source: Any, dataset: Dataset) -> pd.DataFrame:
-    roles, asked = dataset.roles, dataset.names(dataset.reported)
+    roles = dataset.roles
+    asked = dataset.names(dataset.reported)
     if isinstance(source, pd.DataFrame):
         read = respelt(read_frame(source, options_for(roles, dataset.only_region)), roles)
     else:

@@ -38,7 +38,8 @@ class Choice:
 
 def choose(objective: Objective, outcomes: Sequence[Outcome], keep: int) -> Choice:
     """With `keep` at 1, the best trial whatever it gained."""
-    space, ranked = objective.space, ranking(objective, outcomes)
+    space = objective.space
+    ranked = ranking(objective, outcomes)
 
     def blend(numbers: Sequence[int]) -> Model:
         return objective.model(space.blend([outcomes[number].scored_params(space) for number in numbers]))

@@ -21,7 +21,8 @@ REDRAWS = 30  # after which the space is taken to be exhausted
 def quick_gp(seed: int) -> GPSampler:
     """Optuna's own effort suits trials of minutes, and would cost half as much as ours do. It has no public setting."""
     sampler = GPSampler(seed=seed, n_startup_trials=RANDOM_TRIALS)
-    sampler._n_local_search, sampler._n_preliminary_samples = 2, 512
+    sampler._n_local_search = 2
+    sampler._n_preliminary_samples = 512
     return sampler
 
 
@@ -42,7 +43,8 @@ def propose(objective: Objective, sampler: str, finished: Sequence[Outcome]) -> 
     study = sampler_study(objective, finished, SAMPLERS[sampler](seed), MEMORY, THRIFT)
     if not finished:
         study.enqueue_trial(_ranks(space, space.defaults()))
-    tried, random = [space.used(outcome.params) for outcome in finished], np.random.default_rng(seed)
+    tried = [space.used(outcome.params) for outcome in finished]
+    random = np.random.default_rng(seed)
     chance = optuna.create_study(sampler=RandomSampler(seed))
     while True:
         params = _ask(study, space)

@@ -125,9 +125,11 @@ def _attempt(
 def _train_and_score(
     objective: Objective, model: Model, stages: Sequence[int], outcome: Outcome, rivals: Field | None
 ) -> Outcome:
-    evaluation, metric = _evaluation(objective), objective.metric
+    evaluation = _evaluation(objective)
+    metric = objective.metric
     dataset = evaluation.dataset
-    folds, variance = evaluation.folds, variances(dataset)[dataset.total]
+    folds = evaluation.folds
+    variance = variances(dataset)[dataset.total]
     actual = [dataset.actual(fold.rows)[:, 0] for fold in folds]
     _, year = np.unique(np.concatenate([fold.rows.year for fold in folds]), return_inverse=True)
     best = np.inf

@@ -28,7 +28,8 @@ class Doubts:
 
     @classmethod
     def of(cls, view: Dataset, scales: State) -> "Doubts":
-        months, usual = view.months, view.judged_months.usual
+        months = view.months
+        usual = view.judged_months.usual
         confirmed = confirmed_cells(view, view.indicators, months, usual)
         unusual = view.judged_months.unusual & np.isfinite(months) & ~confirmed
 
@@ -90,7 +91,8 @@ class Doubts:
         return (self.view.years > self.view.last_total_years[:, None]) & self.view.has_total[:, None]
 
     def _as_breaks(self, chosen: np.ndarray) -> list[Break]:
-        view, breaks = self.view, []
+        view = self.view
+        breaks = []
         for region, position, indicator in np.argwhere(chosen):
             months = np.flatnonzero(self.doubtful[region, position, :, indicator])
             cells = region, position, months, indicator

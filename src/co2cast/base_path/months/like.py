@@ -32,10 +32,12 @@ class LikeMonths:
         at = (year - view.years[0]).clip(0, len(view.years))
         # Months begin long after a table does, and the years before them are left out.
         first = at.min(initial=view.with_any_month.any(axis=0).argmax())
-        years, at = slice(first, at.max(initial=0) + 1), at - first
+        years = slice(first, at.max(initial=0) + 1)
+        at = at - first
         # With an empty year at each end, for the rows that lie at the table's edge or beyond it.
         months = np.pad(grid[regions, years], ((0, 0), (1, 1), (0, 0), (0, 0)), constant_values=np.nan)
-        flat, constants = months.reshape(*months.shape[:2], MONTHS * months.shape[-1]), view.constants
+        flat = months.reshape(*months.shape[:2], MONTHS * months.shape[-1])
+        constants = view.constants
         normal = recent_mean(flat, constants.season_half_life).reshape(months.shape)
         earlier = np.roll(months, 1, axis=1)
         rates = _rate(months, earlier, np.isfinite(months + earlier), constants, otherwise=np.nan)

@@ -74,7 +74,8 @@ class MonthStep:
     @property
     def changes(self) -> np.ndarray:
         """(rows, indicators): the relative change expected of the whole year."""
-        months, lasting = self.months, self.state["lasting"]
+        months = self.months
+        lasting = self.state["lasting"]
         expected = (_lasting_terms(months, lasting["terms"]) * lasting["weights"]).sum(axis=-1)
         return months.seen + np.where(months.has_ended, -months.still_to_come, expected)
 
@@ -127,9 +128,11 @@ def fit(view: Dataset) -> State:
     state = scales_alone(view)
     region, year = years_with_months(view)
     follows = view.known[region, view.position(year - 1), 0] & (year > view.years[0])
-    region, year = region[follows], year[follows]
+    region = region[follows]
+    year = year[follows]
     kept, weight = thinned(EVIDENCE * 0.5 ** ((view.last_year - year) / HALF_LIFE), MOST_YEARS)
-    region, year = region[kept], year[kept]
+    region = region[kept]
+    year = year[kept]
     step = MonthStep.of(view, state, region, year - 1, year)
     state["lasting"] = _learn_lasting(step, weight)
     state["mapping"] = _learn_mapping(step, view.emissions[region, view.position(year)], weight)
@@ -149,11 +152,14 @@ def _mapping_terms(step: MonthStep, names: np.ndarray) -> np.ndarray:
 
 def _learn_lasting(step: MonthStep, weight: np.ndarray) -> State:
     """Every whole year is cut after each of its months. Each indicator's weights are held near those of all."""
-    names, whole = np.array(list(LASTING)), step.months
+    names = np.array(list(LASTING))
+    whole = step.months
     cuts = [whole.through(month) for month in range(1, MONTHS)]
-    X, y = np.stack([_lasting_terms(cut, names) for cut in cuts]), np.stack([whole.seen - cut.seen for cut in cuts])
+    X = np.stack([_lasting_terms(cut, names) for cut in cuts])
+    y = np.stack([whole.seen - cut.seen for cut in cuts])
     weights = np.broadcast_to(weight[:, None] * step.shares * (whole.covered > 0.99) / len(cuts), y.shape)
-    prior, free = np.array([prior for _, prior in LASTING.values()]), np.zeros(len(names))
+    prior = np.array([prior for _, prior in LASTING.values()])
+    free = np.zeros(len(names))
     shared = median_regression(X.reshape(-1, len(names)), y.ravel(), weights.ravel(), prior, free)
     own = [
         median_regression(
@@ -166,8 +172,10 @@ def _learn_lasting(step: MonthStep, weight: np.ndarray) -> State:
 
 def _learn_mapping(step: MonthStep, actual: np.ndarray, weight: np.ndarray) -> State:
     """With no evidence, indicators that are emissions add their tonnes, and the rest of the total keeps its trend."""
-    names, scales = np.array(list(MAPPING)), step.state["scales"]
-    X, y = _mapping_terms(step, names), (actual - step.past(step.view.emissions)) / step.size
+    names = np.array(list(MAPPING))
+    scales = step.state["scales"]
+    X = _mapping_terms(step, names)
+    y = (actual - step.past(step.view.emissions)) / step.size
     counts = scales["emitted"].astype(float)
     prior = np.array([*counts, max(0.0, 1 - counts @ scales["typical"]), 0.0])
     usable = np.isfinite(y) & (step.known > WHOLE)[:, None]

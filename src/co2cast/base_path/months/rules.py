@@ -26,6 +26,7 @@ class YearToDate(Last):
             return values
         for at, step in open_steps(view, scales_alone(view), rows):
             months = step.months
-            moved, base = (step.shares * months.seen), step.shares * (months.covered if self.lasts else 1.0)
+            moved = step.shares * months.seen
+            base = step.shares * (months.covered if self.lasts else 1.0)
             values[at] *= 1 + (moved.sum(axis=1) / np.maximum(base.sum(axis=1), 1e-300))[:, None]
         return values

@@ -35,7 +35,8 @@ def read_tables(sources: Sequence[str | Path | Source], options: ReadOptions = _
         raise UserError("There is no file to read. Name at least one path or URL.")
     fetch_once = cache(fetch)
     open_once = cache(lambda address, encoding: sheets_in(*fetch_once(address), encoding))
-    files, offers = [], []
+    files = []
+    offers = []
     try:
         for source in (source if isinstance(source, Source) else Source(source) for source in sources):
             address, own = str(source.address), source.among(options)

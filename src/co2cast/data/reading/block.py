@@ -126,7 +126,8 @@ def label_columns(
 ) -> list[int]:
     """Those of `columns` that hold mostly text, or whose header says that their numbers are codes."""
     kinds = grid.kinds[rows]
-    texts, numbers = (kinds == Kind.TEXT).sum(axis=0), (kinds >= Kind.DECORATED).sum(axis=0)
+    texts = (kinds == Kind.TEXT).sum(axis=0)
+    numbers = (kinds >= Kind.DECORATED).sum(axis=0)
     region = named(headers, options.region_column)
     chosen = region + named(headers, *options.label_names)
     labels = [

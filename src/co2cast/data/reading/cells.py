@@ -35,11 +35,14 @@ class Cells:
     def table(self) -> np.ndarray:
         present = ~np.isnan(self.values)
         rows, columns = self._places(present)
-        table, values = np.full((len(self.keys), len(self.slots)), np.nan), self.values[present]
+        table = np.full((len(self.keys), len(self.slots)), np.nan)
+        values = self.values[present]
         table[rows, columns] = values
         for clash in np.flatnonzero(differ(table[rows, columns], values))[:1]:
-            key, (series, period, _) = self.keys[rows[clash]], self.slots[columns[clash]]
-            name, both = column_name(series, period), (values[clash], table[rows[clash], columns[clash]])
+            key = self.keys[rows[clash]]
+            (series, period, _) = self.slots[columns[clash]]
+            name = column_name(series, period)
+            both = (values[clash], table[rows[clash], columns[clash]])
             raise self.conflict(key, name, *(self.describe(key, name, value) for value in both))
         if any(slot.term.name for slot in self.slots):
             self._refuse_repeated_terms(present & (self.values != 0))
@@ -126,7 +129,9 @@ class Cells:
 
 def read_cells(choice: Wanted, spellings: list[str], regions: list[str], as_listed: bool) -> Cells:
     """`spellings` has the table's name for each region of the file, and `regions` has those that are wanted."""
-    file, block, options = choice.file, choice.file.block, choice.file.options
+    file = choice.file
+    block = choice.file.block
+    options = choice.file.options
     slots = list(dict.fromkeys(filter(choice.wants, choice.slots)))
     positions = {slot: position for position, slot in enumerate(slots)}
     column = np.array([positions.get(slot, -1) for slot in choice.slots], np.int32)[file.slot]

@@ -145,7 +145,8 @@ def _require_periods_for_annual(choices: list[Wanted]) -> None:
 
 
 def _account_for_periods_left_out(choice: Wanted, taken: set[str]) -> None:
-    grid, options = choice.file.grid, choice.file.options
+    grid = choice.file.grid
+    options = choice.file.options
     left_out = [name for name in choice.periods if name not in choice.indicators]
     if not left_out or options.annual:
         return

@@ -72,7 +72,8 @@ def years_down(grid: Grid, header: int, year_column: int, options: ReadOptions) 
         columns = _value_columns(grid, rows, headers, [column for column in others if column not in labels], below)
         columns = _with_notation_keys(grid, rows, headers, labels, columns)
 
-    header_rows, names = [header], [headers[column] for column in columns]
+    header_rows = [header]
+    names = [headers[column] for column in columns]
     if len(set(names) - {""}) < len(names):
         spanned = [column for column in columns if grid.filled[[header, *below], column].any()]
         header_rows = [*row_above(grid, header, spanned), header, *below]
@@ -82,12 +83,14 @@ def years_down(grid: Grid, header: int, year_column: int, options: ReadOptions) 
     if any(names):
         unnamed = [f"column {c + 1}" for c, name in zip(columns, names, strict=True) if not name]
         grid.leave_out_columns("numbers with no header", unnamed)
-        columns, names = ([c for c, name in zip(columns, names, strict=True) if name], list(filter(None, names)))
+        columns = [c for c, name in zip(columns, names, strict=True) if name]
+        names = list(filter(None, names))
     grid.leave_out_rows("lines without a year", np.setdiff1d(body, np.append(rows, header_rows)))
     label_list = read_labels(grid, rows, {column: headers[column] for column in labels})
     if not is_tidy and not any(periods.texts):
         parts = split_periods(names)
-        names, periods = [name for name, _ in parts], Periods.of([period for _, period in parts])
+        names = [name for name, _ in parts]
+        periods = Periods.of([period for _, period in parts])
     return Block(
         rows=rows,
         columns=np.array(columns, int),
@@ -193,7 +196,8 @@ def _with_notation_keys(
 
 def _value_columns(grid: Grid, rows: np.ndarray, headers: list[str], columns: list[int], below: list[int]) -> list[int]:
     """An empty column is a series with no values yet, except beside a column called `value`."""
-    has_numbers, has_zeros = grid.numeric[rows].any(axis=0), grid.zero[rows].any(axis=0)
+    has_numbers = grid.numeric[rows].any(axis=0)
+    has_zeros = grid.zero[rows].any(axis=0)
     if values := [c for c in columns if Header.VALUE.fits(headers[c]) and (has_numbers[c] or has_zeros[c])]:
         kept = [column for column in columns if has_numbers[column] or column in values]
         grid.leave_out_columns("columns without numbers", [headers[c] for c in columns if headers[c] and c not in kept])

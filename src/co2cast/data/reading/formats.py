@@ -20,7 +20,10 @@ from co2cast.errors import UserError
 
 Sheets = dict[str, Callable[[], Grid]]
 
-_GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_GZIP = b"\x1f\x8b"
+_ZIP = b"PK\x03\x04"
+_XLS = b"\xd0\xcf\x11\xe0"
+_PARQUET = b"PAR1"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".tab", ".dat", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
 _ABOUT_THE_DATA = re.compile(r"(?i)metadata|^(structure|struktur)$")
@@ -88,9 +91,11 @@ def _check_sheet_extents(name: str, workbook: zipfile.ZipFile) -> None:
         if part.filename.startswith("xl/worksheets/"):
             with workbook.open(part) as file:
                 xml = file.read(part.file_size)
-            height, last = 0, (0, b"")
+            height = 0
+            last = (0, b"")
             for cell in _FILLED_CELL.finditer(xml):
-                height, last = max(height, int(cell[2])), max(last, (len(cell[1]), cell[1]))
+                height = max(height, int(cell[2]))
+                last = max(last, (len(cell[1]), cell[1]))
             width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last[1])))
             check_size(name, height * width, "cells", "Delete stray cells, or save the one sheet as CSV.")
 

@@ -38,10 +38,13 @@ class Grid:
         separator: str | None = None,
         lengths: np.ndarray | None = None,
     ) -> None:
-        self.file, self.sheet, self.separator = file, sheet, separator
+        self.file = file
+        self.sheet = sheet
+        self.separator = separator
         self.name = f"{file}, sheet {sheet!r}" if sheet else file
         self.cells = _unguarded(pc.utf8_trim_whitespace(pc.utf8_trim(cells, _INVISIBLE)))  # row after row
-        self.height, self.width = len(cells) // width, width
+        self.height = len(cells) // width
+        self.width = width
         self.lengths = lengths  # fields on each line of delimited text
         self.kinds = _kinds(self.cells, stored).reshape(self.height, width)
         self.filled = self.kinds != Kind.EMPTY

@@ -100,7 +100,8 @@ def _common_spellings(files: list[Observations]) -> list[list[str]]:
 def _chosen_regions(regions: list[str], as_written: dict[str, str], options: ReadOptions) -> list[str]:
     if not options.regions:
         return regions
-    index, chosen = RegionIndex(regions), set()
+    index = RegionIndex(regions)
+    chosen = set()
     for name in options.regions:
         if (found := index.find(as_written.get(name, name))) is None:
             raise unknown("region", name, regions)

@@ -34,7 +34,8 @@ def find_layout(grid: Grid, year_column: str | None) -> Layout | None:
             times = [is_time(cell) for cell in grid.at(below, column).to_pylist() if cell]
             if any(times[:3]) and not _is_label_beside_value(grid, row, below[0]):
                 return Layout(grid, row, column)
-    down, across = _run_of_years(grid, head), _row_of_years(grid, head, at_least=2)
+    down = _run_of_years(grid, head)
+    across = _row_of_years(grid, head, at_least=2)
     if down and across:
         bare_years = sum(parse_year(cell) is not None for cell in head[across.header])
         return down if (down.header, bare_years > 1) < (across.header, True) else across
@@ -83,7 +84,8 @@ def _row_of_years(grid: Grid, head: dict[int, list[str]], at_least: int) -> Layo
         if len(columns) < at_least or other_numbers > len(bare) // 5:
             continue
         below = grid.kinds[row + 1 : row + 1 + _ROWS_SEARCHED, columns]
-        numbers, texts = (below >= Kind.DECORATED).sum(), (below == Kind.TEXT).sum()
+        numbers = (below >= Kind.DECORATED).sum()
+        texts = (below == Kind.TEXT).sum()
         if at_least == 1 and (texts or grid.filled[row].sum() < 2 or row + 1 not in head):
             continue
         follows_data = grid.numeric[:row, columns].sum() > len(columns)

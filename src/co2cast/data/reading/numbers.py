@@ -72,7 +72,8 @@ def _has_decimal_comma(
     as_dot, as_comma, with_dot, with_comma = map(
         spelt, (spelling.DOT_NUMBER, spelling.COMMA_NUMBER, r".*\..*", ".*,.*")
     )
-    dots, commas = (as_dot & ~as_comma).any(axis=0), (as_comma & ~as_dot).any(axis=0)
+    dots = (as_dot & ~as_comma).any(axis=0)
+    commas = (as_comma & ~as_dot).any(axis=0)
     refuse(
         as_comma & ~as_dot & dots,
         "has a decimal comma, but other numbers in its column have a decimal point. Use one throughout.",

@@ -101,17 +101,22 @@ def observe(layout: Layout, options: ReadOptions) -> Observations:
         block = block.only(selected)
         label = None if position is None else block.labels[position]
 
-    names, countries = block.names, {}
+    names = block.names
+    countries = {}
     labels = [other for other in block.labels if other is not label and not (types and other.header == types.header)]
     if label:
         _refuse_blank_region(grid, block, label)
-        region, regions, countries = label.codes[:, None], label.texts, _countries(label, labels)
+        region = label.codes[:, None]
+        regions = label.texts
+        countries = _countries(label, labels)
         grid.notes.append(f"Regions are in column {label.header!r}.")
     elif block.years_run_down and len(regions := list(dict.fromkeys(names))) > 1 and mostly_countries(regions):
-        region, names = pd.factorize(np.array(names, object))[0][None, :], [""] * len(names)
+        region = pd.factorize(np.array(names, object))[0][None, :]
+        names = [""] * len(names)
         grid.notes.append("Each column is a region.")
     else:
-        region, regions = np.zeros((1, 1), int), []
+        region = np.zeros((1, 1), int)
+        regions = []
         grid.notes.append("Found no region column. If there is one, name it with region_column=.")
 
     rows_region = label.codes if label else np.zeros(len(block.rows), int)

@@ -19,7 +19,8 @@ _MANY_BLANKS = 500  # a publisher who leaves this many cells empty writes nothin
 
 def summed(cells: Cells, table: np.ndarray) -> Columns:
     """An empty term counts as nothing, as publishers mean it, unless something shows that its value is missing."""
-    grid, block = cells.file.grid, cells.file.block
+    grid = cells.file.grid
+    block = cells.file.block
     blank_is_nothing = (~grid.filled[np.ix_(block.rows, block.columns)]).sum() >= _MANY_BLANKS
     unknown = np.isnan(table) & (cells.marked_missing() | cells.unreported() | cells.given_just_before(_LONGEST_GAP))
     alike = defaultdict(list)

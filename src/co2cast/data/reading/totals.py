@@ -88,7 +88,8 @@ def _closing_zeros(timeline: np.ndarray, per_year: int) -> np.ndarray:
 def _whole_years(cells: Cells, given: np.ndarray, parts: np.ndarray) -> np.ndarray:
     """The file's own yearly figures, unless they are just the year so far, and else those that `annual` makes."""
     if any(cells.file.block.periods.texts):
-        so_far, known = np.nansum(parts, axis=0), np.maximum((~np.isnan(parts)).sum(axis=0), 1)
+        so_far = np.nansum(parts, axis=0)
+        known = np.maximum((~np.isnan(parts)).sum(axis=0), 1)
         is_running = np.isclose(given, so_far, ROUNDING) | np.isclose(given, so_far / known, ROUNDING)
         given = np.where(is_running & np.isnan(parts[-1]) & ~np.isnan(parts).all(axis=0), np.nan, given)
     if not (annual := cells.file.options.annual):

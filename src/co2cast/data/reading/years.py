@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from co2cast.data.reading.periods import PERIODS, quarter_of
 
-FIRST_YEAR, LAST_YEAR = 1000, 2200
+FIRST_YEAR = 1000
+LAST_YEAR = 2200
 
 
 class Time(NamedTuple):

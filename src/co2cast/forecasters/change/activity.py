@@ -33,13 +33,15 @@ def newly_emitted(view: Dataset, rows: Rows) -> np.ndarray:
 
 def _scaled(view: Dataset, rows: Rows, last: np.ndarray, since: np.ndarray, limit: np.ndarray | float) -> np.ndarray:
     """`since` holds the positions that activity is compared with."""
-    constants, weight = view.constants, weights(view)[0]
+    constants = view.constants
+    weight = weights(view)[0]
     intensity = pooled_intensity(view)[0][since, np.arange(len(view.series))]
     # A driver that several parts share, such as all energy, says nothing of which of them will appear.
     dedicated = ~shared(view)
     then, now, new, terms_gained = np.zeros((4, *since.shape))
     for series, driver in np.argwhere(fuel_matrix(view)):
-        before, after = view.filled_drivers[rows.region, since[:, series], driver], rows.drivers[:, driver]
+        before = view.filled_drivers[rows.region, since[:, series], driver]
+        after = rows.drivers[:, driver]
         terms_gained[:, series] += np.isfinite(after).astype(int) - np.isfinite(before)
         before, after = (
             np.where(np.isnan(each), 0.0, each) * weight[since[:, series], series, driver] for each in (before, after)

@@ -26,7 +26,8 @@ class ChangeForecaster(ABC):
         """(rows, series)."""
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
-        step, by_name = Step(view, rows), {term.name: term for term in self.known_terms(view)}
+        step = Step(view, rows)
+        by_name = {term.name: term for term in self.known_terms(view)}
         terms = [by_name[name] for name in state["terms"]]
         return step.levels(self.beyond_activity(state, step, terms))
 

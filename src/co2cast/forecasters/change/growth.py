@@ -69,7 +69,8 @@ class GrowthWMTL(ChangeForecaster):
             yield [named | {"pools": pools} for named, pools in zip(names, fits, strict=True)]
 
     def beyond_activity(self, state: State, step: Step, terms: Sequence[Term]) -> np.ndarray:
-        values, inputs = basis(step, terms), net_inputs(step, state["features"])
+        values = basis(step, terms)
+        inputs = net_inputs(step, state["features"])
         beyond = np.full(step.horizon.shape, np.nan)
         for name, fitted in state["pools"].items():
             here = slice(None) if self.pooled else step.rows.region == int(name)
@@ -96,7 +97,8 @@ class GrowthWMTL(ChangeForecaster):
         pairs = training_pairs_of(view, regions)
         if not isinstance(pairs, TrainingPairs):
             return pairs, []
-        examples, penalty = pairs.weighted(self.half_life), self.penalty / pairs.evidence
+        examples = pairs.weighted(self.half_life)
+        penalty = self.penalty / pairs.evidence
         if self.prune_below is None or self.main_weight == 1:
             kept = examples.weights[:, 1:].sum(axis=0) > 0
         else:

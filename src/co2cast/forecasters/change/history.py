@@ -15,7 +15,8 @@ from co2cast.forecasters.reach import fuel_matrix
 @yearly
 def signed(view: Dataset) -> np.ndarray:
     """Where a series can be negative: it is now, or lately was more than once. One stray value makes no sink."""
-    negative, window = view.emissions < 0, view.constants.sink_years
+    negative = view.emissions < 0
+    window = view.constants.sink_years
     lately = negative.cumsum(axis=1)
     lately[:, window:] -= lately[:, :-window].copy()
     return negative | (lately > 1)
@@ -132,7 +133,8 @@ def _steps(view: Dataset) -> Rows:
 
 
 def _per_year(view: Dataset, rows: Rows, reached: np.ndarray) -> np.ndarray:
-    start, years = view.start(rows), view.horizons(rows)
+    start = view.start(rows)
+    years = view.horizons(rows)
     moved = change(view.emissions[start], reached, soft(view)[start]) / np.where(years > 0, years, np.nan)
     grid = np.full(view.emissions.shape, np.nan)
     grid[rows.region, view.position(rows.year)] = moved.clip(-1, 1)

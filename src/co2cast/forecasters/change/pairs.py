@@ -54,7 +54,8 @@ def past_changes(view: Dataset, regions: np.ndarray, half_life: float) -> Pairs:
             "Name fewer drivers, or group them under influences."
         )
     region, origin, year = view.past_steps(regions, range(1, view.constants.longest_horizon + 1))
-    evidence, horizon = max(int(view.known[regions, :, 0].sum()), 1), year - origin
+    evidence = max(int(view.known[regions, :, 0].sum()), 1)
+    horizon = year - origin
     chosen = np.flatnonzero((origin >= view.years[0]) & view.known[region, view.position(origin), 0])
     weight = 0.5 ** ((view.last_year - year[chosen]) / half_life) / horizon[chosen] ** 1.5
     kept, weight = thinned(weight, MAX_PAIRS)

@@ -41,7 +41,8 @@ class ChangeRegressor(ChangeForecaster):
         return [self._fit_view(view) for view in views]
 
     def beyond_activity(self, state: State, step: Step, terms: Sequence[Term]) -> np.ndarray:
-        values, signed = basis(step, terms), np.array([term.sign != 0 for term in terms])
+        values = basis(step, terms)
+        signed = np.array([term.sign != 0 for term in terms])
         inputs = _inputs(step, values[..., ~signed], state["features"])
         beyond = (values[..., signed] * state["slopes"]).sum(axis=-1)
         for number, name in enumerate(step.view.series):
@@ -59,7 +60,8 @@ class ChangeRegressor(ChangeForecaster):
         signed = pairs.signs != 0
         slopes = (Elasticity().coefficients(pairs, pairs.weights) / pairs.term_sizes)[:, signed]
         left = pairs.targets - (values[..., signed] * slopes).sum(axis=-1)
-        inputs, fits = _inputs(pairs.step, values[..., ~signed], FEATURES), {}
+        inputs = _inputs(pairs.step, values[..., ~signed], FEATURES)
+        fits = {}
         for number in range(len(view.series)):
             known = pairs.weights[:, number] > 0
             targets = left[known, number]
@@ -69,7 +71,8 @@ class ChangeRegressor(ChangeForecaster):
 
     def _fit_series(self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, view: Dataset) -> State:
         targets = targets.clip(*np.quantile(targets, [TAILS, 1 - TAILS]))
-        scales, spread = scaling.standard(inputs), np.sqrt(np.mean(targets**2)) or 1.0
+        scales = scaling.standard(inputs)
+        spread = np.sqrt(np.mean(targets**2)) or 1.0
         regressor = clone(self.regressor)
         weighted = {"sample_weight": weights / weights.mean()} if has_fit_parameter(regressor, "sample_weight") else {}
         X = _standardised(inputs, scales, view)

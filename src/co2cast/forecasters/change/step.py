@@ -17,7 +17,8 @@ class Step:
     """Arrays are (rows, series)."""
 
     def __init__(self, view: Dataset, rows: Rows) -> None:
-        self.view, self.rows = view, rows
+        self.view = view
+        self.rows = rows
         self.start = view.start(rows)
         self.last = view.emissions[self.start]
         self.horizon = view.horizons(rows)
@@ -52,7 +53,8 @@ class Step:
 
     def levels(self, beyond_activity: np.ndarray) -> np.ndarray:
         """Emissions, given the predicted change beyond what activity implies."""
-        view, last = self.view, self.last
+        view = self.view
+        last = self.last
         new = newly_emitted(view, self.rows)  # the region's past says nothing of this
         levels = changed(self.implied - new, beyond_activity, self.past(history.soft)) + new
         levels[(self.implied == 0) & fuel_matrix(view).any(axis=1) & (last != 0)] = 0.0  # its fuel has ended

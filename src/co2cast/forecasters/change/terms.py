@@ -78,12 +78,11 @@ def excess_intensity(step: Step) -> np.ndarray:
 
 def influence(number: int, bears_on: np.ndarray, step: Step) -> np.ndarray:
     """The change in an influence's summed drivers, for the series that it bears on."""
-    view, (region, origin, _) = step.view, step.start
+    view = step.view
+    (region, origin, _) = step.start
     [members] = membership(view, [influences(view)[number].drivers])
-    before, after = (
-        view.filled_drivers[region[..., None], origin[..., None], np.flatnonzero(members)],
-        step.rows.drivers[:, None, members],
-    )
+    before = view.filled_drivers[region[..., None], origin[..., None], np.flatnonzero(members)]
+    after = step.rows.drivers[:, None, members]
     comparable = np.isfinite(before).sum(axis=-1) == np.isfinite(after).sum(axis=-1)
     soft = _influence_softness(view)[region, origin, number]
     moved = change(np.nansum(before, axis=-1), np.nansum(after, axis=-1), soft).clip(-2, 2)

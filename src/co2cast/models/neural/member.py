@@ -81,7 +81,8 @@ class Draws:
     """All of a member's randomness. It comes from the member's seed alone, however it is asked for."""
 
     def __init__(self, member: Member, recipe: Recipe) -> None:
-        self.member, self.recipe = member, recipe
+        self.member = member
+        self.recipe = recipe
         self.starts, self.shuffles, self.drops = np.random.default_rng(member.seed).spawn(3)
         self.queue = np.empty((0, recipe.batch_size), dtype=np.int64)
 
@@ -99,13 +100,15 @@ class Draws:
 
     def batches(self, steps: int) -> np.ndarray:
         """Row numbers (steps, batch) from successive shuffles; -1 pads each shuffle's last batch."""
-        rows, size = len(self.member.examples), self.recipe.batch_size
+        rows = len(self.member.examples)
+        size = self.recipe.batch_size
         passes = math.ceil((steps - len(self.queue)) / math.ceil(rows / size))
         if passes > 0:
             order = np.full((passes, rows + -rows % size), -1)
             order[:, :rows] = self.shuffles.random((passes, rows)).argsort(axis=1)
             self.queue = np.concatenate([self.queue, order.reshape(-1, size)])
-        taken, self.queue = self.queue[:steps], self.queue[steps:]
+        taken = self.queue[:steps]
+        self.queue = self.queue[steps:]
         return taken
 
     def masks(self, steps: int) -> np.ndarray:

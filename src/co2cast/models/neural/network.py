@@ -12,7 +12,8 @@ from co2cast.models import scaling
 from co2cast.models.base import State
 
 Array = Any  # numpy's or torch's
-SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
+SELU_ALPHA = 1.6732632423543772
+SELU_SCALE = 1.0507009873554805
 INPUT_LIMIT = 4.0  # standard deviations; a driver that is zero for years and then jumps lies far outside
 
 
@@ -46,7 +47,8 @@ def forward(
     masks: Sequence[Array] = (),
 ) -> tuple[Array, list[Array], list[Array]]:
     """The output, what each layer was fed, and each hidden layer's output before dropout."""
-    fed, hidden = [inputs], []
+    fed = [inputs]
+    hidden = []
     for depth, name in enumerate(activations):
         weight, bias = layers[depth]
         hidden.append(arithmetic.activations[name](arithmetic.affine(bias, fed[-1], weight)))

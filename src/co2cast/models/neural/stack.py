@@ -17,14 +17,16 @@ class Stack:
     """Every member takes one step per step of the stack, on its own next batch, so they share Adam's clock."""
 
     def __init__(self, members: Sequence[Member], recipe: Recipe) -> None:
-        self.members, self.recipe = members, recipe
+        self.members = members
+        self.recipe = recipe
         self.draws = [Draws(member, recipe) for member in members]
         shape = len(members), members[0].sizes(recipe), recipe.device
         self.weights, self.layers = allocate(*shape)
         self.gradient, self.gradients = allocate(*shape)
         self.mean, self.kept = allocate(*shape) if recipe.averaging else (self.weights, self.layers)
         self.moments = torch.zeros_like(self.weights), torch.zeros_like(self.weights)
-        self.clock, self.steps = torch.zeros((), device=recipe.device), 0
+        self.clock = torch.zeros((), device=recipe.device)
+        self.steps = 0
         for index, draws in enumerate(self.draws):
             for layer, start in zip(self.layers, draws.initial_weights(), strict=True):
                 layer.weight[index] = torch.from_numpy(start)
@@ -40,7 +42,8 @@ class Stack:
             for layer in layers:
                 # An output is penalised in step with its task's share, so shares shape the hidden layers only.
                 share = self.own_shares.repeat_interleave(terms, dim=-1) if layer is layers[-1] else 1
-                layer.weight[:], layer.bias[:] = strength * share, strength * share
+                layer.weight[:] = strength * share
+                layer.bias[:] = strength * share
 
     def run(self, steps: int) -> np.ndarray:
         """Take `steps` steps; returns the shared loss of each (steps, members)."""
@@ -61,7 +64,8 @@ class Stack:
         real = by_step([taken >= 0 for taken in rows])[..., None]
         cell_weights = gathered("weights") * real / real.sum(2, keepdim=True)
         pulls = 2 * cell_weights * self.own_shares
-        inputs, errors = gathered("inputs"), gathered("targets")
+        inputs = gathered("inputs")
+        errors = gathered("targets")
         bases = [None] * steps if self.members[0].examples.basis is None else gathered("basis")
         masks = by_step([draws.masks(steps) for draws in self.draws]).split(recipe.dropped_widths or 1, -1)
         masks = masks[: len(recipe.dropped_widths)]

@@ -84,13 +84,15 @@ class _Run:
         self.block = max(1, BLOCK_FLOATS // (len(members) * recipe.batch_size * sum(members[0].sizes(recipe))))
 
     def nets_after(self, epoch: int) -> list[State]:
-        stack, count = self.stack, len(self.lengths)
+        stack = self.stack
+        count = len(self.lengths)
         ends = np.outer(self.lengths, self.watched)
         while len(self.copies[epoch].keys() | self.stopped) < count:
             self.losses.append(stack.run(min(self.block, int(ends[ends > stack.steps].min()) - stack.steps)))
             for index, column in np.argwhere(ends == stack.steps).tolist():
                 self._end_epoch(index, int(self.watched[column]))
-        losses, copies = np.concatenate(self.losses), self.copies.pop(epoch)
+        losses = np.concatenate(self.losses)
+        copies = self.copies.pop(epoch)
         nets = []
         for index, length in enumerate(self.lengths):
             trained = min(epoch, self.best[index][1] + self.patience) if index in self.best else epoch

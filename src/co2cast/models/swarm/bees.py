@@ -26,7 +26,8 @@ class BeeColony(Optimiser):
             require_count("limit", self.limit)
 
     def proposals(self, search: Search) -> Proposals:
-        sources, each = search.start, np.arange(self.population)
+        sources = search.start
+        each = np.arange(self.population)
         limit = self.limit or self.population * len(sources)
         losses = yield sources
         failures = np.zeros(losses.shape, dtype=int)
@@ -43,12 +44,14 @@ class BeeColony(Optimiser):
             # Onlookers fly together; of those at one source, the one that did best reports.
             at_source = chosen[..., None, :] == each[:, None]
             reports = np.where(at_source, tried[..., None, :], np.inf)
-            visits, tried = search.pick(visits, reports.argmin(axis=-1)), reports.min(axis=-1)
+            visits = search.pick(visits, reports.argmin(axis=-1))
+            tried = reports.min(axis=-1)
             sources, losses, failures = _settle(sources, losses, failures + at_source.sum(axis=-1), visits, tried)
 
     def _visit(self, search: Search, sources: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         """v = x + φ (x - x_k), with k any other source."""
-        draws, dimensions = search.draws, len(sources)
+        draws = search.draws
+        dimensions = len(sources)
         here = search.pick(sources, chosen)
         other = search.pick(sources, draws.other_than(chosen))
         changed = np.arange(dimensions).reshape(-1, 1, 1, 1) == draws.choice(dimensions)

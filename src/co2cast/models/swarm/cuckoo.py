@@ -30,7 +30,8 @@ def _worst_nests(search: Search, nests: np.ndarray, losses: np.ndarray, gap: np.
     sites = nests + search.draws.uniform() * gap
     tried = yield sites
     count = round(rate * losses.shape[-1])
-    worst, chosen = (-losses).argsort(axis=-1)[..., :count], tried.argsort(axis=-1)[..., :count]
+    worst = (-losses).argsort(axis=-1)[..., :count]
+    chosen = tried.argsort(axis=-1)[..., :count]
     replace(nests, losses, worst, search.pick(sites, chosen), search.pick(tried, chosen))
 
 

@@ -23,10 +23,12 @@ class Genetic(Optimiser):
         self._require_sizes("noise")
 
     def proposals(self, search: Search) -> Proposals:
-        draws, genes = search.draws, search.start
+        draws = search.draws
+        genes = search.start
         losses = yield genes
         while True:
-            mother, father = self._parents(search, genes, losses), self._parents(search, genes, losses)
+            mother = self._parents(search, genes, losses)
+            father = self._parents(search, genes, losses)
             mix = (0.5 + (0.5 + self.blend) * draws.centred()) * (draws.fraction() < self.crossover_rate)
             mutation = search.fading_noise(self.noise, self.noise_decay) * (draws.uniform() < self.mutation_rate)
             genes = mother + mix * (father - mother) + mutation
@@ -35,5 +37,6 @@ class Genetic(Optimiser):
             replace(genes, losses, worst, search.best, search.best_loss)
 
     def _parents(self, search: Search, genes: np.ndarray, losses: np.ndarray) -> np.ndarray:
-        one, other = search.draws.choice(self.population), search.draws.choice(self.population)
+        one = search.draws.choice(self.population)
+        other = search.draws.choice(self.population)
         return search.pick(genes, np.where(search.pick(losses, one) < search.pick(losses, other), one, other))

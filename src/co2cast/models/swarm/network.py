@@ -32,7 +32,8 @@ class TrainingError:
 
     def __init__(self, tables: Sequence[Table], hidden: int) -> None:
         rows, drivers = tables[0][0].shape
-        self._hidden, self._fan_in = hidden, drivers + 1
+        self._hidden = hidden
+        self._fan_in = drivers + 1
         self._unit = self._fan_in**-0.5
         self.dimensions = hidden * self._fan_in + hidden + 1
         shape = (len(tables), padded_rows(rows))

@@ -43,7 +43,8 @@ class PSO(Optimiser):
         self._require_sizes("cognitive", "social", "max_speed")
 
     def proposals(self, search: Search) -> Proposals:
-        particles, own_best = search.start, search.start.copy()
+        particles = search.start
+        own_best = search.start.copy()
         velocity = np.zeros_like(particles)
         own_loss = yield particles
         while True:
