@@ -48,16 +48,19 @@ class Drift(Last):
         positive = (last > 0) & (first > 0)
         growth = np.divide(last, first, out=np.ones_like(last), where=positive)
         growth = self._limited(view, growth, origin - earlier)
-        return np.where(positive, last * growth**spans, last + (last - first) * spans)
+        exponential = last * growth**spans
+        linear = last + (last - first) * spans
+        return np.where(positive, exponential, linear)
 
     def _limited(self, view: Dataset, growth: np.ndarray, span: np.ndarray) -> np.ndarray:
         return growth
 
     def _spans(self, view: Dataset, rows: Rows, span: np.ndarray) -> np.ndarray:
-        """How many times over the change of the last `span` years is repeated."""
-        ahead = view.horizons(rows)
-        beyond = np.maximum(ahead - self.fade_after, 0) if self.fade_after else np.zeros_like(ahead)
-        return (ahead - beyond + damped(beyond, view.constants.damping)) / np.maximum(span, 1)
+        """The number of times that the change of the last `span` years is repeated."""
+        horizon = view.horizons(rows)
+        fading_years = np.maximum(horizon - self.fade_after, 0) if self.fade_after else np.zeros_like(horizon)
+        trend_years = horizon - fading_years + damped(fading_years, view.constants.damping)
+        return trend_years / np.maximum(span, 1)
 
 
 class Damped(Drift):
@@ -72,7 +75,8 @@ class Damped(Drift):
 
     def _spans(self, view: Dataset, rows: Rows, span: np.ndarray) -> np.ndarray:
         damping = view.constants.damping
-        return damping * damped(view.horizons(rows), damping) / np.maximum(span, 1)
+        trend_years = damping * damped(view.horizons(rows), damping)
+        return trend_years / np.maximum(span, 1)
 
 
 class Ratio(Last):
@@ -89,8 +93,7 @@ class IntensityDrift(Drift):
         region, origin, series = view.start(rows)
         earlier = view.origins[region, np.maximum(origin - self.years, 0), series]
         surprises = np.nancumsum(history.surprise(view), axis=1)
-        drifted = (surprises[region, origin, series] - surprises[region, earlier, series]) * self._spans(
-            view, rows, origin - earlier
-        )
+        past_change = surprises[region, origin, series] - surprises[region, earlier, series]
+        drifted = past_change * self._spans(view, rows, origin - earlier)
         step = Step(view, rows)
         return step.levels(drifted)

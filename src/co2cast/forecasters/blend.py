@@ -23,7 +23,7 @@ ROUNDS = 40
 
 @dataclass(frozen=True)
 class Blend:
-    """Weights, per series, minimise the absolute error from the last `origins`.
+    """A weighted mean whose weights, for each series, minimise the absolute error from the last `origins`.
 
     `caution` holds them near `prior`, in which a member that is not named counts as 1.
     """
@@ -72,18 +72,21 @@ class Blend:
             require_number(f"prior.{name}", weight, least=1e-6)
 
     def _members(self, states: State, view: Dataset, rows: Rows) -> np.ndarray:
-        """(rows, series, members)."""
-        return np.stack([each.predict(states[name], view, rows) for name, each in self.forecasters.items()], axis=-1)
+        """Each member's predictions, as (rows, series, members)."""
+        predictions = [member.predict(states[name], view, rows) for name, member in self.forecasters.items()]
+        return np.stack(predictions, axis=-1)
 
     def _weights(self, view: Dataset, hindcast: Hindcast) -> np.ndarray:
-        """(series, members)."""
+        """The members' weights, as (series, members)."""
         prior = np.array([self.prior.get(name, 1.0) for name in self.members])
         weights = np.tile(prior / prior.sum(), (len(view.series), 1))
         rows, predicted = hindcast.up_to(view.last_year)
         actual = view.actual(rows)
         size = np.abs(actual) + history.soft(view)[rows.region, view.position(rows.year)]
         # A part counts by its geometric mean with the total, and long horizons' larger errors count less.
-        scale = np.sqrt(size * np.maximum(size, size[:, :1]) * view.horizons(rows).clip(1))
+        total_size = np.maximum(size, size[:, :1])
+        horizon = view.horizons(rows).clip(1)
+        scale = np.sqrt(size * total_size * horizon)
         errors = (predicted - actual[..., None]) / scale[..., None]
         for series in range(len(view.series)):
             known = np.isfinite(errors[:, series]).all(axis=1)
@@ -96,10 +99,12 @@ def _cautious_weights(errors: np.ndarray, prior: np.ndarray, confidence: float) 
     """Minimise confidence x (absolute error, relative to the prior's) + KL(weights, prior), by mirror descent."""
     weights = prior
     shift = np.zeros(len(prior))
-    baseline = np.abs(errors @ prior).sum()
-    for round_ in range(ROUNDS if baseline > 0 else 0):
-        slope = np.sign(errors @ weights) @ errors / baseline
-        shift -= 8 / (confidence + 16 + round_) * (confidence * slope + shift)
+    prior_error = np.abs(errors @ prior).sum()
+    rounds = ROUNDS if prior_error > 0 else 0
+    for round_number in range(rounds):
+        slope = np.sign(errors @ weights) @ errors / prior_error
+        step_size = 8 / (confidence + 16 + round_number)
+        shift -= step_size * (confidence * slope + shift)
         weights = prior * np.exp(shift - shift.max())
         weights /= weights.sum()
     return weights

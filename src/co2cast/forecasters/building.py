@@ -29,7 +29,7 @@ def build(settings: Mapping[str, Any]) -> Forecaster:
 
 
 def members_of(settings: Mapping[str, Any]) -> list[ModelSettings]:
-    """The settings of each trial in a blend. Once a searched setting has been changed, the best is left alone."""
+    """The settings of each trial in a blend. If a searched setting has been changed, only the best trial is used."""
     single = unblended(settings)
     trials = settings.get(BLEND_OF) or []
     if not isinstance(trials, list) or not all(isinstance(trial, Mapping) for trial in trials):
@@ -44,7 +44,7 @@ def unblended(settings: Mapping[str, Any]) -> ModelSettings:
 
 
 def as_forecaster(model: Any) -> Forecaster:
-    """Our own learners predict levels, as their papers do. Any other regressor learns change."""
+    """The forecaster for a model. Our own learners predict levels, as their papers do; other regressors, change."""
     if hasattr(model, "fit_tables"):
         return StagedLevels(model) if hasattr(model, "fit_in_stages") else Levels(model)
     if hasattr(model, "get_params"):
@@ -85,7 +85,7 @@ def foreign_modules(settings: Any) -> list[str]:
 
 
 def require_trusted(modules: Collection[str], trusted: Collection[str]) -> None:
-    """Importing a module runs it, so a stored model may name only those that its user has listed."""
+    """Refuse modules that the user has not listed as trusted, because importing a module runs its code."""
     if strangers := sorted(set(modules) - {name.partition(".")[0] for name in trusted}):
         needed = f"{'module' if len(strangers) == 1 else 'modules'} {listing(strangers)}"
         raise UserError(
@@ -95,13 +95,17 @@ def require_trusted(modules: Collection[str], trusted: Collection[str]) -> None:
 
 
 def _with_share_of_nets(settings: Any, number: int, count: int) -> Any:
-    """A blend averages out chance as an ensemble does, so its members divide the nets, each with its own seed."""
+    """The settings of one member of a blend, with its share of the nets and a seed of its own.
+
+    A blend averages out chance as an ensemble does, so it needs no more nets in all than one model.
+    """
     if not isinstance(settings, Mapping):
         return settings
     own = {key: _with_share_of_nets(value, number, count) for key, value in settings.items()}
     nets = own.get("ensemble")
     seed = own.get("random_state")
-    if str(own.get("_target_")).startswith("co2cast.") and isinstance(nets, int) and isinstance(seed, int) and nets > 1:
+    is_ours = str(own.get("_target_")).startswith("co2cast.")
+    if is_ours and isinstance(nets, int) and isinstance(seed, int) and nets > 1:
         own |= {"ensemble": math.ceil(nets / count), "random_state": seed + number}
     return own
 
@@ -123,14 +127,18 @@ def _described(node: Any) -> Any:
     if isinstance(node, type) or not any(hasattr(kind, method) for method in PART_METHODS):
         return node
     names = inspect.signature(kind).parameters
-    if not hasattr(node, "get_params") and (absent := [name for name in names if not hasattr(node, name)]):
-        raise UserError(f"{kind.__name__} must keep each argument in an attribute of its name: {listing(absent)}.")
-    arguments = node.get_params(deep=False) if hasattr(node, "get_params") else {n: getattr(node, n) for n in names}
+    if hasattr(node, "get_params"):
+        arguments = node.get_params(deep=False)
+    else:
+        absent = [name for name in names if not hasattr(node, name)]
+        if absent:
+            raise UserError(f"{kind.__name__} must keep each argument in an attribute of its name: {listing(absent)}.")
+        arguments = {name: getattr(node, name) for name in names}
     return {"_target_": _path_of(kind), **_described(arguments)}
 
 
 def _path_of(kind: type) -> str | type:
-    """Its shortest import path, which is the public one. A class made inside a function has none."""
+    """The shortest import path of a class, which is the public one. A class made inside a function has none."""
     steps = kind.__module__.split(".")
     for length in range(1, len(steps) + 1):
         module = ".".join(steps[:length])

@@ -58,19 +58,28 @@ def _tables(views: Sequence[Dataset]) -> tuple[list[Table], list[dict[int, np.nd
             known = view.known[region, :, 0]
             drivers = view.filled_drivers[region, known]
             scalings[region] = np.nan_to_num(scaling.standard(drivers))
-            tables.append((_usable(view, drivers, scalings[region]), view.emissions[region, known][:, view.tasks]))
+            inputs = _usable(view, drivers, scalings[region])
+            targets = view.emissions[region, known][:, view.tasks]
+            tables.append((inputs, targets))
         typical.append(scalings)
     return tables, typical
 
 
 def _states(typical: list[dict[int, np.ndarray]], fitted: list[State]) -> list[State]:
     fits = iter(fitted)
-    return [{str(region): next(fits) | {"typical": own} for region, own in each.items()} for each in typical]
+    states = []
+    for scalings in typical:
+        states.append({str(region): next(fits) | {"typical": scales} for region, scales in scalings.items()})
+    return states
 
 
 def _usable(view: Dataset, drivers: np.ndarray, typical: np.ndarray) -> np.ndarray:
-    """Before a driver's first value there is nothing to carry forward, so it takes its training mean. One that
-    barely moved in training is held near it, or it would blow the prediction up."""
+    """The drivers as a learner can use them.
+
+    Before a driver's first value there is nothing to carry forward, so it takes its training mean. A driver that
+    barely moved in training is held near that mean, or it would blow the prediction up.
+    """
     mean, spread = typical
     reach = view.constants.furthest_driver * spread
-    return np.where(np.isfinite(drivers), drivers, mean).clip(mean - reach, mean + reach)
+    filled = np.where(np.isfinite(drivers), drivers, mean)
+    return filled.clip(mean - reach, mean + reach)

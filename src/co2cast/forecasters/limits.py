@@ -31,13 +31,13 @@ def ended(view: Dataset, rows: Rows) -> np.ndarray:
     start = view.start(rows)
     is_sector = np.arange(len(view.series)) > 0
     at_zero = (view.emissions[start] == 0) & ~history.signed(view)[start] & is_sector
-    some = at_zero.any(axis=1)
-    at_zero[some] &= scaled_by_activity(view, rows[some]) == 0
+    any_at_zero = at_zero.any(axis=1)
+    at_zero[any_at_zero] &= scaled_by_activity(view, rows[any_at_zero]) == 0
     return at_zero
 
 
 def possible(predicted: np.ndarray, view: Dataset, rows: Rows) -> np.ndarray:
-    """Known values stand, nothing is below its floor, and what has nothing to start from is NaN."""
+    """The prediction with known values put in, nothing below its floor, and NaN where it has no starting value."""
     predicted = np.maximum(predicted, floor(view, rows))
     predicted = np.where(view.predictable(rows), predicted, np.nan)
     known = published(view, rows)

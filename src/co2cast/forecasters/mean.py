@@ -13,7 +13,7 @@ from co2cast.models.base import State
 
 @dataclass(frozen=True)
 class Mean:
-    """Of forecasters of one kind, which differ in their settings."""
+    """The mean of forecasters of one kind, which differ in their settings."""
 
     members: tuple[Forecaster, ...]
 
@@ -38,6 +38,8 @@ class Mean:
         return [{str(number): state for number, state in enumerate(states)} for states in by_view]
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
-        """About the first, so that where all agree, as on a value that does not change, it is exactly theirs."""
-        each = np.stack([member.predict(state[str(number)], view, rows) for number, member in enumerate(self.members)])
-        return each[0] + (each - each[0]).mean(axis=0)
+        """The members' mean. It is taken around the first member, so that it is exact where all members agree."""
+        predictions = [member.predict(state[str(number)], view, rows) for number, member in enumerate(self.members)]
+        first = predictions[0]
+        differences = np.stack(predictions) - first
+        return first + differences.mean(axis=0)

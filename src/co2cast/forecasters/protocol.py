@@ -1,4 +1,4 @@
-"""All that a Model knows of a forecaster."""
+"""The interface of a forecaster, and the optional attributes that a Model reads from one."""
 
 from collections.abc import Iterator, Sequence
 from typing import Protocol, runtime_checkable
@@ -12,13 +12,16 @@ from co2cast.models.base import State
 
 @runtime_checkable
 class Forecaster(Protocol):
-    """Holds settings only, each in an attribute named as its argument. What it learns is a `State`."""
+    """A forecasting method. It holds only settings, each in an attribute named as its argument.
+
+    What it learns is a `State`.
+    """
 
     def fit(self, views: Sequence[Dataset]) -> list[State]:
         """One state per view, learned from that view alone."""
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
-        """(rows, series) in the table's units, from the view that was fitted; NaN where it has no basis."""
+        """Predictions (rows, series) in the table's units, from the view that was fitted; NaN where it has no basis."""
 
 
 def is_pooled(forecaster: Forecaster) -> bool:
@@ -27,18 +30,20 @@ def is_pooled(forecaster: Forecaster) -> bool:
 
 
 def follows_roles(forecaster: Forecaster) -> bool:
-    """Whether each series starts from its last value, and responds only to the drivers that the roles bring to bear
-    on it. One that does sets `follows_roles = True`, and its total then moves by the sum of its parts."""
+    """Whether each series starts from its last value, and responds only to the drivers that the roles link to it.
+
+    Such a forecaster sets `follows_roles = True`, and its total then moves by the sum of its parts.
+    """
     return getattr(forecaster, "follows_roles", False)
 
 
 def is_rule_of_thumb(forecaster: Forecaster) -> bool:
-    """Whether it must stay what it is, to be measured against. Any other starts from what the months say."""
+    """Whether it is a baseline, which is used unchanged. Any other forecaster starts from the nowcast."""
     return getattr(forecaster, "rule_of_thumb", False)
 
 
 def calibration_origins(forecaster: Forecaster) -> int | None:
-    """From how many earlier origins its bands are calibrated, if it sets that."""
+    """The number of earlier origins that its bands are calibrated on, if it sets one."""
     return getattr(forecaster, "calibration_origins", None)
 
 

@@ -10,7 +10,7 @@ from co2cast.data.roles import Influence, Sum
 
 
 def membership(view: Dataset, groups: Sequence[Sequence[str]]) -> np.ndarray:
-    """(groups, drivers). A name that is not a driver, as when it is made the target, is left out."""
+    """A mask (groups, drivers) of each group's members. A name that is not a driver, such as the target, is ignored."""
     members = [[name in group for name in view.driver_names] for group in groups]
     return np.array(members, bool).reshape(len(groups), len(view.driver_names))
 
@@ -29,65 +29,75 @@ def declared_fuel_matrix(view: Dataset) -> np.ndarray:
 
 @per_table
 def fuel_matrix(view: Dataset) -> np.ndarray:
-    """The same, with the total's activity passed down: to the residual and, if no part has claimed it, to every
-    part that has none."""
+    """The drivers of each series' activity, with the total's activity passed down to its parts.
+
+    The residual gets all of it. A part without an activity gets the drivers that no other part has claimed.
+    """
     members = declared_fuel_matrix(view).copy()
     if view.parts:
-        own = view.parts[:-1]
-        members[[part for part in own if not members[part].any()]] = members[0] & ~members[own].any(axis=0)
-        members[view.parts[-1]] = members[0]
+        *sectors, residual = view.parts
+        without_activity = [part for part in sectors if not members[part].any()]
+        is_claimed = members[sectors].any(axis=0)
+        members[without_activity] = members[0] & ~is_claimed
+        members[residual] = members[0]
     return members
 
 
 def shared(view: Dataset) -> np.ndarray:
-    """(drivers,): those in the activities of several sectors."""
-    return fuel_matrix(view)[1 : -1 if view.parts else None].sum(axis=0) > 1
+    """A mask (drivers,) of the drivers that are in the activities of several sectors."""
+    sectors = slice(1, -1) if view.parts else slice(1, None)  # neither the total nor the residual
+    return fuel_matrix(view)[sectors].sum(axis=0) > 1
 
 
 def fossil(view: Dataset) -> np.ndarray:
-    """(drivers,): those in an activity."""
+    """A mask (drivers,) of the drivers that are in an activity."""
     return declared_fuel_matrix(view).sum(axis=0) > 0
 
 
 def supplies(view: Dataset) -> np.ndarray:
-    """(balances, drivers)."""
+    """A mask (balances, drivers) of each balance's supplies."""
     return membership(view, [balance.supplies for balance in view.roles.balances])
 
 
 def influences(view: Dataset) -> tuple[Influence, ...]:
-    """As declared, or else every driver on its own."""
+    """The declared influences. If none is declared, each driver is an influence of its own."""
     return view.roles.influences or tuple(Influence(drivers=(name,)) for name in view.driver_names)
 
 
 @per_table
 def bearings(view: Dataset) -> np.ndarray:
-    """(series, influences). An influence bears on the total, and on the parts that it names or else on all.
+    """A mask (series, influences) of where each influence acts: on the total, and on the parts it names, or else all.
 
     A fuel or a supply bears only where its activity reaches, and there through that activity, unless an influence
     names the part. A clean supply also acts directly there if it is declared an influence.
     """
-    burns = fuel_matrix(view)
+    fuels = fuel_matrix(view)
     in_balance = supplies(view)
-    reached = (burns @ in_balance.T @ in_balance) & ~fossil(view) & bool(view.roles.influences)
-    may_bear = ~fossil(view) & ~in_balance.any(axis=0) | reached
+    is_fossil = fossil(view)
+    shares_a_balance = fuels @ in_balance.T @ in_balance  # with a fuel of the series
+    is_clean_influence = shares_a_balance & ~is_fossil & bool(view.roles.influences)
+    is_other_driver = ~is_fossil & ~in_balance.any(axis=0)
+    may_bear = is_other_driver | is_clean_influence
     if not view.parts:  # nothing else carries a subtask's fuel to the total
-        may_bear[0] |= fossil(view) & ~burns[0]
+        may_bear[0] |= is_fossil & ~fuels[0]
     bears = np.zeros((len(view.series), len(influences(view))), bool)
-    for number, link in enumerate(influences(view)):
-        [drivers] = membership(view, [link.drivers])
-        if link.parts is None:
+    for number, influence in enumerate(influences(view)):
+        [drivers] = membership(view, [influence.drivers])
+        if influence.parts is None:
             bears[:, number] = may_bear[:, drivers].all(axis=1)
         else:
-            bears[:, number] = [name == view.total or name in link.parts for name in view.series]
+            bears[:, number] = [name == view.total or name in influence.parts for name in view.series]
     return bears
 
 
 @per_table
 def directly(view: Dataset) -> np.ndarray:
     """Where a driver moves a series while every other driver is held. A total moves with its parts."""
-    moves = fuel_matrix(view) | bearings(view) @ membership(view, [link.drivers for link in influences(view)])
+    influence_drivers = membership(view, [influence.drivers for influence in influences(view)])
+    moves = fuel_matrix(view) | (bearings(view) @ influence_drivers)
     for rule in reversed(driver_sums(view)):
-        moves |= moves[:, [view.driver_names.index(rule.total)]] & membership(view, [rule.of])
+        moved_by_the_sum = moves[:, [view.driver_names.index(rule.total)]]
+        moves |= moved_by_the_sum & membership(view, [rule.of])
     if view.parts:
         moves[0] = moves[view.parts].any(axis=0)
     return moves
@@ -96,23 +106,25 @@ def directly(view: Dataset) -> np.ndarray:
 def through_balances(view: Dataset, demand_too: bool = True) -> np.ndarray:
     """Where a driver moves a series because other supplies give way, or because demand follows it."""
     follows = membership(view, [balance.follows if demand_too else () for balance in view.roles.balances])
-    return directly(view) @ supplies(view).T @ (supplies(view) | follows)
+    moved_by_balance = directly(view) @ supplies(view).T
+    return moved_by_balance @ (supplies(view) | follows)
 
 
 @per_table
 def imposed_signs(view: Dataset) -> np.ndarray:
-    """1 or -1 where the roles, not the data, say which way a driver moves a series directly; else 0."""
-    links = influences(view)
-    bears = bearings(view)
-    members = membership(view, [link.drivers for link in links])
-    raises, lowers, free = (
-        bears * [link.effect == effect for link in links] @ members for effect in ("raises", "lowers", "either")
-    )
-    raises = raises | fuel_matrix(view)
-    lowers = lowers.copy()
-    free = free.copy()
-    for each in (raises, lowers, free) if view.parts else ():
-        each[0] = each[view.parts].any(axis=0)
+    """The sign, 1 or -1, that the roles give to a driver's direct effect on a series; 0 where the data decide it."""
+    members = membership(view, [influence.drivers for influence in influences(view)])
+
+    def with_effect(effect: str) -> np.ndarray:
+        has_effect = [influence.effect == effect for influence in influences(view)]
+        return (bearings(view) * has_effect) @ members
+
+    raises = with_effect("raises") | fuel_matrix(view)
+    lowers = with_effect("lowers")
+    free = with_effect("either")
+    if view.parts:
+        for mask in (raises, lowers, free):
+            mask[0] = mask[view.parts].any(axis=0)
     return (raises.astype(int) - lowers) * ~free
 
 

@@ -10,7 +10,7 @@ from co2cast.data.dataset import Dataset
 from co2cast.data.panel import FEWEST_YEARS
 from co2cast.data.rows import Rows
 
-MOST_REGIONS = 400  # that are predicted; more change nothing but the wait
+MOST_REGIONS = 400  # the most regions that are predicted; more would only take longer
 
 
 @dataclass(frozen=True)
@@ -37,19 +37,20 @@ class Replay:
         self.earlier = [self._earlier(number, origins) for number in self.given]
 
     def hindcasts(self, predict: Callable[[int, Rows], np.ndarray], variants: int) -> Iterator[Hindcast]:
-        """For each given view, what `predict` says from its earlier views, which it is asked for by number."""
+        """One hindcast for each given view. `predict` is called once for each earlier view, with that view's number."""
         pieces = {}
         for number in sorted({number for numbers in self.earlier for number in numbers}):
             view = self.views[number]
-            regions = np.flatnonzero((_thinned(view.pooled) | _thinned(view.reported)) & view.has_total)
+            is_chosen = _thinned(view.pooled) | _thinned(view.reported)
+            regions = np.flatnonzero(is_chosen & view.has_total)
             years = view.years[view.years > view.last_year][: self.horizons]
             rows = view.rows(regions.repeat(len(years)), np.tile(years, len(regions)), view.last_year)
             pieces[number] = Hindcast(rows, predict(number, rows))
         for given, numbers in zip(self.given, self.earlier, strict=True):
             view = self.views[given]
-            none = np.empty(0, int)
-            nothing = Hindcast(view.rows(none, none), np.empty((0, len(view.series), variants)))
-            yield _joined([nothing, *(pieces[number] for number in numbers)])
+            no_indices = np.empty(0, int)
+            empty = Hindcast(view.rows(no_indices, no_indices), np.empty((0, len(view.series), variants)))
+            yield _joined([empty, *(pieces[number] for number in numbers)])
 
     def _number(self, view: Dataset) -> int:
         if view.fingerprint not in self._numbers:
@@ -58,18 +59,28 @@ class Replay:
         return self._numbers[view.fingerprint]
 
     def _earlier(self, number: int, count: int) -> list[int]:
-        if count and number not in self._previous:
+        """The numbers of up to `count` views before this one, the latest first."""
+        if not count:
+            return []
+        if number not in self._previous:
             view = self.views[number]
             before = view.as_of(view.last_year - 1)
-            self._previous[number] = self._number(before) if len(before.reported_years) >= FEWEST_YEARS else None
-        previous = self._previous[number] if count else None
-        return [] if previous is None else [previous, *self._earlier(previous, count - 1)]
+            is_long_enough = len(before.reported_years) >= FEWEST_YEARS
+            self._previous[number] = self._number(before) if is_long_enough else None
+        previous = self._previous[number]
+        if previous is None:
+            return []
+        return [previous, *self._earlier(previous, count - 1)]
 
 
 def _joined(pieces: Sequence[Hindcast]) -> Hindcast:
-    return Hindcast(Rows.join([piece.rows for piece in pieces]), np.concatenate([piece.predicted for piece in pieces]))
+    rows = Rows.join([piece.rows for piece in pieces])
+    predicted = np.concatenate([piece.predicted for piece in pieces])
+    return Hindcast(rows, predicted)
 
 
 def _thinned(regions: np.ndarray) -> np.ndarray:
-    """Evenly spaced ones of a mask."""
-    return regions & ((regions.cumsum() - 1) % max(math.ceil(regions.sum() / MOST_REGIONS), 1) == 0)
+    """A mask of regions, cut down to at most MOST_REGIONS evenly spaced ones."""
+    stride = max(math.ceil(regions.sum() / MOST_REGIONS), 1)
+    rank = regions.cumsum() - 1
+    return regions & (rank % stride == 0)

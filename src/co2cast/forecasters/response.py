@@ -1,4 +1,4 @@
-"""R: a fitted forecaster, which says what emissions go with some drivers."""
+"""The response R: a fitted forecaster, which gives the emissions that go with given drivers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -64,19 +64,24 @@ class Response:
         return predicted
 
     def _each_series(self, view: Dataset, rows: Rows) -> np.ndarray:
-        return possible(np.where(ended(view, rows), 0.0, self._raw(view, rows)), view, rows)
+        predicted = np.where(ended(view, rows), 0.0, self._raw(view, rows))
+        return possible(predicted, view, rows)
 
     def _joined(self, view: Dataset, rows: Rows) -> np.ndarray:
+        """A level model's predictions, shifted in later years by its error in each series' last known year."""
         # Each region's last known year of each series is predicted once.
         regions, region_of_row = np.unique(rows.region, return_inverse=True)
         last_positions = view.origins[regions, -1]
-        keys, key_of_series = np.unique(regions[:, None] * len(view.years) + last_positions, return_inverse=True)
+        region_years = regions[:, None] * len(view.years) + last_positions
+        keys, key_of_series = np.unique(region_years, return_inverse=True)
         region, position = np.divmod(keys, len(view.years))
         last_rows = view.rows(region, view.years[position], origin=view.years[position])
 
-        predicted, in_last_rows = np.split(self._raw(view, Rows.join([rows, last_rows])), [len(rows)])
+        together = self._raw(view, Rows.join([rows, last_rows]))
+        predicted, in_last_rows = np.split(together, [len(rows)])
         misses = np.nan_to_num(view.actual(last_rows) - in_last_rows)
-        miss = misses[key_of_series.reshape(last_positions.shape), np.arange(len(view.series))]
+        key_of_series = key_of_series.reshape(last_positions.shape)
+        miss = misses[key_of_series, np.arange(len(view.series))]
         is_later = rows.year[:, None] > view.years[last_positions][region_of_row]
         return predicted + np.where(is_later, miss[region_of_row], 0.0)
 
@@ -96,7 +101,8 @@ def responded(view: Dataset, rows: Rows, base: np.ndarray, on_base: np.ndarray, 
     """
     is_proportional = (on_scenario < on_base) & ~can_be_negative(view, rows)
     ratio = np.divide(on_scenario, on_base, out=np.ones(base.shape), where=is_proportional)
-    moved = np.where(is_proportional, base * ratio, base + np.nan_to_num(on_scenario - on_base))
+    difference = np.nan_to_num(on_scenario - on_base)
+    moved = np.where(is_proportional, base * ratio, base + difference)
     return possible(moved, view, rows)
 
 
@@ -107,15 +113,20 @@ def _terms_that_follow_their_total(view: Dataset) -> Iterator[tuple[SeriesSum, l
     """
     moves = directly(view)
     fuels = fuel_matrix(view)
-    for rule in (rule for rule in reversed(view.sums) if rule.is_under_target):
-        is_alike = ((moves == moves[rule.total]) & (fuels == fuels[rule.total])).all(axis=1)
+    for rule in reversed(view.sums):
+        if not rule.is_under_target:
+            continue
+        has_same_drivers = (moves == moves[rule.total]).all(axis=1)
+        has_same_fuels = (fuels == fuels[rule.total]).all(axis=1)
+        is_alike = has_same_drivers & has_same_fuels
+        moves_only_the_total = moves[rule.total] & ~moves[rule.terms].any(axis=0)
         if is_alike[rule.declared_terms].any():
             yield rule, [term for term in rule.terms if is_alike[term]]
-        elif (moves[rule.total] & ~moves[rule.terms].any(axis=0)).any():
+        elif moves_only_the_total.any():
             yield rule, rule.terms
 
 
 def _has_no_sink(view: Dataset, rows: Rows, rule: SeriesSum) -> np.ndarray:
-    """(rows,). A net total has no change in per cent, though its terms have."""
+    """A mask (rows,) of the rows in which no term is negative. A change in per cent means nothing for a net total."""
     last = view.emissions[view.start(rows)]
     return ~(last[:, rule.declared_terms] < 0).any(axis=1)

@@ -20,7 +20,8 @@ def added_up(values: np.ndarray, view: Dataset, rows: Rows, kept: np.ndarray | b
         total = values[..., rule.total]
         terms = values[..., rule.terms]
         is_summed = np.isfinite(total) & np.isfinite(terms).any(axis=-1) & ~kept[:, rule.total]
-        values[..., rule.total] = np.where(is_summed, np.nansum(terms, axis=-1) + _remainder(view, rows, rule), total)
+        summed = np.nansum(terms, axis=-1) + _remainder(view, rows, rule)
+        values[..., rule.total] = np.where(is_summed, summed, total)
     return values
 
 
@@ -51,9 +52,10 @@ def shared_out(
 def from_the_top(
     predicted: np.ndarray, view: Dataset, rows: Rows, kept: np.ndarray | bool = True, sharing: np.ndarray | bool = True
 ) -> np.ndarray:
-    """A prediction that could be true, in which the totals stand. A term's share of a gap is its likely error.
+    """The prediction within its limits, with the terms of each sum moved so that they add up to their total.
 
-    That is its size times its noise. `kept` and `sharing` narrow which totals stand, and which terms move.
+    A term's share of the gap is its likely error: its size times its noise. The mask `kept` says which totals keep
+    their values, and the mask `sharing` says which terms may move.
     """
     predicted = possible(predicted, view, rows)
     if not view.sums:
@@ -70,25 +72,28 @@ def from_the_top(
 
 
 def with_stated(predicted: np.ndarray, stated: np.ndarray, view: Dataset, rows: Rows) -> np.ndarray:
-    """With the sectors that have a path of their own, where `stated` is not NaN. Their totals move by as much."""
+    """The prediction with the stated sectors put in, where `stated` is not NaN. Their totals move by as much."""
     is_stated = np.isfinite(stated)
     values = np.where(is_stated, stated, predicted)
     if not is_stated.any():
         return added_up(values, view, rows)
     weights = np.where(is_stated, 0.0, np.abs(values))
-    return shared_out(values, view, rows, is_stated, weights, (floor(view, rows), np.full(stated.shape, np.inf)))
+    limits = floor(view, rows), np.full(stated.shape, np.inf)
+    return shared_out(values, view, rows, is_stated, weights, limits)
 
 
 def follows_its_parts(view: Dataset, rows: Rows) -> np.ndarray:
-    """(rows,): where some part is known later than the total, which must then follow them."""
-    origin = view.start(rows)[1]
-    is_later = (origin > origin[:, :1]) & (view.years[origin] <= rows.origin[:, None])
+    """A mask (rows,) of the rows in which a part is known later than the total. The total then follows its parts."""
+    _, origin, _ = view.start(rows)
+    starts_after_total = origin > origin[:, :1]
+    is_known = view.years[origin] <= rows.origin[:, None]
+    is_later = starts_after_total & is_known
     is_published = np.isfinite(published(view, rows))
     return (is_later | is_published)[:, view.parts].any(axis=1)
 
 
 def _remainder(view: Dataset, rows: Rows, rule: SeriesSum) -> np.ndarray | float:
-    """(rows,): what a total's terms left of it in its last known year. That much stays.
+    """The remainder (rows,): a total less its terms in its last known year. It stays the same in later years.
 
     The target has none, because its residual is one of its terms.
     """
@@ -97,7 +102,8 @@ def _remainder(view: Dataset, rows: Rows, rule: SeriesSum) -> np.ndarray | float
     position = view.start(rows)[1][:, rule.total]
     last_known = view.origins[rows.region, position]
     values = view.emissions[rows.region[:, None], last_known, np.arange(len(view.series))]
-    return np.nan_to_num(values[:, rule.total] - np.nansum(values[:, rule.terms], axis=1))
+    sum_of_terms = np.nansum(values[:, rule.terms], axis=1)
+    return np.nan_to_num(values[:, rule.total] - sum_of_terms)
 
 
 def _summing_to(

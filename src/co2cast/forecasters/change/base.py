@@ -1,4 +1,4 @@
-"""What the change forecasters share."""
+"""The base class of the forecasters that predict change."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -19,11 +19,11 @@ class ChangeForecaster(ABC):
 
     @abstractmethod
     def fit(self, views: Sequence[Dataset]) -> list[State]:
-        """Each state names its terms under "terms"."""
+        """One state for each view. Each state names its terms under "terms"."""
 
     @abstractmethod
     def beyond_activity(self, state: State, step: Step, terms: Sequence[Term]) -> np.ndarray:
-        """(rows, series)."""
+        """The predicted change (rows, series) beyond what activity implies."""
 
     def predict(self, state: State, view: Dataset, rows: Rows) -> np.ndarray:
         step = Step(view, rows)

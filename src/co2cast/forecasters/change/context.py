@@ -38,13 +38,12 @@ FEATURES = (*OF_THE_ROW, *OF_EACH_SERIES)
 
 def context(step: Step, features: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The named features: those of the row (rows, features), and those of each series (rows, series, features)."""
-    return (
-        np.stack([OF_THE_ROW[name](step) for name in features if name in OF_THE_ROW], axis=-1),
-        np.stack([OF_EACH_SERIES[name](step) for name in features if name in OF_EACH_SERIES], axis=-1),
-    )
+    of_row = [OF_THE_ROW[name](step) for name in features if name in OF_THE_ROW]
+    of_series = [OF_EACH_SERIES[name](step) for name in features if name in OF_EACH_SERIES]
+    return np.stack(of_row, axis=-1), np.stack(of_series, axis=-1)
 
 
 def net_inputs(step: Step, features: Sequence[str]) -> np.ndarray:
-    """(rows, inputs): a net sees the context of every series at once."""
+    """The inputs (rows, inputs) of a net, which sees the context of every series at once."""
     of_row, of_series = context(step, features)
     return np.hstack([of_row, *of_series.swapaxes(0, 1)])

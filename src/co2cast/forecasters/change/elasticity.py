@@ -23,7 +23,7 @@ def prior_coefficients(term_names: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Elasticity(ChangeForecaster):
-    """`penalty` shrinks it toward the ratio baseline. Influences keep their declared signs."""
+    """A median regression on the terms. `penalty` shrinks it toward the ratio baseline. Influences keep their signs."""
 
     penalty: float = 3.0
     half_life: float = 10.0
@@ -38,11 +38,14 @@ class Elasticity(ChangeForecaster):
         return states
 
     def coefficients(self, pairs: Pairs, weights: np.ndarray, rounds: int = 6) -> np.ndarray:
-        """(series, terms), for the pairs' own scaled basis."""
+        """The coefficients (series, terms) of the pairs' own scaled basis."""
         prior = prior_coefficients(pairs.term_names)
         weights = weights * pairs.evidence / max(len(pairs), 1) / self.penalty
-        by_series = zip(np.ascontiguousarray(pairs.basis.swapaxes(0, 1)), pairs.targets.T, weights.T, strict=True)
-        return np.stack([median_regression(*series, prior, pairs.signs, rounds) for series in by_series])
+        basis_by_series = np.ascontiguousarray(pairs.basis.swapaxes(0, 1))
+        coefficients = []
+        for X, y, row_weights in zip(basis_by_series, pairs.targets.T, weights.T, strict=True):
+            coefficients.append(median_regression(X, y, row_weights, prior, pairs.signs, rounds))
+        return np.stack(coefficients)
 
     def beyond_activity(self, state: State, step: Step, terms: Sequence[Term]) -> np.ndarray:
         return (basis(step, terms) * state["coefficients"]).sum(axis=-1)

@@ -55,18 +55,22 @@ class GrowthWMTL(ChangeForecaster):
             huber=0.2, steps_per_epoch=STEPS_PER_EPOCH, averaging=0.98, device=self.device,
         )  # fmt: skip
         seed = seed_from(self.random_state)
-        prepared = [
-            {name: self._prepare(view, regions, seed) for name, regions in self._pools(view).items()} for view in views
-        ]
-        ensembles = [members for pools in prepared for _, members in pools.values() if members]
+        prepared = []
+        ensembles = []
+        for view in views:
+            pools = {name: self._prepare(view, regions, seed) for name, regions in self._pools(view).items()}
+            prepared.append(pools)
+            ensembles += [members for _, members in pools.values() if members]
         names = [_names(view) for view in views]
         for trained in train_ensembles(ensembles, recipe, epochs):
             nets = iter(trained)
-            fits = [
-                {name: scales | (next(nets) if members else {}) for name, (scales, members) in pools.items()}
-                for pools in prepared
-            ]
-            yield [named | {"pools": pools} for named, pools in zip(names, fits, strict=True)]
+            states = []
+            for stored_names, pools in zip(names, prepared, strict=True):
+                fits = {}
+                for name, (scales, members) in pools.items():
+                    fits[name] = scales | (next(nets) if members else {})
+                states.append(stored_names | {"pools": fits})
+            yield states
 
     def beyond_activity(self, state: State, step: Step, terms: Sequence[Term]) -> np.ndarray:
         values = basis(step, terms)
@@ -74,17 +78,20 @@ class GrowthWMTL(ChangeForecaster):
         beyond = np.full(step.horizon.shape, np.nan)
         for name, fitted in state["pools"].items():
             here = slice(None) if self.pooled else step.rows.region == int(name)
-            beyond[here] = (self.coefficients(fitted, inputs[here], terms) * values[here]).sum(axis=-1)
+            coefficients = self.coefficients(fitted, inputs[here], terms)
+            beyond[here] = (coefficients * values[here]).sum(axis=-1)
         return beyond + values @ state["prior"]
 
     def coefficients(self, fitted: State, inputs: np.ndarray, terms: Sequence[Term]) -> np.ndarray:
-        """(rows, series, terms). They are zero where they would have the wrong sign, or nothing was learned."""
+        """The coefficients (rows, series, terms). They are zero where the sign is wrong, or nothing was learned."""
         shape = len(inputs), *fitted["term_sizes"].shape
         if "nets" not in fitted:
             return np.zeros(shape)
         outputs = predict_mean(fitted["nets"], self.activations, scaled_inputs(inputs, fitted))
         coefficients = outputs.reshape(shape) / fitted["term_sizes"]
-        return np.where(coefficients * [term.sign for term in terms] < 0, 0.0, coefficients)
+        signs = [term.sign for term in terms]
+        has_wrong_sign = coefficients * signs < 0
+        return np.where(has_wrong_sign, 0.0, coefficients)
 
     def _pools(self, view: Dataset) -> dict[str, np.ndarray]:
         """The regions that each ensemble learns from."""
@@ -104,7 +111,8 @@ class GrowthWMTL(ChangeForecaster):
         else:
             kept = subtasks_to_keep(*pairs.probe, self.prune_below)
         shares = task_weights(kept, self.main_weight)
-        return pairs.scales, [Member(examples, shares, (seed, number), penalty) for number in range(self.ensemble)]
+        members = [Member(examples, shares, (seed, number), penalty) for number in range(self.ensemble)]
+        return pairs.scales, members
 
 
 def _names(view: Dataset) -> State:

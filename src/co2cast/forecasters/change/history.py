@@ -1,4 +1,4 @@
-"""What each series' past says at every year. Arrays are (regions, years, series), and no cell sees a later year."""
+"""Statistics of each series' past, at every year. Arrays are (regions, years, series); no cell sees a later year."""
 
 import numpy as np
 
@@ -35,14 +35,15 @@ def peak(view: Dataset) -> np.ndarray:
 
 @yearly
 def total(view: Dataset) -> np.ndarray:
-    """(regions, years, 1): the size of the last known total."""
+    """The size (regions, years, 1) of the last known total."""
     return np.abs(carried_forward(view.emissions[..., :1]))
 
 
 @yearly
 def share(view: Dataset) -> np.ndarray:
     """A series' size over the total's."""
-    return np.nan_to_num(np.abs(view.emissions) / np.maximum(total(view), TINY)).clip(0, 1)
+    ratio = np.abs(view.emissions) / np.maximum(total(view), TINY)
+    return np.nan_to_num(ratio).clip(0, 1)
 
 
 @yearly
@@ -57,7 +58,9 @@ def activity(view: Dataset) -> np.ndarray:
     """The part of `growth` that activity implied."""
     rows = _steps(view)
     limit = view.constants.activity_break ** np.maximum(1, view.horizons(rows) / 5)
-    return np.where(np.isfinite(growth(view)), _per_year(view, rows, scaled_by_activity(view, rows, limit)), np.nan)
+    implied = scaled_by_activity(view, rows, limit)
+    implied_growth = _per_year(view, rows, implied)
+    return np.where(np.isfinite(growth(view)), implied_growth, np.nan)
 
 
 @yearly
@@ -100,7 +103,8 @@ def intensity_trend(view: Dataset) -> np.ndarray:
 def excess_intensity(view: Dataset) -> np.ndarray:
     """How far the log of intensity stands above its own recent mean."""
     intensity = np.where(view.known, np.nancumsum(surprise(view), axis=1), np.nan)
-    return np.nan_to_num(intensity - recent_mean(intensity, view.constants.excess_half_life)).clip(-1, 1)
+    excess = intensity - recent_mean(intensity, view.constants.excess_half_life)
+    return np.nan_to_num(excess).clip(-1, 1)
 
 
 @yearly
@@ -109,8 +113,10 @@ def intensity_gap(view: Dataset) -> np.ndarray:
     burnt = factors.burnt(view).copy()
     if not fuel_matrix(view)[0].any():
         burnt[..., 0] = burnt[..., view.parts].sum(axis=-1)
-    intensity = np.ma.log(np.ma.masked_invalid(view.emissions) / np.ma.masked_equal(burnt, 0))
-    return (intensity - np.ma.median(intensity[view.pooled], axis=0)).filled(0).clip(-1, 1)
+    intensity = np.ma.masked_invalid(view.emissions) / np.ma.masked_equal(burnt, 0)
+    log_intensity = np.ma.log(intensity)
+    gap = log_intensity - np.ma.median(log_intensity[view.pooled], axis=0)
+    return gap.filled(0).clip(-1, 1)
 
 
 @yearly
@@ -127,7 +133,7 @@ def persistence(view: Dataset) -> np.ndarray:
 
 
 def _steps(view: Dataset) -> Rows:
-    """Every row with an emission, from the value before."""
+    """A row for every region and year with an emission. Its origin is the year of the value before."""
     region, position = np.nonzero(view.known.any(axis=-1))
     return view.rows(region, view.years[position])
 
@@ -135,9 +141,10 @@ def _steps(view: Dataset) -> Rows:
 def _per_year(view: Dataset, rows: Rows, reached: np.ndarray) -> np.ndarray:
     start = view.start(rows)
     years = view.horizons(rows)
-    moved = change(view.emissions[start], reached, soft(view)[start]) / np.where(years > 0, years, np.nan)
+    whole_change = change(view.emissions[start], reached, soft(view)[start])
+    yearly_change = whole_change / np.where(years > 0, years, np.nan)
     grid = np.full(view.emissions.shape, np.nan)
-    grid[rows.region, view.position(rows.year)] = moved.clip(-1, 1)
+    grid[rows.region, view.position(rows.year)] = yearly_change.clip(-1, 1)
     return grid
 
 
@@ -147,8 +154,9 @@ def _recent_size(view: Dataset, changes: np.ndarray) -> np.ndarray:
 
 
 def _without_outliers(view: Dataset, changes: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """Clipped, so that a break in an inventory does not pass for a trend."""
-    return changes.clip(-view.constants.outlier * size, view.constants.outlier * size)
+    """The changes, clipped so that a break in an inventory is not taken for a trend."""
+    limit = view.constants.outlier * size
+    return changes.clip(-limit, limit)
 
 
 def _ordinary_surprise(view: Dataset) -> np.ndarray:
@@ -157,5 +165,7 @@ def _ordinary_surprise(view: Dataset) -> np.ndarray:
 
 def _slope_of_surprises(view: Dataset, on: np.ndarray, ridge: float) -> np.ndarray:
     half_life = view.constants.slope_half_life
-    slope = recent_mean(_ordinary_surprise(view) * on, half_life) / (recent_mean(on**2, half_life) + ridge)
+    mean_product = recent_mean(_ordinary_surprise(view) * on, half_life)
+    mean_square = recent_mean(on**2, half_life)
+    slope = mean_product / (mean_square + ridge)
     return slope.clip(-1.5, 1.5)

@@ -18,7 +18,7 @@ TERM_SIZE = 0.07  # a term that varies more is scaled down to this, so that one 
 
 @dataclass(frozen=True)
 class Pairs:
-    """Arrays are (pairs, series), and 0 where the change is unknown."""
+    """Pairs of an origin and a later year. Arrays are (pairs, series), and 0 where the change is unknown."""
 
     step: Step
     terms: list[Term]
@@ -40,12 +40,12 @@ class Pairs:
         return np.array([term.sign for term in self.terms])
 
     def without(self, dropped: np.ndarray) -> "Pairs":
-        """With some of (series, terms) scaled down to nothing, here and in later predictions."""
+        """A copy in which the terms in the mask `dropped` (series, terms) are zero, also in later predictions."""
         return replace(self, basis=self.basis * ~dropped, term_sizes=np.where(dropped, np.inf, self.term_sizes))
 
 
 def past_changes(view: Dataset, regions: np.ndarray, half_life: float) -> Pairs:
-    """Recent years, short horizons and large parts weigh more."""
+    """The past changes of the regions in a mask. Recent years, short horizons and large parts weigh more."""
     require_number("half_life", half_life, least=0.5)
     terms = terms_of(view)
     if len(view.series) * len(terms) > MAX_TERMS:
@@ -56,8 +56,10 @@ def past_changes(view: Dataset, regions: np.ndarray, half_life: float) -> Pairs:
     region, origin, year = view.past_steps(regions, range(1, view.constants.longest_horizon + 1))
     evidence = max(int(view.known[regions, :, 0].sum()), 1)
     horizon = year - origin
-    chosen = np.flatnonzero((origin >= view.years[0]) & view.known[region, view.position(origin), 0])
-    weight = 0.5 ** ((view.last_year - year[chosen]) / half_life) / horizon[chosen] ** 1.5
+    has_origin = (origin >= view.years[0]) & view.known[region, view.position(origin), 0]
+    chosen = np.flatnonzero(has_origin)
+    age = view.last_year - year[chosen]
+    weight = 0.5 ** (age / half_life) / horizon[chosen] ** 1.5
     kept, weight = thinned(weight, MAX_PAIRS)
     chosen = chosen[kept]
     step = Step(view, view.rows(region[chosen], year[chosen], origin[chosen]))
@@ -65,7 +67,8 @@ def past_changes(view: Dataset, regions: np.ndarray, half_life: float) -> Pairs:
     weights = weight[:, None] * np.isfinite(targets) * np.sqrt(step.past(history.share))
     weights *= len(chosen) / np.maximum(weights.sum(axis=0), 1e-30)
     values = basis(step, terms)
-    spread = np.sqrt(np.einsum("pk,pkt,pkt->kt", weights, values, values) / max(len(chosen), 1))
+    sum_of_squares = np.einsum("pk,pkt,pkt->kt", weights, values, values)
+    spread = np.sqrt(sum_of_squares / max(len(chosen), 1))
     sizes = np.maximum(spread / TERM_SIZE, 1)
     return Pairs(step, terms, np.nan_to_num(targets), weights, values / sizes, sizes, evidence)
 
@@ -78,5 +81,6 @@ def thinned(weight: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     if len(weight) <= most:
         return np.arange(len(weight)), weight
     picks = np.random.default_rng(0).random(most) + np.arange(most)
-    kept = np.searchsorted(weight.cumsum(), picks * weight.sum() / most).clip(max=len(weight) - 1)
+    thresholds = picks * weight.sum() / most
+    kept = np.searchsorted(weight.cumsum(), thresholds).clip(max=len(weight) - 1)
     return kept, np.full(most, weight.sum() / most)

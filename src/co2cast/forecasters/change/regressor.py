@@ -58,25 +58,29 @@ class ChangeRegressor(ChangeForecaster):
         pairs = past_changes(view, view.pooled, HALF_LIFE)
         values = pairs.basis * pairs.term_sizes
         signed = pairs.signs != 0
-        slopes = (Elasticity().coefficients(pairs, pairs.weights) / pairs.term_sizes)[:, signed]
-        left = pairs.targets - (values[..., signed] * slopes).sum(axis=-1)
+        coefficients = Elasticity().coefficients(pairs, pairs.weights) / pairs.term_sizes
+        slopes = coefficients[:, signed]
+        explained = (values[..., signed] * slopes).sum(axis=-1)
+        unexplained = pairs.targets - explained
         inputs = _inputs(pairs.step, values[..., ~signed], FEATURES)
         fits = {}
         for number in range(len(view.series)):
             known = pairs.weights[:, number] > 0
-            targets = left[known, number]
+            targets = unexplained[known, number]
             if len(targets) >= FEWEST_PAIRS and targets.any():
                 fits[str(number)] = self._fit_series(inputs[known, number], targets, pairs.weights[known, number], view)
         return {"terms": pairs.term_names, "features": np.array(FEATURES), "slopes": slopes, "series": fits}
 
     def _fit_series(self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, view: Dataset) -> State:
-        targets = targets.clip(*np.quantile(targets, [TAILS, 1 - TAILS]))
+        lowest, highest = np.quantile(targets, [TAILS, 1 - TAILS])
+        targets = targets.clip(lowest, highest)
         scales = scaling.standard(inputs)
         spread = np.sqrt(np.mean(targets**2)) or 1.0
         regressor = clone(self.regressor)
         weighted = {"sample_weight": weights / weights.mean()} if has_fit_parameter(regressor, "sample_weight") else {}
         X = _standardised(inputs, scales, view)
-        if (bins := getattr(regressor, "max_bins", 0)) in BIN_COUNTS:
+        bins = getattr(regressor, "max_bins", 0)
+        if bins in BIN_COUNTS:
             X = np.column_stack([binned(column, weights, int(bins)) for column in X.T])
         with self._explained("be fitted"):
             regressor.fit(X, targets / spread, **weighted)
@@ -93,9 +97,10 @@ class ChangeRegressor(ChangeForecaster):
 
 
 def _inputs(step: Step, terms: np.ndarray, features: Sequence[str]) -> np.ndarray:
-    """(rows, series, inputs)."""
+    """The regressor's inputs (rows, series, inputs): the terms, and the context of the series and of the row."""
     of_row, of_series = context(step, features)
-    return np.concatenate([terms, of_series, of_row[:, None].repeat(terms.shape[1], axis=1)], axis=-1)
+    of_row_by_series = of_row[:, None].repeat(terms.shape[1], axis=1)
+    return np.concatenate([terms, of_series, of_row_by_series], axis=-1)
 
 
 def _standardised(inputs: np.ndarray, scales: np.ndarray, view: Dataset) -> np.ndarray:
@@ -104,9 +109,14 @@ def _standardised(inputs: np.ndarray, scales: np.ndarray, view: Dataset) -> np.n
 
 
 def binned(values: np.ndarray, weights: np.ndarray, bins: int) -> np.ndarray:
-    """Each value as the nearest of so many weighted quantiles. Boosted trees then cut midway between those, and so
-    treat an unrounded value alike. Left to bin weighted rows themselves, they sort them anew for every bin."""
+    """Each value, rounded to the nearest of `bins` weighted quantiles.
+
+    Boosted trees then cut midway between those, and so treat an unrounded value alike. If they bin weighted rows
+    themselves, they sort the rows again for every bin.
+    """
     if len(np.unique(values)) <= bins:
         return values
-    levels = np.unique(np.quantile(values, (np.arange(bins) + 0.5) / bins, weights=weights, method="inverted_cdf"))
-    return levels[np.searchsorted((levels[:-1] + levels[1:]) / 2, values)]
+    probabilities = (np.arange(bins) + 0.5) / bins
+    levels = np.unique(np.quantile(values, probabilities, weights=weights, method="inverted_cdf"))
+    midpoints = (levels[:-1] + levels[1:]) / 2
+    return levels[np.searchsorted(midpoints, values)]

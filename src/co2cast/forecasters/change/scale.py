@@ -15,7 +15,8 @@ def change(then: np.ndarray, now: np.ndarray, soft: np.ndarray) -> np.ndarray:
 def changed(then: np.ndarray, by: np.ndarray, soft: np.ndarray) -> np.ndarray:
     """The inverse of `change`: soft x sinh(arcsinh(then / soft) + by), expanded so that no change is exactly none."""
     moved = then * np.cosh(by) + np.hypot(then, soft) * np.sinh(by)
-    return np.where((then == 0) & (soft == TINY), 0.0, moved)
+    has_always_been_zero = (then == 0) & (soft == TINY)
+    return np.where(has_always_been_zero, 0.0, moved)
 
 
 def damped(years: np.ndarray, damping: float) -> np.ndarray:
@@ -26,13 +27,16 @@ def damped(years: np.ndarray, damping: float) -> np.ndarray:
 def softness(values: np.ndarray, signed: np.ndarray, constants: Constants) -> np.ndarray:
     """The size below which `change` is linear: small for a positive series, large for one that crosses zero."""
     size = recent_mean(np.abs(values), constants.size_half_life)
-    return np.maximum(size * np.where(signed, constants.signed_softness, constants.softness), TINY)
+    share = np.where(signed, constants.signed_softness, constants.softness)
+    return np.maximum(size * share, TINY)
 
 
 def recent_mean(values: np.ndarray, half_life: float, prior: float = 0.0, prior_years: float = 0.0) -> np.ndarray:
     """Exponentially weighted mean along the years (axis 1) of the known cells, pulled toward a prior."""
     positions = np.arange(values.shape[1])
-    weights = np.tril(0.5 ** (np.abs(positions[:, None] - positions) / half_life))
+    age = np.abs(positions[:, None] - positions)
+    weights = np.tril(0.5 ** (age / half_life))
     known = np.isfinite(values)
-    total = weights @ np.where(known, values, 0.0) + prior * prior_years
-    return total / np.maximum(weights @ known.astype(float) + prior_years, 1e-300)
+    weighted_sum = weights @ np.where(known, values, 0.0) + prior * prior_years
+    total_weight = weights @ known.astype(float) + prior_years
+    return weighted_sum / np.maximum(total_weight, 1e-300)

@@ -14,7 +14,7 @@ from co2cast.forecasters.reach import fuel_matrix
 
 
 class Step:
-    """Arrays are (rows, series)."""
+    """The step from each series' origin to each row's year. Arrays are (rows, series)."""
 
     def __init__(self, view: Dataset, rows: Rows) -> None:
         self.view = view
@@ -49,7 +49,9 @@ class Step:
     def beyond_activity(self) -> np.ndarray:
         """The change that happened, less `activity`; NaN unless it is known and started from an earlier year."""
         beyond = change(self.implied, self.view.actual(self.rows), self.past(history.soft))
-        return np.where(self.view.years[self.start[1]] <= self.rows.origin[:, None], beyond, np.nan)
+        _, origin, _ = self.start
+        has_started = self.view.years[origin] <= self.rows.origin[:, None]
+        return np.where(has_started, beyond, np.nan)
 
     def levels(self, beyond_activity: np.ndarray) -> np.ndarray:
         """Emissions, given the predicted change beyond what activity implies."""
@@ -57,11 +59,15 @@ class Step:
         last = self.last
         new = newly_emitted(view, self.rows)  # the region's past says nothing of this
         levels = changed(self.implied - new, beyond_activity, self.past(history.soft)) + new
-        levels[(self.implied == 0) & fuel_matrix(view).any(axis=1) & (last != 0)] = 0.0  # its fuel has ended
+        has_fuel = fuel_matrix(view).any(axis=1)
+        fuel_has_ended = has_fuel & (self.implied == 0) & (last != 0)
+        levels[fuel_has_ended] = 0.0
         if view.parts and not fuel_matrix(view)[0].any():
             # A total with no activity of its own meets its parts halfway, if they start from the same year.
-            origin = self.start[1]
-            aligned = ((origin == origin[:, :1]) | np.isnan(last)).all(axis=1)
-            from_parts = last[:, 0] + np.nansum((levels - last)[:, view.parts], axis=1)
+            _, origin, _ = self.start
+            starts_with_total = origin == origin[:, :1]
+            aligned = (starts_with_total | np.isnan(last)).all(axis=1)
+            change_of_parts = np.nansum((levels - last)[:, view.parts], axis=1)
+            from_parts = last[:, 0] + change_of_parts
             levels[aligned, 0] = (levels[aligned, 0] + from_parts[aligned]) / 2
         return levels

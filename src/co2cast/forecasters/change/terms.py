@@ -27,12 +27,12 @@ class Term:
 
 
 def doubtful_activity(step: Step) -> np.ndarray:
-    """As much of the change in activity as could be an error of reporting, judged by the series' past surprises."""
+    """The part of the change in activity that could be an error of reporting, judged by the series' past surprises."""
     return _saturated(step.activity, _doubt(step))
 
 
 def unusual_doubtful_activity(step: Step) -> np.ndarray:
-    """The part of that which lies beyond an ordinary year's error."""
+    """The part of `doubtful_activity` that lies beyond an ordinary year's error."""
     return doubtful_activity(step) - _saturated(step.activity, _doubt(step) / 3)
 
 
@@ -63,12 +63,15 @@ def convergence(step: Step) -> np.ndarray:
 
 def catching_up(step: Step) -> np.ndarray:
     """Regions that emit little per head, against the others, change differently from those that emit much."""
-    return step.trend_years * trend_features.emissions_per_head(step.view)[step.start[0], step.start[1], 0]
+    region, origin, _ = step.start
+    per_head = trend_features.emissions_per_head(step.view)[region, origin, 0]
+    return step.trend_years * per_head
 
 
 def last_surprise(step: Step) -> np.ndarray:
     """What activity did not explain in the last known year is partly noise, and reverts."""
-    return np.where(step.horizon > 0, np.nan_to_num(step.past(history.surprise)).clip(-1, 1), 0.0)
+    surprise = np.nan_to_num(step.past(history.surprise)).clip(-1, 1)
+    return np.where(step.horizon > 0, surprise, 0.0)
 
 
 def excess_intensity(step: Step) -> np.ndarray:
@@ -79,7 +82,7 @@ def excess_intensity(step: Step) -> np.ndarray:
 def influence(number: int, bears_on: np.ndarray, step: Step) -> np.ndarray:
     """The change in an influence's summed drivers, for the series that it bears on."""
     view = step.view
-    (region, origin, _) = step.start
+    region, origin, _ = step.start
     [members] = membership(view, [influences(view)[number].drivers])
     before = view.filled_drivers[region[..., None], origin[..., None], np.flatnonzero(members)]
     after = step.rows.drivers[:, None, members]
@@ -92,7 +95,9 @@ def influence(number: int, bears_on: np.ndarray, step: Step) -> np.ndarray:
 def part_activity(part: int, step: Step) -> np.ndarray:
     """For the total alone: the relative change that one part's activity implies in it."""
     values = np.zeros(step.horizon.shape)
-    values[:, 0] = (step.past(history.share)[:, part] * np.expm1(step.activity[:, part])).clip(-1, 1)
+    share = step.past(history.share)[:, part]
+    relative_change = np.expm1(step.activity[:, part])
+    values[:, 0] = (share * relative_change).clip(-1, 1)
     return values
 
 
@@ -104,10 +109,10 @@ def terms_of(view: Dataset) -> list[Term]:
     """The terms that a new fit on this table uses."""
     own = [Term(function.__name__, function, is_of_activity=True) for function in ACTIVITY_TERMS]
     own += [Term(function.__name__, function) for function in PAST_TERMS]
-    bearing = [
-        term for term, bears in zip(influence_terms(view, bearings(view)), bearings(view).T, strict=True) if bears.any()
-    ]
-    return [*own, *bearing, *part_terms(view)]
+    bears_on = bearings(view)
+    all_influences = influence_terms(view, bears_on)
+    acting = [term for number, term in enumerate(all_influences) if bears_on[:, number].any()]
+    return [*own, *acting, *part_terms(view)]
 
 
 def influence_terms(view: Dataset, bears_on: np.ndarray) -> list[Term]:
@@ -125,7 +130,7 @@ def part_terms(view: Dataset) -> list[Term]:
 
 
 def basis(step: Step, terms: Sequence[Term]) -> np.ndarray:
-    """(rows, series, terms). The terms of activity correct a reported figure, so a scenario's fuels have none."""
+    """The terms' values (rows, series, terms). Terms of activity correct a reported figure, so a scenario has none."""
     values = np.stack([term.values(step) for term in terms], axis=-1)
     is_scenario = step.rows.stated.any(axis=1)
     if is_scenario.any():
@@ -135,9 +140,11 @@ def basis(step: Step, terms: Sequence[Term]) -> np.ndarray:
 
 @yearly
 def _influence_softness(view: Dataset) -> np.ndarray:
-    """(regions, years, influences)."""
-    sums = np.nan_to_num(view.filled_drivers) @ membership(view, [link.drivers for link in influences(view)]).T
-    return softness(sums, np.logical_or.accumulate(sums < 0, axis=1), view.constants)
+    """The softness (regions, years, influences) of each influence's summed drivers."""
+    members = membership(view, [link.drivers for link in influences(view)])
+    sums = np.nan_to_num(view.filled_drivers) @ members.T
+    has_been_negative = np.logical_or.accumulate(sums < 0, axis=1)
+    return softness(sums, has_been_negative, view.constants)
 
 
 def _influence_name(link: Influence) -> str:
@@ -146,12 +153,16 @@ def _influence_name(link: Influence) -> str:
 
 
 def _doubt(step: Step) -> np.ndarray:
+    """The largest change in activity that could be an error of reporting."""
     constants = step.view.constants
     years = np.maximum(step.horizon, 1) / constants.doubt_years
     # A figure that several parts share, such as all energy, is no measure of any one fuel.
-    well_measured = np.where(fuel_matrix(step.view) @ shared(step.view), 0.0, constants.well_measured)
+    has_shared_fuel = fuel_matrix(step.view) @ shared(step.view)
+    well_measured = np.where(has_shared_fuel, 0.0, constants.well_measured)
     excess = np.maximum(step.past(history.noise) - well_measured, TINY)
-    return constants.doubt * excess * np.sqrt(constants.doubt_years) * np.minimum(np.sqrt(years), years**-2.0)
+    peak = constants.doubt * excess * np.sqrt(constants.doubt_years)
+    share_of_peak = np.minimum(np.sqrt(years), years**-2.0)  # grows until `doubt_years`, and then fades
+    return peak * share_of_peak
 
 
 def _saturated(values: np.ndarray, limit: np.ndarray) -> np.ndarray:

@@ -35,14 +35,16 @@ class TrainingPairs:
     probe: Probe
 
     def weighted(self, half_life: float) -> Examples:
-        """With the rows fading at this pace instead, and each series' weights summing to what they did."""
+        """The examples, reweighted to fade with this half-life. Each series' weights keep their sum."""
         weights = self.examples.weights
-        faded = weights * (0.5 ** (self.age * (1 / half_life - 1 / HALF_LIFE))).astype(np.float32)[:, None]
-        return replace(self.examples, weights=faded * (weights.sum(axis=0) / np.maximum(faded.sum(axis=0), 1e-30)))
+        fading = 0.5 ** (self.age * (1 / half_life - 1 / HALF_LIFE))
+        faded = weights * fading.astype(np.float32)[:, None]
+        rescaling = weights.sum(axis=0) / np.maximum(faded.sum(axis=0), 1e-30)
+        return replace(self.examples, weights=faded * rescaling)
 
 
 def training_pairs_of(view: Dataset, regions: np.ndarray) -> TrainingPairs | State:
-    """From the regions in a mask. If they have no past change to learn from, only the scales."""
+    """The training pairs of the regions in a mask. If they have no past change to learn from, only the scales."""
     return view.once(partial(_training_pairs, regions=regions), (TrainingPairs, regions.tobytes()))
 
 
@@ -53,21 +55,23 @@ def _training_pairs(view: Dataset, regions: np.ndarray) -> TrainingPairs | State
     of_prior = pairs.basis * pairs.term_sizes @ prior_coefficients(pairs.term_names)
     if pairs.signs.any():
         # An influence that a linear fit would give the wrong sign is left out.
-        pairs = pairs.without((Elasticity().coefficients(pairs, pairs.weights, rounds=2) == 0) & (pairs.signs != 0))
+        slopes = Elasticity().coefficients(pairs, pairs.weights, rounds=2)
+        has_wrong_sign = (slopes == 0) & (pairs.signs != 0)
+        pairs = pairs.without(has_wrong_sign)
     inputs = net_inputs(pairs.step, FEATURES)
     scales = input_scales(inputs) | {"term_sizes": pairs.term_sizes}
-    columns = (scaled_inputs(inputs, scales), (pairs.targets - of_prior) / UNIT, pairs.weights, pairs.basis / UNIT)
+    targets = (pairs.targets - of_prior) / UNIT
+    columns = (scaled_inputs(inputs, scales), targets, pairs.weights, pairs.basis / UNIT)
     examples = Examples(*(values.astype(np.float32) for values in columns))
-    return TrainingPairs(scales, examples, view.last_year - pairs.step.rows.year, pairs.evidence, _probe(pairs))
+    age = view.last_year - pairs.step.rows.year
+    return TrainingPairs(scales, examples, age, pairs.evidence, _probe(pairs))
 
 
 def _probe(pairs: Pairs) -> Probe:
     year = pairs.step.rows.year
-    held = year >= np.quantile(year, 2 / 3)
-    slopes = Elasticity().coefficients(pairs, pairs.weights * ~held[:, None], rounds=2)
-    activity = pairs.step.activity[held]
-    return Probe(
-        activity + pairs.targets[held],
-        activity + np.einsum("pkt,kt->pk", pairs.basis[held], slopes),
-        pairs.weights[held],
-    )
+    held_out = year >= np.quantile(year, 2 / 3)
+    slopes = Elasticity().coefficients(pairs, pairs.weights * ~held_out[:, None], rounds=2)
+    activity = pairs.step.activity[held_out]
+    actual = activity + pairs.targets[held_out]
+    predicted = activity + np.einsum("pkt,kt->pk", pairs.basis[held_out], slopes)
+    return Probe(actual, predicted, pairs.weights[held_out])
