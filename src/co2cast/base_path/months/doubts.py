@@ -37,29 +37,35 @@ class Doubts:
         year_before = np.arange(-1, len(view.years) - 1).clip(0, totals.shape[1] - 1)
         total = totals[:, year_before]
         usual_year = np.nansum(np.abs(usual), axis=2)
-        emitted_per_unit = shares_of(scales, usual_year, total) * total / np.maximum(usual_year, TINY)
+        shares = shares_of(scales, usual_year, total)
+        emitted_per_unit = shares * total / np.maximum(usual_year, TINY)
         amounts = np.abs(months - usual) * emitted_per_unit[:, :, None]
 
         # An early month counts for more, because a nowcast carries its change on through the rest of the year.
         leverage = np.sqrt(MONTHS / np.arange(1, MONTHS + 1))[:, None]
         matters = amounts * leverage > view.constants.month_stake * total[..., None]
         # Months that are each too small to matter may do so together.
-        together = np.where(unusual, amounts, 0.0).sum(axis=2) > view.constants.months_stake * total
-        doubtful = unusual & (matters | together[:, :, None])
+        unusual_amount = np.where(unusual, amounts, 0.0).sum(axis=2)
+        matter_together = unusual_amount > view.constants.months_stake * total
+        doubtful = unusual & (matters | matter_together[:, :, None])
         unpublished = unusual & (months == 0) & _after_last_real_month(months)
         doubtful &= ~unpublished
         # A month in which most indicators are doubtful is only partly reported, or is a sum of several months.
-        is_spoilt = 2 * doubtful.sum(axis=-1, keepdims=True) > np.isfinite(months).sum(axis=-1, keepdims=True)
+        doubtful_count = doubtful.sum(axis=-1, keepdims=True)
+        reported_count = np.isfinite(months).sum(axis=-1, keepdims=True)
+        is_spoilt = 2 * doubtful_count > reported_count
         doubtful |= is_spoilt & np.isfinite(months + usual) & ~confirmed
         return cls(view, doubtful, unpublished, np.where(doubtful, amounts, 0.0))
 
     @cached_property
     def spoilt_years(self) -> np.ndarray:
-        """(regions, years, indicators): where so many months are doubtful that the others cannot be trusted."""
+        """A mask (regions, years, indicators) of the years with so many doubtful months that none can be trusted."""
         constants = self.view.constants
         doubtful = self.doubtful.sum(axis=2)
         published = (np.isfinite(self.view.months) & ~self.unpublished).sum(axis=2)
-        return (doubtful >= constants.fewest_spoiling_months) & (doubtful >= constants.spoiling_share * published)
+        are_many = doubtful >= constants.fewest_spoiling_months
+        are_large_share = doubtful >= constants.spoiling_share * published
+        return are_many & are_large_share
 
     @property
     def sound_months(self) -> np.ndarray:
@@ -70,10 +76,11 @@ class Doubts:
         """The doubtful months that a nowcast would have used: those of the open years, and of the year before."""
         is_used = self.view.years >= self.view.last_total_years[:, None]
         has_open_year = (self.view.with_any_month & self._is_open).any(axis=1, keepdims=True)
-        return self._as_breaks(self.doubtful.any(axis=2) & (is_used & has_open_year)[..., None])
+        is_needed = is_used & has_open_year
+        return self._as_breaks(self.doubtful.any(axis=2) & is_needed[..., None])
 
     def breaks(self, places: Collection[str]) -> list[Break]:
-        """The spoilt open years that matter too much to the total of one of these regions or groups to do without."""
+        """The spoilt open years that cannot be left out, because they matter to the total of one of these places."""
         view = self.view
         is_spoilt = self.spoilt_years & self._is_open[..., None]
         if not is_spoilt.any():
@@ -87,7 +94,7 @@ class Doubts:
 
     @property
     def _is_open(self) -> np.ndarray:
-        """(regions, years)."""
+        """A mask (regions, years) of the years after each region's last total."""
         return (self.view.years > self.view.last_total_years[:, None]) & self.view.has_total[:, None]
 
     def _as_breaks(self, chosen: np.ndarray) -> list[Break]:
@@ -110,7 +117,7 @@ class Doubts:
 
 
 def _after_last_real_month(months: np.ndarray) -> np.ndarray:
-    """Publishers write 0 for the months that are still to come."""
+    """A mask of the months after a region's last non-zero one. Publishers write 0 for the months still to come."""
     is_real = (np.nan_to_num(months) != 0).any(axis=-1).reshape(len(months), -1)
     has_real_later = np.logical_or.accumulate(is_real[:, ::-1], axis=1)[:, ::-1]
     return ~has_real_later.reshape(*months.shape[:3], 1)

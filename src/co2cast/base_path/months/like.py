@@ -1,4 +1,4 @@
-"""Each indicator's months beside the like months of the year before."""
+"""Each indicator's months, compared with the like months: the same months of the year before."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,13 +27,14 @@ class LikeMonths:
 
     @classmethod
     def of(cls, view: Dataset, grid: np.ndarray, region: np.ndarray, year: np.ndarray) -> "LikeMonths":
-        """`grid` holds the view's months, or those of them that can be trusted."""
-        regions, row = np.unique(region, return_inverse=True)
-        at = (year - view.years[0]).clip(0, len(view.years))
+        """The like months of these regions and years. `grid` holds the view's months, or only the trusted ones."""
+        regions, region_of_row = np.unique(region, return_inverse=True)
+        position = (year - view.years[0]).clip(0, len(view.years))
         # Months begin long after a table does, and the years before them are left out.
-        first = at.min(initial=view.with_any_month.any(axis=0).argmax())
-        years = slice(first, at.max(initial=0) + 1)
-        at = at - first
+        first_with_months = view.with_any_month.any(axis=0).argmax()
+        first = position.min(initial=first_with_months)
+        years = slice(first, position.max(initial=0) + 1)
+        position = position - first
         # With an empty year at each end, for the rows that lie at the table's edge or beyond it.
         months = np.pad(grid[regions, years], ((0, 0), (1, 1), (0, 0), (0, 0)), constant_values=np.nan)
         flat = months.reshape(*months.shape[:2], MONTHS * months.shape[-1])
@@ -42,11 +43,18 @@ class LikeMonths:
         earlier = np.roll(months, 1, axis=1)
         rates = _rate(months, earlier, np.isfinite(months + earlier), constants, otherwise=np.nan)
         trend = recent_mean(rates, constants.trend_half_life, prior_years=1)
-        return cls(months[row, at + 1], months[row, at], normal[row, at], trend[row, at], constants)
+        return cls(
+            now=months[region_of_row, position + 1],
+            before=months[region_of_row, position],
+            normal=normal[region_of_row, position],
+            trend=trend[region_of_row, position],
+            constants=constants,
+        )
 
     def through(self, month: int) -> "LikeMonths":
-        """As it stood when only so many months were known."""
-        return replace(self, now=np.where(np.arange(MONTHS)[:, None] < month, self.now, np.nan))
+        """A copy in which this year is known only through `month`."""
+        is_known = np.arange(MONTHS)[:, None] < month
+        return replace(self, now=np.where(is_known, self.now, np.nan))
 
     @cached_property
     def like(self) -> np.ndarray:
@@ -80,12 +88,14 @@ class LikeMonths:
         """The rate of change in the last few like months."""
         month = np.arange(MONTHS)[:, None]
         last = np.where(self.like, month, -1).max(axis=1, keepdims=True)
-        return _rate(self.now, self.before, self.like & (month > last - self.constants.latest_months), self.constants)
+        is_recent = month > last - self.constants.latest_months
+        return _rate(self.now, self.before, self.like & is_recent, self.constants)
 
     @cached_property
     def rebound(self) -> np.ndarray:
         """How much lower the other months of the year before were than its like months, each against its normal."""
-        like, others = (_rate(self.whole_before, self.normal, each, self.constants) for each in (self.like, ~self.like))
+        like = _rate(self.whole_before, self.normal, self.like, self.constants)
+        others = _rate(self.whole_before, self.normal, ~self.like, self.constants)
         return np.where(self.covered > 0, like - others, 0.0)
 
     @cached_property
@@ -104,9 +114,11 @@ class LikeMonths:
 
     @cached_property
     def months_in_a_period(self) -> np.ndarray:
-        """3 for a quarterly indicator, else 1."""
+        """The length of each indicator's period in months: 3 for a quarterly indicator, else 1."""
         reported = np.isfinite(self.now) | (self.normal != 0)
-        return np.where(reported[:, np.arange(1, MONTHS + 1) % 3 > 0].any(axis=1), 1, 3)
+        is_inside_quarter = np.arange(1, MONTHS + 1) % 3 > 0
+        is_monthly = reported[:, is_inside_quarter].any(axis=1)
+        return np.where(is_monthly, 1, 3)
 
     def _share(self, months: np.ndarray) -> np.ndarray:
         return np.divide(months.sum(axis=1), self.size, out=np.zeros(self.size.shape), where=self.size > 0)
@@ -116,6 +128,7 @@ def _rate(
     now: np.ndarray, before: np.ndarray, chosen: np.ndarray, constants: Constants, otherwise: float = 0.0
 ) -> np.ndarray:
     """The relative change over the chosen months, which are the last axis but one."""
-    moved, size = (np.where(chosen, each, 0.0).sum(axis=-2) for each in (now - before, np.abs(before)))
+    moved = np.where(chosen, now - before, 0.0).sum(axis=-2)
+    size = np.where(chosen, np.abs(before), 0.0).sum(axis=-2)
     rate = np.divide(moved, size, out=np.full(size.shape, otherwise), where=size > 0)
     return rate.clip(-constants.fastest_months, constants.fastest_months)

@@ -22,10 +22,10 @@ from co2cast.forecasters.change.trend_features import own_trend
 from co2cast.models.base import State
 from co2cast.models.median import median_regression
 
-MOST_YEARS = 600  # region-years that are learned from; more change nothing but the wait
+MOST_YEARS = 600  # the most region-years that are learned from; more would only take longer
 HALF_LIFE = 15.0
 EVIDENCE = 20.0  # the weight of one region-year against the priors
-WHOLE = 0.9  # so much of a year must be known for it to teach
+WHOLE = 0.9  # a year is learned from only if this share of it is known
 
 # The rate at which an indicator changes in its unknown months is a weighted sum of these. Each has a prior weight.
 LASTING: dict[str, tuple[Callable[[LikeMonths], np.ndarray], float]] = {
@@ -67,28 +67,33 @@ class MonthStep:
 
     @cached_property
     def known(self) -> np.ndarray:
-        """(rows,): how much of the year is known, from 0 to 1. An indicator that a region lacks counts against it."""
-        possible = np.where(np.isfinite(self.months.before).any(axis=1), self.shares, self.state["scales"]["typical"])
-        return (self.shares * self.months.covered).sum(axis=1) / np.maximum(possible.sum(axis=1), 1e-300)
+        """The share (rows,) of the year that is known. An indicator that a region lacks counts as unknown."""
+        is_reported = np.isfinite(self.months.before).any(axis=1)
+        possible = np.where(is_reported, self.shares, self.state["scales"]["typical"])
+        covered = self.shares * self.months.covered
+        return covered.sum(axis=1) / np.maximum(possible.sum(axis=1), 1e-300)
 
     @property
     def changes(self) -> np.ndarray:
-        """(rows, indicators): the relative change expected of the whole year."""
+        """The relative change (rows, indicators) that is expected of the whole year."""
         months = self.months
         lasting = self.state["lasting"]
-        expected = (_lasting_terms(months, lasting["terms"]) * lasting["weights"]).sum(axis=-1)
+        terms = _lasting_terms(months, lasting["terms"])
+        expected = (terms * lasting["weights"]).sum(axis=-1)
         return months.seen + np.where(months.has_ended, -months.still_to_come, expected)
 
     @cached_property
     def size(self) -> np.ndarray:
-        """(rows, series): what a series' change is relative to."""
+        """The size (rows, series) that a series' change is relative to."""
         return np.hypot(self.past(self.view.emissions), self.past(history.soft(self.view)))
 
     @property
     def moved(self) -> np.ndarray:
-        """(rows, series): by how much each is expected to change in this year."""
+        """The expected change (rows, series) of each series in this year, in its own unit."""
         mapping = self.state["mapping"]
-        return (_mapping_terms(self, mapping["terms"]) * mapping["weights"]).sum(axis=-1) * self.size
+        terms = _mapping_terms(self, mapping["terms"])
+        relative_change = (terms * mapping["weights"]).sum(axis=-1)
+        return relative_change * self.size
 
 
 def amounts(step: MonthStep) -> np.ndarray:
@@ -98,7 +103,7 @@ def amounts(step: MonthStep) -> np.ndarray:
 
 
 def series_trend(step: MonthStep) -> np.ndarray:
-    """What the indicators do not measure goes on as it has."""
+    """Each series' own trend, which continues for the emissions that the indicators do not measure."""
     return step.past(own_trend(step.view))[..., None]
 
 
@@ -113,24 +118,29 @@ MAPPING = {each.__name__: each for each in (amounts, series_trend, drift)}
 def open_steps(view: Dataset, state: State, rows: Rows) -> Iterator[tuple[np.ndarray, MonthStep]]:
     """Each year from the rows' last totals to their own, with a mask of the rows that reach so far."""
     origin = view.last_total_years[rows.region]
-    for ahead in range(1, (np.minimum(rows.year, view.years[-1]) - origin).max(initial=0) + 1):
-        at = rows.year - origin >= ahead
-        yield at, MonthStep.of(view, state, rows.region[at], origin[at], origin[at] + ahead)
+    last_year = np.minimum(rows.year, view.years[-1])
+    longest_horizon = (last_year - origin).max(initial=0)
+    for horizon in range(1, longest_horizon + 1):
+        reaches = rows.year - origin >= horizon
+        step = MonthStep.of(view, state, rows.region[reaches], origin[reaches], origin[reaches] + horizon)
+        yield reaches, step
 
 
 def scales_alone(view: Dataset) -> State:
-    """As much of the state as it takes to tell what the months have shown, though not what will follow."""
+    """A state with only the scales. It is enough to say what the months have shown, but not what will follow."""
     return {"scales": view.once(learn_scales)}
 
 
 def fit(view: Dataset) -> State:
-    """From the years with a total alone."""
+    """The state of both regressions, learned only from the years that have a total."""
     state = scales_alone(view)
     region, year = years_with_months(view)
-    follows = view.known[region, view.position(year - 1), 0] & (year > view.years[0])
-    region = region[follows]
-    year = year[follows]
-    kept, weight = thinned(EVIDENCE * 0.5 ** ((view.last_year - year) / HALF_LIFE), MOST_YEARS)
+    has_year_before = view.known[region, view.position(year - 1), 0] & (year > view.years[0])
+    region = region[has_year_before]
+    year = year[has_year_before]
+    age = view.last_year - year
+    weight = EVIDENCE * 0.5 ** (age / HALF_LIFE)
+    kept, weight = thinned(weight, MOST_YEARS)
     region = region[kept]
     year = year[kept]
     step = MonthStep.of(view, state, region, year - 1, year)
@@ -140,44 +150,53 @@ def fit(view: Dataset) -> State:
 
 
 def _lasting_terms(like: LikeMonths, names: np.ndarray) -> np.ndarray:
-    """(rows, indicators, terms), as shares of the year."""
+    """The terms (rows, indicators, terms) of the first regression, as shares of the year."""
     return np.stack([LASTING[name][0](like) * (1 - like.covered) for name in names], axis=-1)
 
 
 def _mapping_terms(step: MonthStep, names: np.ndarray) -> np.ndarray:
-    """(rows, series, terms)."""
+    """The terms (rows, series, terms) of the second regression."""
     terms = [MAPPING[name](step) for name in names]
     return np.dstack([np.broadcast_to(term, (*step.size.shape, term.shape[-1])) for term in terms])
 
 
 def _learn_lasting(step: MonthStep, weight: np.ndarray) -> State:
-    """Every whole year is cut after each of its months. Each indicator's weights are held near those of all."""
+    """The first regression, learned by cutting every whole year after each of its months.
+
+    Each indicator's weights are held near the weights of a fit to all indicators.
+    """
     names = np.array(list(LASTING))
     whole = step.months
     cuts = [whole.through(month) for month in range(1, MONTHS)]
     X = np.stack([_lasting_terms(cut, names) for cut in cuts])
     y = np.stack([whole.seen - cut.seen for cut in cuts])
-    weights = np.broadcast_to(weight[:, None] * step.shares * (whole.covered > 0.99) / len(cuts), y.shape)
+    is_whole = whole.covered > 0.99
+    weights = weight[:, None] * step.shares * is_whole / len(cuts)
+    weights = np.broadcast_to(weights, y.shape)
     prior = np.array([prior for _, prior in LASTING.values()])
     free = np.zeros(len(names))
     shared = median_regression(X.reshape(-1, len(names)), y.ravel(), weights.ravel(), prior, free)
-    own = [
-        median_regression(
-            X[:, :, at].reshape(-1, len(names)), y[..., at].ravel(), weights[..., at].ravel(), shared, free
-        )
-        for at in range(y.shape[-1])
-    ]
+    own = []
+    for indicator in range(y.shape[-1]):
+        own_terms = X[:, :, indicator].reshape(-1, len(names))
+        own_targets = y[..., indicator].ravel()
+        own_weights = weights[..., indicator].ravel()
+        own.append(median_regression(own_terms, own_targets, own_weights, shared, free))
     return {"terms": names, "weights": np.stack(own)}
 
 
 def _learn_mapping(step: MonthStep, actual: np.ndarray, weight: np.ndarray) -> State:
-    """With no evidence, indicators that are emissions add their tonnes, and the rest of the total keeps its trend."""
+    """The second regression.
+
+    With no evidence, indicators that are emissions add their tonnes, and the rest of the total keeps its trend.
+    """
     names = np.array(list(MAPPING))
     scales = step.state["scales"]
     X = _mapping_terms(step, names)
     y = (actual - step.past(step.view.emissions)) / step.size
-    counts = scales["emitted"].astype(float)
-    prior = np.array([*counts, max(0.0, 1 - counts @ scales["typical"]), 0.0])
+    is_emitted = scales["emitted"].astype(float)
+    unmeasured_share = max(0.0, 1 - is_emitted @ scales["typical"])
+    prior = np.array([*is_emitted, unmeasured_share, 0.0])
     usable = np.isfinite(y) & (step.known > WHOLE)[:, None]
     weights = [
         median_regression(X[rows, series], y[rows, series], weight[rows], prior, np.zeros(len(prior)))

@@ -24,9 +24,10 @@ class YearToDate(Last):
         values = super().predict(state, view, rows)
         if not view.indicators:
             return values
-        for at, step in open_steps(view, scales_alone(view), rows):
+        for reaches, step in open_steps(view, scales_alone(view), rows):
             months = step.months
             moved = step.shares * months.seen
             base = step.shares * (months.covered if self.lasts else 1.0)
-            values[at] *= 1 + (moved.sum(axis=1) / np.maximum(base.sum(axis=1), 1e-300))[:, None]
+            growth = moved.sum(axis=1) / np.maximum(base.sum(axis=1), 1e-300)
+            values[reaches] *= 1 + growth[:, None]
         return values

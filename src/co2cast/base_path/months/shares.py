@@ -13,7 +13,7 @@ LARGE_USER = 0.9  # a quantile of the regions, by how much of an indicator they 
 
 
 def learn_scales(view: Dataset) -> State:
-    """Each array has a value for each indicator.
+    """The scales of the indicators. Each array has a value for each indicator.
 
     emitted   whether its emission factor is known
     factor    the emissions that one unit stands for; 0 for an index or a rate, which does not grow with a region
@@ -26,38 +26,48 @@ def learn_scales(view: Dataset) -> State:
     if not len(region):
         return {"emitted": factor > 0, "factor": factor, "typical": np.full(len(factor), equal_share)}
 
-    size = np.ma.masked_equal(LikeMonths.of(view, view.months, region, year + 1).size, 0)
-    per_tonne = size / np.ma.masked_equal(history.total(view)[region, view.position(year)], 0)
+    following_year = LikeMonths.of(view, view.months, region, year + 1)  # whose `size` is that of the year before
+    size = np.ma.masked_equal(following_year.size, 0)
+    total = history.total(view)[region, view.position(year)]
+    per_tonne = size / np.ma.masked_equal(total, 0)
     factor = np.where((factor == 0) & _are_emissions(view, per_tonne, factor), 1.0, factor)
     emitted = factor > 0
 
     # Without a factor, an indicator gets an equal share of the total in the regions that use much of it.
-    grows_with_region = (np.ma.log(per_tonne).std(axis=0) <= np.ma.log(size).std(axis=0)).filled(False)
-    much = np.quantile(per_tonne.filled(0), LARGE_USER, axis=0)
-    np.divide(equal_share, much, out=factor, where=~emitted & grows_with_region & (much > 0))
+    spread_per_tonne = np.ma.log(per_tonne).std(axis=0)
+    spread_of_size = np.ma.log(size).std(axis=0)
+    grows_with_region = (spread_per_tonne <= spread_of_size).filled(False)
+    heavy_use = np.quantile(per_tonne.filled(0), LARGE_USER, axis=0)
+    needs_factor = ~emitted & grows_with_region & (heavy_use > 0)
+    np.divide(equal_share, heavy_use, out=factor, where=needs_factor)
 
     # A fuel that most regions lack, such as peat, is typically no part of the total.
-    typical = np.where(factor > 0, factor * np.median(per_tonne.filled(0), axis=0), equal_share)
+    median_use = np.median(per_tonne.filled(0), axis=0)
+    typical = np.where(factor > 0, factor * median_use, equal_share)
     return {"emitted": emitted, "factor": factor, "typical": typical}
 
 
 def shares_of(scales: State, size: np.ndarray, total: np.ndarray) -> np.ndarray:
-    """(..., indicators), from each indicator's yearly `size` and the `total` (..., 1); 0 where it has none."""
-    share = np.where(scales["factor"] > 0, scales["factor"] * size / np.maximum(total, 1e-300), scales["typical"])
+    """Each indicator's share (..., indicators) of the `total` (..., 1), from its yearly `size`; 0 where it has none."""
+    own_share = scales["factor"] * size / np.maximum(total, 1e-300)
+    share = np.where(scales["factor"] > 0, own_share, scales["typical"])
     return np.where(size > 0, np.nan_to_num(share), 0.0)
 
 
 def years_with_months(view: Dataset) -> tuple[np.ndarray, np.ndarray]:
-    """(region, year) of the rows that may be learned from: those with a total and any month."""
+    """The regions and years of the rows that may be learned from: those with a total and any month."""
     region, year = view.observed(view.pooled | view.reported)
-    some = view.with_any_month[region, view.position(year)]
-    pooled = some & view.pooled[region]
-    return (region[pooled], year[pooled]) if pooled.any() else (region[some], year[some])
+    has_months = view.with_any_month[region, view.position(year)]
+    pooled = has_months & view.pooled[region]
+    chosen = pooled if pooled.any() else has_months
+    return region[chosen], year[chosen]
 
 
 def _are_emissions(view: Dataset, per_tonne: np.ma.MaskedArray, given_factors: np.ndarray) -> bool:
     """Whether the indicators that have no emission factor are in the total's own unit."""
     without_factor = np.array(view.indicators, object)[given_factors == 0]
     units = {view.roles.unit(name) for name in (view.total, *without_factor)} - {""}
-    usual_shares = np.ma.median(per_tonne, axis=0).filled(0) * np.where(given_factors > 0, given_factors, 1.0)
-    return len(units) <= 1 and LIKE_THE_TOTAL[0] < usual_shares.sum() < LIKE_THE_TOTAL[1]
+    factors = np.where(given_factors > 0, given_factors, 1.0)
+    usual_shares = np.ma.median(per_tonne, axis=0).filled(0) * factors
+    least, most = LIKE_THE_TOTAL
+    return len(units) <= 1 and least < usual_shares.sum() < most
