@@ -39,13 +39,13 @@ class Tested:
     @classmethod
     def of(cls, evaluation: Evaluation, predictions: pd.DataFrame, baselines: Sequence[Model]) -> "Tested":
         given = [each.name for each in baselines]
-        baselines = [*baselines, *(Model(name) for name in MONTH_RULES if evaluation.months and name not in given)]
+        month_rules = [Model(name) for name in MONTH_RULES if evaluation.months and name not in given]
+        baselines = [*baselines, *month_rules]
         present = set(predictions["model"])
         names = tuple(each.name for each in baselines)
-        beside = [evaluation.run(each, bands=False) for each in baselines if each.name not in present]
-        board = leaderboard(
-            evaluation.scored(pd.concat([predictions, *beside], ignore_index=True)), evaluation.dataset, names
-        )
+        of_baselines = [evaluation.run(each, bands=False) for each in baselines if each.name not in present]
+        together = pd.concat([predictions, *of_baselines], ignore_index=True)
+        board = leaderboard(evaluation.scored(together), evaluation.dataset, names)
         return cls(evaluation, predictions, board, names)
 
     def __repr__(self) -> str:
@@ -54,7 +54,7 @@ class Tested:
 
     @property
     def held_out(self) -> bool:
-        """False if a search has seen the test years, so that the scores flatter."""
+        """False if a search has seen the test years, so that the scores look better than they are."""
         return self.evaluation.held_out
 
     @cached_property
@@ -67,20 +67,19 @@ class Tested:
         board = self.leaderboard
         by_fold = self.fold_scores
         models: dict[str, Any] = {}
-        for row in scores(self.evaluation.scored(self.predictions), self.evaluation.dataset, []).to_dict("records"):
+        overall = scores(self.evaluation.scored(self.predictions), self.evaluation.dataset, [])
+        for row in overall.to_dict("records"):
             model = row["model"]
             target = row["target"]
             in_folds = by_fold[(by_fold["model"] == model) & (by_fold["target"] == target)]
             horizons = board[(board["model"] == model) & (board["target"] == target) & (board["horizon"] > 0)]
-            models.setdefault(model, {})[target] = {key: row[key] for key in MEASURES} | {
-                "folds": {metric: over_folds(in_folds[metric], metric) for metric in ERRORS},
-                "horizons": by_lead(horizons, [*MEASURES, "skill"]),
-            }
+            measures = {key: row[key] for key in MEASURES}
+            measures["folds"] = {metric: over_folds(in_folds[metric], metric) for metric in ERRORS}
+            measures["horizons"] = by_lead(horizons, [*MEASURES, "skill"])
+            models.setdefault(model, {})[target] = measures
         total = board[board["target"] == self.evaluation.dataset.total]
-        baselines = {
-            name: by_lead(rows, list(ERRORS))
-            for name, rows in total[total["model"].isin(self.baselines)].groupby("model")
-        }
+        of_baselines = total[total["model"].isin(self.baselines)]
+        baselines = {name: by_lead(rows, list(ERRORS)) for name, rows in of_baselines.groupby("model")}
         return {"score_kind": "held-out" if self.held_out else "tuning", "models": models, "baselines": baselines}
 
 
@@ -125,17 +124,20 @@ def backtest_of(horizons: int | Sequence[int], **arguments: Any) -> Backtest:
 
 
 def by_lead(board: pd.DataFrame, columns: list[str]) -> dict[Any, Any]:
-    """By horizon; with months, as in "1_m9"."""
-    lead = board["horizon"].astype(str) + "_m" + board["months"].astype(str) if "months" in board else board["horizon"]
+    """Some columns of a leaderboard, keyed by horizon. With months, a key looks like "1_m9"."""
+    lead = board["horizon"]
+    if "months" in board:
+        lead = lead.astype(str) + "_m" + board["months"].astype(str)
     return board.set_index(lead)[columns].to_dict("index")
 
 
 def _named(given: Any, seed: int, argument: str) -> list[Model]:
-    """Each with a name of its own."""
+    """The given models, each with a name of its own."""
     if isinstance(given, Mapping) and "_target_" not in given:
         pairs = [(str(name), as_model(each, seed)) for name, each in given.items()]
     else:
-        models = [as_model(each, seed) for each in (given if isinstance(given, list | tuple) else [given])]
+        listed = given if isinstance(given, list | tuple) else [given]
+        models = [as_model(each, seed) for each in listed]
         pairs = [(model.name, model) for model in models]
     if not pairs:
         raise UserError(f"{argument} is empty. Name at least one, such as 'last'.")

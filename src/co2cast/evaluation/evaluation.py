@@ -26,7 +26,7 @@ COLUMNS = ["model", "region", "target", "year", "horizon", "fold", "actual", "pr
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The same rows for every model. `tuned_through` is the last year that a search for any of them has seen."""
+    """A test on the same rows for every model. `tuned_through` is the last year that any model's search has seen."""
 
     dataset: Dataset
     split: Split
@@ -36,22 +36,26 @@ class Evaluation:
 
     @classmethod
     def of(cls, models: Iterable[Model], dataset: Dataset, split: Split, seed: int) -> "Evaluation":
-        return cls(dataset, split, seed, max((each.tuned_through or 0 for each in models), default=0) or None)
+        tuned_through = max((model.tuned_through or 0 for model in models), default=0)
+        return cls(dataset, split, seed, tuned_through or None)
 
     @property
     def forward(self) -> bool:
-        """Only then are there bands: a shuffled fold has no earlier errors of its own kind."""
+        """Whether it predicts later years. Only then are there bands: a shuffled fold has no earlier errors."""
         return isinstance(self.split, Forward)
 
     @property
     def months(self) -> list[int]:
-        """If it tests nowcasts: how many months of the test year are known, in turn."""
+        """The numbers of known months that nowcasts are tested with; empty if it tests no nowcasts."""
         return sorted(set(self.split.months)) if isinstance(self.split, Forward) else []
 
     @property
     def unscored(self) -> list[str]:
-        """Regions that would only water down a test of nowcasts. One with holes in its months is scored."""
-        return list(self.dataset.names(self.dataset.reported & ~self.dataset.has_months)) if self.months else []
+        """The regions that a test of nowcasts leaves out, as they have no months. One with some months is scored."""
+        if not self.months:
+            return []
+        has_no_months = self.dataset.reported & ~self.dataset.has_months
+        return list(self.dataset.names(has_no_months))
 
     def scored(self, predictions: pd.DataFrame) -> pd.DataFrame:
         return predictions[~predictions["region"].isin(self.unscored)] if self.unscored else predictions
@@ -63,15 +67,18 @@ class Evaluation:
     @property
     def held_out(self) -> bool:
         """Whether there are folds that no tuning has seen."""
-        return self.tuned_through is None or (self.forward and self.tuned_through < self.dataset.reported_years[-1])
+        if self.tuned_through is None:
+            return True
+        return self.forward and self.tuned_through < self.dataset.reported_years[-1]
 
     @cached_property
     def folds(self) -> list[Fold]:
         return self.split.folds(self.dataset, self.seed, self.tuned_through if self.held_out else None)
 
     def fit(self, model: Model, bands: bool = True, folds: Sequence[Fold] | None = None) -> list[FittedModel]:
-        """The model as each fold sees it."""
-        return model.method.fit_views([fold.view for fold in folds or self.folds], self.modes if bands else ())
+        """The model, fitted on each fold's view."""
+        views = [fold.view for fold in folds or self.folds]
+        return model.method.fit_views(views, self.modes if bands else ())
 
     def spread(self, fold: Fold, fit: FittedModel) -> Spread:
         """A fold's predictions, from the drivers that the model may know."""
@@ -80,7 +87,7 @@ class Evaluation:
         return fit.from_drivers(fold.rows, self.joined)
 
     def rows(self, fold: Fold, fit: FittedModel) -> Rows:
-        """The fold's rows with those drivers, and the model's own for the others."""
+        """The fold's rows, with the drivers that the model may know, and the model's own projection of the others."""
         if self.modes == ("projected",):
             return fit.with_drivers_for(fold.rows, fit.emissions_from_history(fold.rows))
         return self.spread(fold, fit).rows if self.modes == MODES else fold.rows
@@ -88,10 +95,11 @@ class Evaluation:
     def run(self, model: Model, bands: bool = True) -> pd.DataFrame:
         views = [fold.view for fold in self.folds]
         with_drivers = self.modes != ("projected",)
-        return self.predictions(model.method.fit_views(views, self.modes if bands else (), with_drivers))
+        fits = model.method.fit_views(views, self.modes if bands else (), with_drivers)
+        return self.predictions(fits)
 
     def predictions(self, fits: Sequence[FittedModel], folds: Sequence[Fold] | None = None) -> pd.DataFrame:
-        """With the columns of predictions.csv."""
+        """The predictions of one fit for each fold, with the columns of predictions.csv."""
         parts = []
         for fold, fit in zip(folds or self.folds, fits, strict=True):
             spread = self.spread(fold, fit)
@@ -99,7 +107,8 @@ class Evaluation:
                 parts.append(self._columns(fit.name, fold.label, fold.horizon, spread))
             for months, year in product(self.months, np.unique(fold.rows.year)):
                 in_year = fold.rows.year == year
-                nowcast = fit.with_months_of(self.dataset.as_of(fold.label, (year, months)), spread.only(in_year))
+                view = self.dataset.as_of(fold.label, (year, months))
+                nowcast = fit.with_months_of(view, spread.only(in_year))
                 parts.append(self._columns(fit.name, fold.label, fold.horizon[in_year], nowcast, months))
         names = [*COLUMNS, "months"] if self.months else COLUMNS
         table = pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in names})
@@ -110,17 +119,22 @@ class Evaluation:
         dataset = self.dataset
         folds = self.folds
         region, year = dataset.observed(dataset.reported)
-        in_test = year >= min(fold.rows.year.min(initial=year.max()) for fold in folds)
+        first_test_year = min(fold.rows.year.min(initial=year.max()) for fold in folds)
+        in_test = year >= first_test_year
         tested = np.zeros(dataset.known.shape[:2], bool)
-        unseen = further = 0
+        unseen = 0
+        further = 0
         for fold in folds:
             tested[fold.rows.region, dataset.position(fold.rows.year)] = True
-            unseen += int((np.isfinite(dataset.actual(fold.rows)) & ~fold.view.predictable(fold.rows)).sum())
-            further += int((fold.view.horizons(fold.rows)[:, 0] > fold.horizon).sum())
+            is_unseen = np.isfinite(dataset.actual(fold.rows)) & ~fold.view.predictable(fold.rows)
+            unseen += int(is_unseen.sum())
+            starts_earlier = fold.view.horizons(fold.rows)[:, 0] > fold.horizon
+            further += int(starts_earlier.sum())
         notes = []
         if self.unscored:
             notes.append(f"Regions with no months at all are predicted, but not scored: {listing(self.unscored, 3)}.")
-        if (missed := in_test & ~tested[region, dataset.position(year)]).any():
+        missed = in_test & ~tested[region, dataset.position(year)]
+        if missed.any():
             names = listing(dataset.names(np.unique(region[missed])))
             notes.append(f"With no earlier value to start from, {counted(missed.sum(), 'row')} went untested: {names}.")
         if unseen:
@@ -137,10 +151,14 @@ class Evaluation:
 
     @property
     def modes(self) -> tuple[Mode, ...]:
-        """Those that its bands need."""
+        """The modes of prediction that its bands must be calibrated for."""
         if not isinstance(self.split, Forward):
             return ()
-        return MODES if self.split.given else ("known",) if self.split.drivers == "known" else ("projected",)
+        if self.split.given:
+            return MODES
+        if self.split.drivers == "known":
+            return ("known",)
+        return ("projected",)
 
     def of_true_forecasts(self) -> "Evaluation | None":
         """The evaluation with nothing known after the origin; None if the table is too short for any.
@@ -172,12 +190,14 @@ def fit_for_all(
     """
     forward = [evaluation for evaluation in evaluations if evaluation.forward]
     views = {fold.label: fold.view for evaluation in forward for fold in evaluation.folds}
-    fits = model.method.fit_views(
-        [*views.values(), *([evaluations[0].dataset] if refit else [])], MODES if refit else ()
-    )
+    whole_table = [evaluations[0].dataset] if refit else []
+    fits = model.method.fit_views([*views.values(), *whole_table], MODES if refit else ())
     by_origin = dict(zip(views, fits, strict=False))
-    by_evaluation = [
-        [by_origin[fold.label] for fold in evaluation.folds] if evaluation.forward else evaluation.fit(model)
-        for evaluation in evaluations
-    ]
-    return by_evaluation, model.holding(fits[-1]) if refit else None
+    by_evaluation = []
+    for evaluation in evaluations:
+        if evaluation.forward:
+            by_evaluation.append([by_origin[fold.label] for fold in evaluation.folds])
+        else:
+            by_evaluation.append(evaluation.fit(model))
+    refitted = model.holding(fits[-1]) if refit else None
+    return by_evaluation, refitted

@@ -22,24 +22,31 @@ def leaderboard(predictions: pd.DataFrame, dataset: Dataset, baselines: Collecti
     Skill is the share of the best baseline's error that a model removes: of MAPE for the total, and of MAE
     for sectors, which may be zero or negative.
     """
-    predictions, keys = predictions.fillna({"horizon": 0}), ["target", *leads(predictions)]
+    keys = ["target", *leads(predictions)]
+    predictions = predictions.fillna({"horizon": 0})
     rivals = predictions.groupby(row_keys(predictions))["model"].transform("size")
     predictions = predictions[rivals == predictions["model"].nunique()]
     size = predictions["actual"].abs()
-    relative = (predictions["target"] == dataset.total) & (size[predictions["target"] == dataset.total].any())
-    loss = (predictions["predicted"] - predictions["actual"]).abs() / size.where(size > 0).where(relative, 1.0)
+    is_total = predictions["target"] == dataset.total
+    is_relative = is_total & size[is_total].any()
+    scale = size.where(size > 0).where(is_relative, 1.0)
+    error = (predictions["predicted"] - predictions["actual"]).abs()
+    loss = error / scale
     yearly = loss.groupby([predictions[key] for key in (*keys, "year", "model")]).sum().unstack()
     records = []
     for labels, losses in yearly.groupby(level=keys):
         test = dict(zip(keys, labels, strict=True))
         totals = losses.sum()
-        best = totals[[name for name in totals.index if name in baselines]].idxmin()
+        baseline_names = [name for name in totals.index if name in baselines]
+        best = totals[baseline_names].idxmin()
+        block = max(int(test["horizon"]), 1)
         for model in totals.index:
-            skill = paired_skill(losses[model].to_numpy(), losses[best].to_numpy(), block=max(int(test["horizon"]), 1))
+            skill = paired_skill(losses[model].to_numpy(), losses[best].to_numpy(), block=block)
             verdict = {"verdict": "best baseline"} if model == best else {}
             records.append(test | {"model": model, "loss": totals[model], "baseline": best} | skill | verdict)
     board = scores(predictions, dataset, keys[1:]).merge(pd.DataFrame(records))
-    board["order"] = board["target"].map({dataset.series[series]: at for at, series in enumerate(dataset.shown)})
+    target_order = {dataset.series[series]: position for position, series in enumerate(dataset.shown)}
+    board["order"] = board["target"].map(target_order)
     board = board.sort_values(["order", *keys[1:], "loss"], kind="stable", ignore_index=True)
     return board.drop(columns=["order", "loss"])
 
@@ -63,12 +70,21 @@ def paired_skill(losses: np.ndarray, baseline: np.ndarray, block: int) -> dict[s
     skill = 100 * (1 - losses.sum() / baseline.sum()) if baseline.sum() else np.nan
     if years < max(FEWEST_YEARS, FEWEST_BLOCKS * block) or np.isnan(skill):
         return {"skill": skill, "skill_low": np.nan, "skill_high": np.nan, "verdict": "too few years to tell"}
-    starts = np.random.default_rng(0).integers(years, size=(RESAMPLES, math.ceil(years / block), 1))
-    drawn = ((starts + np.arange(block)) % years).reshape(RESAMPLES, -1)[:, :years]
-    skills = 100 * (1 - losses[drawn].sum(axis=1) / np.maximum(baseline[drawn].sum(axis=1), 1e-12 * baseline.sum()))
+    blocks_per_resample = math.ceil(years / block)
+    starts = np.random.default_rng(0).integers(years, size=(RESAMPLES, blocks_per_resample, 1))
+    drawn_blocks = (starts + np.arange(block)) % years
+    drawn = drawn_blocks.reshape(RESAMPLES, -1)[:, :years]
+    drawn_loss = losses[drawn].sum(axis=1)
+    drawn_baseline = np.maximum(baseline[drawn].sum(axis=1), 1e-12 * baseline.sum())
+    skills = 100 * (1 - drawn_loss / drawn_baseline)
     # Resampling a few blocks understates their scatter, so the range is widened as Student's t is beside the normal.
     blocks = years // block
     widening = stdtrit(blocks - 1, 0.95) / ndtri(0.95) * math.sqrt(blocks / (blocks - 1))
     low, high = skill + widening * (np.quantile(skills, [0.05, 0.95]) - skill)
-    verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
+    if low > 0:
+        verdict = "better"
+    elif high < 0:
+        verdict = "worse"
+    else:
+        verdict = "no clear difference"
     return {"skill": skill, "skill_low": low, "skill_high": high, "verdict": verdict}

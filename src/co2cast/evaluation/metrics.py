@@ -15,18 +15,18 @@ ROUNDING = 1e-9  # a band of no width holds the value that it was computed from
 
 
 def errors(actual: np.ndarray, predicted: np.ndarray, variance: float) -> dict[str, float]:
-    """MSE is divided by `variance`. MAPE leaves out actual zeros. What is undefined is NaN."""
+    """Each of ERRORS, or NaN where it is undefined. MSE is divided by `variance`. MAPE leaves out actual zeros."""
     error = np.abs(predicted - actual)
-    squared = _mean(error**2)
+    mean_square = _mean(error**2)
     nonzero = actual != 0
-    spread = actual.var() if len(actual) >= FEWEST_FOR_R2 else 0.0
+    actual_variance = actual.var() if len(actual) >= FEWEST_FOR_R2 else 0.0
     return {
-        "mse": squared / variance if variance > 0 else np.nan,
-        "rmse": squared**0.5,
+        "mse": mean_square / variance if variance > 0 else np.nan,
+        "rmse": mean_square**0.5,
         "mae": _mean(error),
         "mape": 100 * _mean(error[nonzero] / np.abs(actual[nonzero])),
         "wape": 100 * error.sum() / np.abs(actual).sum() if nonzero.any() else np.nan,
-        "r2": 1 - squared / spread if spread > 0 else np.nan,
+        "r2": 1 - mean_square / actual_variance if actual_variance > 0 else np.nan,
     }
 
 
@@ -34,7 +34,8 @@ def interval_quality(actual: np.ndarray, lower: np.ndarray, upper: np.ndarray) -
     """Coverage in per cent, and the interval score (Gneiting and Raftery, 2007) in the table's units."""
     missed = np.maximum(lower - actual, 0) + np.maximum(actual - upper, 0)
     covered = np.where(np.isnan(missed), np.nan, missed <= ROUNDING * np.abs(actual))
-    return {"coverage": 100 * _mean(covered), "interval_score": _mean(upper - lower + 2 / (1 - LEVEL) * missed)}
+    interval_score = upper - lower + 2 / (1 - LEVEL) * missed
+    return {"coverage": 100 * _mean(covered), "interval_score": _mean(interval_score)}
 
 
 def as_loss(metric: str, value: float) -> float:
@@ -55,19 +56,20 @@ def scores(predictions: pd.DataFrame, dataset: Dataset, by: list[str]) -> pd.Dat
     actual, predicted, lower, upper = predictions[["actual", "predicted", "lower", "upper"]].to_numpy(float).T
     labels = predictions[keys].fillna({"horizon": 0})
     records: list[dict[str, Any]] = []
-    for key, at in sorted(labels.groupby(keys).indices.items(), key=lambda group: group[1][0]):
-        records.append(
-            dict(zip(keys, key, strict=True))
-            | {"n": len(at)}
-            | errors(actual[at], predicted[at], variance[key[1]])
-            | interval_quality(actual[at], lower[at], upper[at])
-        )
+    groups = labels.groupby(keys).indices
+    for key, rows in sorted(groups.items(), key=lambda group: group[1][0]):  # in order of first appearance
+        target = key[1]
+        record = dict(zip(keys, key, strict=True)) | {"n": len(rows)}
+        record |= errors(actual[rows], predicted[rows], variance[target])
+        record |= interval_quality(actual[rows], lower[rows], upper[rows])
+        records.append(record)
     return pd.DataFrame(records)
 
 
 def over_folds(values: pd.Series, metric: str) -> dict[str, float]:
-    worst, best = (values.min(), values.max()) if metric == "r2" else (values.max(), values.min())
-    return {"mean": values.mean(), "worst": worst, "best": best}
+    if metric == "r2":  # the only metric that is better when larger
+        return {"mean": values.mean(), "worst": values.min(), "best": values.max()}
+    return {"mean": values.mean(), "worst": values.max(), "best": values.min()}
 
 
 def _mean(values: np.ndarray) -> float:

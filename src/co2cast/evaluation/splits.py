@@ -46,7 +46,9 @@ class Forward(Strict):
                 f"{FEWEST_YEARS + 1}, and a sweep {FEWEST_YEARS + 2}. Add years, or use region=all on a panel."
             )
         if self.first_year is None:
-            return int(years[-min(TEST_YEARS, max(1, (len(years) - 1) // 3))])
+            a_third = max(1, (len(years) - 1) // 3)
+            test_years = min(TEST_YEARS, a_third)
+            return int(years[-test_years])
         if not years[FEWEST_YEARS] <= self.first_year <= years[-1]:
             raise UserError(
                 f"first_year={self.first_year} leaves nothing to train or test on. "
@@ -64,9 +66,10 @@ class Forward(Strict):
         return self.model_copy(update={"first_year": None})
 
     def folds(self, dataset: Dataset, seed: int, earliest_origin: int | None = None) -> list[Fold]:
-        """`earliest_origin` is the last year that the model's settings were tuned on."""
-        for name in (name for name in self.given if name not in dataset.driver_names):
-            raise unknown("driver to know:", name, dataset.roles.drivers)
+        """One fold for each origin. `earliest_origin` is the last year that the model's settings were tuned on."""
+        for name in self.given:
+            if name not in dataset.driver_names:
+                raise unknown("driver to know:", name, dataset.roles.drivers)
         if self.months and not dataset.has_months[dataset.reported].any():
             remedy = "Choose another region=." if dataset.indicators else "Import some with data add ... indicators=."
             raise UserError(f"months= tests nowcasts, but there are no months in {_subject(dataset)}. {remedy}")
@@ -88,7 +91,8 @@ class Forward(Strict):
                 chosen &= view.has_total[region]
                 rows = dataset.rows(region[chosen], year[chosen], origin)
                 if len(rows):
-                    folds.append(Fold(origin, view, rows, (rows.year - origin).astype(float)))
+                    horizon = (rows.year - origin).astype(float)
+                    folds.append(Fold(origin, view, rows, horizon))
         if not folds:
             raise UserError(
                 f"No year of {_subject(dataset)} from {first} on lies that far after an origin. Shorten horizons=."
@@ -145,7 +149,9 @@ class Shuffled(Strict):
         for number, (_, held) in enumerate(splits, start=1):
             view = dataset.without(years[held])
             chosen = np.isin(year, years[held]) & view.has_total[region]
-            folds.append(Fold(number, view, dataset.rows(region[chosen], year[chosen]), np.full(chosen.sum(), np.nan)))
+            rows = dataset.rows(region[chosen], year[chosen])
+            no_horizon = np.full(chosen.sum(), np.nan)
+            folds.append(Fold(number, view, rows, no_horizon))
         return folds
 
 

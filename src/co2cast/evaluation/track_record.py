@@ -21,35 +21,40 @@ GROUPS = ["model", "scenario", "kind", "horizon", "months"]
 
 
 def as_it_stood(dataset: Dataset, until: int) -> pd.DataFrame:
-    """What a forecast must be kept with, to be scored later. For each reported place, series and year: the `origin`
-    and its value (`start`), whether it is a nowcast, the last month known, and what each rule of thumb says."""
+    """The facts that are kept with a forecast, so that it can be scored later.
+
+    For each reported place, series and year they are the `origin` and its value (`start`), whether it is a nowcast,
+    the last month known, and the prediction of each rule of thumb.
+    """
     regions = np.flatnonzero(dataset.reported & dataset.has_total)
     years = np.arange(dataset.last_total_years[regions].min() + 1, until + 1)
     rows = dataset.rows(regions.repeat(len(years)), np.tile(years, len(regions)))
-    inside = rows.year <= dataset.years[-1]
-    at = (rows.region, dataset.position(rows.year))
-    months = last_month(dataset.months[at]).max(axis=1, initial=0) * inside
-    heard = inside & ((months > 0) | np.isfinite(dataset.drivers[at]).any(axis=-1))
+    is_in_table = rows.year <= dataset.years[-1]
+    cells = (rows.region, dataset.position(rows.year))
+    months = last_month(dataset.months[cells]).max(axis=1, initial=0) * is_in_table
+    has_drivers = np.isfinite(dataset.drivers[cells]).any(axis=-1)
+    has_news = is_in_table & ((months > 0) | has_drivers)
     rules = {}
     actual = dataset.actual(rows)
     for name in RULES:
-        said = from_the_top(rule_of_thumb(name).predict({}, dataset, rows), dataset, rows)
-        rules[name] = np.where(np.isfinite(actual), actual, said)
+        predicted = from_the_top(rule_of_thumb(name).predict({}, dataset, rows), dataset, rows)
+        rules[name] = np.where(np.isfinite(actual), actual, predicted)
     rules |= {name: np.where(months[:, None] > 0, rules[name], np.nan) for name in MONTH_RULES}
     last = dataset.origins[rows.region, -1]
-    columns = {"origin": dataset.years[last], "months": months[:, None], "heard": heard[:, None], **rules}
+    columns = {"origin": dataset.years[last], "months": months[:, None], "has_news": has_news[:, None], **rules}
     labels = {
         "region": dataset.names(rows.region)[:, None],
         "target": np.array(dataset.series),
         "year": rows.year[:, None],
     }
-    table = pd.DataFrame(
-        {key: np.broadcast_to(each, last.shape)[:, dataset.shown].ravel() for key, each in (labels | columns).items()}
-    )
-    table = pd.concat([table, *(_of_a_group(dataset, table, name) for name in dataset.reported_groups)])
+    grids = {name: np.broadcast_to(values, last.shape) for name, values in (labels | columns).items()}
+    table = pd.DataFrame({name: grid[:, dataset.shown].ravel() for name, grid in grids.items()})
+    groups = [_of_a_group(dataset, table, name) for name in dataset.reported_groups]
+    table = pd.concat([table, *groups])
     table = table[table["year"] > table["origin"]].reset_index(drop=True)
-    kind = np.where(table.pop("heard"), "nowcast", "forecast")
-    return table.assign(kind=kind, start=values_of(dataset, table["region"], table["target"], table["origin"]))
+    kind = np.where(table.pop("has_news"), "nowcast", "forecast")
+    start = values_of(dataset, table["region"], table["target"], table["origin"])
+    return table.assign(kind=kind, start=start)
 
 
 def track_record(forecasts: Iterable[pd.DataFrame], today: Dataset) -> pd.DataFrame:
@@ -62,10 +67,10 @@ def track_record(forecasts: Iterable[pd.DataFrame], today: Dataset) -> pd.DataFr
     table = table.reindex(columns=COLUMNS).dropna(subset="origin").astype({"origin": int, "year": int})
     table["model"] = table["model"].astype("str").fillna("")
     index = RegionIndex([*today.groups, *today.regions])
-    table["region"] = table["region"].map({name: index.find(name) or name for name in table["region"].unique()})
-    table["actual"], table["start_now"] = (
-        values_of(today, table["region"], table["target"], table[key]) for key in ("year", "origin")
-    )
+    names_today = {name: index.find(name) or name for name in table["region"].unique()}
+    table["region"] = table["region"].map(names_today)
+    table["actual"] = values_of(today, table["region"], table["target"], table["year"])
+    table["start_now"] = values_of(today, table["region"], table["target"], table["origin"])
     table = table.dropna(subset="actual").sort_values("made", kind="stable")
     rounded = table.assign(predicted=table["predicted"].map("{:.9g}".format))
     table = table[~rounded.duplicated([*KEYS, "model", "scenario", "origin", "predicted"])]
@@ -81,7 +86,9 @@ def rebased(record: pd.DataFrame, column: str) -> pd.Series:
     """A prediction as it would have been from today's figure for its starting year; as it was, if that is unknown."""
     start = record["start"]
     now = record["start_now"]
-    moved = (record[column] * now / start).where((start > 0) & (now > 0), record[column] + now - start)
+    scaled = record[column] * now / start
+    shifted = record[column] + now - start
+    moved = scaled.where((start > 0) & (now > 0), shifted)
     return moved.fillna(record[column])
 
 
@@ -99,25 +106,29 @@ def summary(record: pd.DataFrame, total: str) -> pd.DataFrame:
     }
     misses |= {name: rebased(rows, name) - rows["actual"] for name in RULES}
     table = 100 * pd.DataFrame(misses, dtype=float).div(rows["actual"], axis=0).abs()
-    table["coverage"] = 100 * rows["actual"].between(rows["lower"], rows["upper"]).where(rows["lower"].notna()).astype(
-        float
-    )
+    is_inside = rows["actual"].between(rows["lower"], rows["upper"])
+    has_band = rows["lower"].notna()
+    table["coverage"] = 100 * is_inside.where(has_band).astype(float)
     grouped = table.groupby([rows[key] for key in GROUPS])
-    return grouped.mean().assign(n=grouped.size()).reset_index()[[*GROUPS, "n", *table.columns]]
+    means = grouped.mean().assign(n=grouped.size()).reset_index()
+    return means[[*GROUPS, "n", *table.columns]]
 
 
 def _of_a_group(dataset: Dataset, table: pd.DataFrame, name: str) -> pd.DataFrame:
-    """As in its forecast, a member that does not report a part adds nothing to it."""
+    """A group's rows, from its members'. As in its forecast, a member that does not report a part adds nothing."""
     rows = table[table["region"].isin(dataset.member_names(name))]
     unreported = rows["target"].isin(dataset.roles.parts) & rows["last"].isna()
     members = rows[~unreported].groupby(["target", "year"])
-    least = members.agg({"origin": "min", "months": "min", "heard": "max"})
-    return least.join(members[list(RULES)].sum(skipna=False)).reset_index().assign(region=name)
+    known = members.agg({"origin": "min", "months": "min", "has_news": "max"})
+    rule_sums = members[list(RULES)].sum(skipna=False)
+    return known.join(rule_sums).reset_index().assign(region=name)
 
 
 def values_of(dataset: Dataset, places: pd.Series, series: pd.Series, years: pd.Series) -> np.ndarray:
-    """Of regions and groups; NaN where the table has none."""
+    """The table's value for each place (a region or a group), series and year; NaN where it has none."""
     sums = [dataset.emissions_of(name)[None] for name in dataset.groups]
     grid = np.pad(np.concatenate([dataset.emissions, *sums]), (0, 1), constant_values=np.nan)  # -1 picks the padding
-    axes = ((places, [*dataset.regions, *dataset.groups]), (years, list(dataset.years)), (series, list(dataset.series)))
-    return grid[tuple(pd.Index(names).get_indexer(pd.Index(wanted)) for wanted, names in axes)]
+    place_index = pd.Index([*dataset.regions, *dataset.groups]).get_indexer(pd.Index(places))
+    year_index = pd.Index(list(dataset.years)).get_indexer(pd.Index(years))
+    series_index = pd.Index(list(dataset.series)).get_indexer(pd.Index(series))
+    return grid[place_index, year_index, series_index]
