@@ -44,16 +44,18 @@ class Backcast(Generic[F]):
 
 
 def backcast(base: F, policy: str, levers: Sequence[str], probability: float) -> Backcast[F]:
-    """Every lever leaves its trend at the same pace, each in the direction that helps."""
+    """The least change that meets a target. Every lever leaves its trend at one pace, in the direction that helps."""
     require_number("probability", probability, least=0.01, most=0.99)
     if len(base.scenarios) != 1:
         raise UserError("A backcast starts from one scenario. Name just one.")
-    base, [start] = _about(base, policy), base.scenarios
+    [start] = base.scenarios
+    base = _about(base, policy)
     levers = list(dict.fromkeys([levers] if isinstance(levers, str) else levers))
     if not levers:
         raise UserError("Name the drivers or sectors to change, as in levers=[a,b].")
-    for lever in (name for name in levers if name not in (*base.dataset.series, *base.dataset.driver_names)):
-        raise unknown("lever", lever, (*base.dataset.roles.drivers, *base.dataset.roles.parts))
+    for lever in levers:
+        if lever not in (*base.dataset.series, *base.dataset.driver_names):
+            raise unknown("lever", lever, (*base.dataset.roles.drivers, *base.dataset.roles.parts))
     if stated := [name for name in levers if name in (*start.drivers, *start.series)]:
         raise UserError(f"Scenario {start.name!r} gives {listing(stated)} a path already. Choose other levers.")
 
@@ -68,43 +70,50 @@ def backcast(base: F, policy: str, levers: Sequence[str], probability: float) ->
 
     if meets([]):
         return _found(base, start, [], policy)
-    helping = {lever: way for lever in levers if (way := _direction(base, tried, lever, levers))}
+    directions = {lever: _direction(base, tried, lever, levers) for lever in levers}
+    helping = {lever: direction for lever, direction in directions.items() if direction}
     if not helping:
         raise UserError(f"{listing(levers)} cannot move {base.targets['series'].iloc[0]!r} in this model and scenario.")
 
-    def at(pace: float, fastest_rise: float) -> list[Rule]:
-        return [_rule(base, lever, faster=min(way * pace, fastest_rise)) for lever, way in helping.items()]
+    def rules_at(pace: float, fastest_rise: float) -> list[Rule]:
+        return [_rule(base, lever, faster=min(direction * pace, fastest_rise)) for lever, direction in helping.items()]
 
     def plausible(pace: float) -> bool:
         try:
-            return len(tried(at(pace, pace)).targets) > 0
+            return len(tried(rules_at(pace, pace)).targets) > 0
         except UserError:  # a rising lever has grown absurd
             return False
 
-    rise = next((pace for pace in reversed(PACES) if pace <= FASTEST_RISE and plausible(pace)), 0.0)
+    rising_paces = [pace for pace in reversed(PACES) if pace <= FASTEST_RISE]
+    rise = next(filter(plausible, rising_paces), 0.0)  # the fastest that is plausible
     for failed, pace in pairwise((0, *PACES)):
-        if meets(at(pace, rise)):
-            least = at(_least(lambda each: meets(at(each, rise)), failed, pace), rise)
+        if meets(rules_at(pace, rise)):
+            least_pace = _least(lambda candidate: meets(rules_at(candidate, rise)), failed, pace)
+            least = rules_at(least_pace, rise)
             return _found(tried(least), start, least, policy)
     # No pace in per cent reaches zero.
     ended = [
         _rule(base, rule.column, change=-100, by=year) if helping[rule.column] < 0 else rule
-        for rule in at(PACES[-1], rise)
+        for rule in rules_at(PACES[-1], rise)
     ]
     if meets(ended):
         return _found(tried(ended), start, ended, policy)
     # More of a fuel may help at first, by displacing a dirtier one, and then harm.
-    attempts = [tried(rules) for rules in (*(at(pace, rise) for pace in PACES), ended)]
-    return Backcast(None, min(reversed(attempts), key=lambda outlook: outlook.targets["gap"].iloc[0]))
+    rule_sets = [rules_at(pace, rise) for pace in PACES]
+    attempts = [tried(rules) for rules in (*rule_sets, ended)]
+    nearest = min(reversed(attempts), key=lambda outlook: outlook.targets["gap"].iloc[0])
+    return Backcast(None, nearest)
 
 
 def _about(outlook: F, policy: str) -> F:
     """The outlook of the target's one region or group, with that target alone, to its year at least."""
     roles = outlook.dataset.roles
-    if policy not in (names := [target.name for target in roles.policy]):
+    names = [target.name for target in roles.policy]
+    if policy not in names:
         raise unknown("policy target", policy, names)
-    only = roles.model_copy(update={"policy": tuple(each for each in roles.policy if each.name == policy)})
-    outlook = replace(outlook, dataset=replace(outlook.dataset, roles=only))
+    chosen = tuple(target for target in roles.policy if target.name == policy)
+    narrowed_roles = roles.model_copy(update={"policy": chosen})
+    outlook = replace(outlook, dataset=replace(outlook.dataset, roles=narrowed_roles))
     rows = outlook.targets
     if len(rows) != 1:
         where = "no region that is forecast" if rows.empty else f"{len(rows)} regions"
@@ -117,20 +126,35 @@ def _about(outlook: F, policy: str) -> F:
 
 
 def _rule(outlook: Forecast, lever: str, **path: Any) -> Rule:
-    return Rule.model_validate({"series" if lever in outlook.dataset.series else "driver": lever, **path})
+    kind = "series" if lever in outlook.dataset.series else "driver"
+    return Rule.model_validate({kind: lever, **path})
 
 
 def _direction(base: Forecast, tried: Callable[[Sequence[Rule]], Forecast], lever: str, levers: Sequence[str]) -> int:
     """1 if more of the lever brings the target nearer, -1 if less does, and 0 if it makes no difference."""
     others = [_rule(base, other, faster=0) for other in levers if other != lever]
-    less, more = (tried([*others, _rule(base, lever, faster=pace)]).targets["predicted"].iloc[0] for pace in (-1, 1))
-    return 0 if np.isclose(less, more, rtol=1e-9, atol=0) else 1 if more < less else -1
+
+    def predicted_at(pace: float) -> float:
+        rules = [*others, _rule(base, lever, faster=pace)]
+        return tried(rules).targets["predicted"].iloc[0]
+
+    with_less = predicted_at(-1)
+    with_more = predicted_at(1)
+    if np.isclose(with_less, with_more, rtol=1e-9, atol=0):
+        return 0
+    return 1 if with_more < with_less else -1
 
 
 def _least(meets: Callable[[float], bool], failed: float, met: float) -> float:
-    """By bisection, on paces rounded as the file will have them."""
-    while met - failed > PRECISION * met and failed < (middle := float(f"{(failed + met) / 2:.4g}")) < met:
-        failed, met = (failed, middle) if meets(middle) else (middle, met)
+    """The least pace that meets the target, found by bisection. Paces are rounded as the file will have them."""
+    while met - failed > PRECISION * met:
+        middle = float(f"{(failed + met) / 2:.4g}")
+        if not failed < middle < met:
+            break
+        if meets(middle):
+            met = middle
+        else:
+            failed = middle
     return met
 
 

@@ -23,7 +23,8 @@ def decompose(dataset: Dataset) -> pd.DataFrame:
         emissions = pd.Series(dataset.emissions[region, :, 0], dataset.years)
         levels = pd.concat([drivers[kaya.population], drivers[kaya.gdp], energy, emissions], axis=1)
         levels = levels[(levels > 0).all(axis=1)]
-        levels = levels.loc[BASE_YEAR:] if (levels.index >= BASE_YEAR).sum() > 1 else levels
+        if (levels.index >= BASE_YEAR).sum() > 1:
+            levels = levels.loc[BASE_YEAR:]
         if len(levels) > 1:
             span = {"region": dataset.regions[region], "from": levels.index[0], "to": levels.index[-1]}
             parts = contributions(levels.iloc[0].to_numpy(), levels.iloc[-1].to_numpy())
@@ -32,7 +33,7 @@ def decompose(dataset: Dataset) -> pd.DataFrame:
 
 
 def contributions(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """From population, GDP, energy and emissions at two dates."""
+    """Each factor's contribution, from the population, GDP, energy and emissions at two dates."""
     growth = np.log(after / before)
     log_mean = (after[-1] - before[-1]) / growth[-1] if growth[-1] else after[-1]
     return log_mean * np.diff(growth, prepend=0)

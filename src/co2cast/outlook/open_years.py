@@ -40,13 +40,15 @@ class OpenYears:
             require_unbroken(doubted, asked.regions)
         is_open = model.start.through > asked.last_total_years
         sound = ~np.isin(asked.regions, [each.region for each in doubted])
-        if not (told := asked.reported & is_open & sound).any():
+        can_nowcast = asked.reported & is_open & sound
+        if not can_nowcast.any():
             require_unbroken(doubted, asked.regions)
             raise UserError(_nothing_known(model, asked))
         closed = list(asked.names(asked.reported & ~is_open & sound))
-        wanted = told.copy()
-        for members in (asked.members(name) for name in asked.reported_groups):
-            if told[members].any() and sound[members].all():  # its other members are on their trends
+        wanted = can_nowcast.copy()
+        for name in asked.reported_groups:
+            members = asked.members(name)
+            if can_nowcast[members].any() and sound[members].all():  # its other members are on their trends
                 wanted[members] = True
         if (wanted != asked.reported).any():
             model = model.with_data(asked.reporting(list(asked.names(wanted))))
@@ -65,7 +67,8 @@ class OpenYears:
         data = self.outlook.dataset
         frame = self.outlook.frame
         ends = {place: self.outlook.open_through(place) for place in self.outlook.places}
-        return frame[frame["year"] <= frame["region"].map(ends).fillna(data.last_year)].reset_index(drop=True)
+        last_open_year = frame["region"].map(ends).fillna(data.last_year)
+        return frame[frame["year"] <= last_open_year].reset_index(drop=True)
 
     @cached_property
     def changes(self) -> pd.DataFrame:
@@ -74,8 +77,10 @@ class OpenYears:
         data = self.outlook.dataset
         before = frame.groupby(["region", "target"])["predicted"].shift()
         for row in frame[before.isna()].itertuples():
-            before[row.Index] = known_values(data, str(row.region), str(row.target)).get(row.year - 1, np.nan)
-        return frame.assign(before=before, change=100 * (frame["predicted"] / before.where(before > 0) - 1))
+            known = known_values(data, str(row.region), str(row.target))
+            before[row.Index] = known.get(row.year - 1, np.nan)
+        ratio = frame["predicted"] / before.where(before > 0)
+        return frame.assign(before=before, change=100 * (ratio - 1))
 
     @property
     def latest(self) -> pd.Series:
@@ -87,9 +92,8 @@ class OpenYears:
     def known(self) -> pd.DataFrame:
         """What is known of each open year: region, year, column, kind (indicator or driver), how many `months`, the
         `last_month`, the `share` of the year before that they can be compared with, and their `change` in per cent."""
-        return pd.DataFrame([*self._indicators(), *self._drivers()], columns=KNOWN).sort_values(
-            ["region", "year"], kind="stable", ignore_index=True
-        )
+        table = pd.DataFrame([*self._indicators(), *self._drivers()], columns=KNOWN)
+        return table.sort_values(["region", "year"], kind="stable", ignore_index=True)
 
     @cached_property
     def history(self) -> pd.DataFrame:
@@ -99,14 +103,16 @@ class OpenYears:
         data = self.outlook.dataset
         frames = [pd.DataFrame(columns=HISTORY)]
         open_rows = model.start.yearly.rows
-        yearly = model.start.yearly.only(data.reported[open_rows.region] & model.start.has_months(open_rows))
+        is_shown = data.reported[open_rows.region] & model.start.has_months(open_rows)
+        yearly = model.start.yearly.only(is_shown)
         if len(yearly.rows):
-            last = last_month(yearly.view.months[yearly.rows.region, data.position(yearly.rows.year)]).max(axis=1)
+            open_months = yearly.view.months[yearly.rows.region, data.position(yearly.rows.year)]
+            last = last_month(open_months).max(axis=1)
             for year in np.unique(yearly.rows.year):
                 for months in range(last[yearly.rows.year == year].max() + 1):
-                    some = yearly.only((yearly.rows.year == year) & (last >= months))
+                    with_enough_months = yearly.only((yearly.rows.year == year) & (last >= months))
                     view = yearly.view.as_of(data.last_year, (year, months))
-                    spread = model.with_months_of(view, some)
+                    spread = model.with_months_of(view, with_enough_months)
                     frames.append(pd.DataFrame(spread.columns(data.shown) | {"months": months}))
         table = pd.concat(frames[1:] or frames)[HISTORY].dropna(subset="predicted")
         return table.sort_values(["region", "year", "months"], kind="stable", ignore_index=True)
@@ -135,25 +141,33 @@ class OpenYears:
         region = np.flatnonzero(data.reported)
         rows = data.rows(region, model.start.through[region])
         steps = open_steps(model.data, model.months, rows) if model.months else ()
-        for ahead, (_, step) in enumerate(steps, start=1):
+        for horizon, (_, step) in enumerate(steps, start=1):
             like = step.months
             reported = np.isfinite(step.months.now)
             last = last_month(like.now)
-            for row, at in np.argwhere((last > 0) & (np.nansum(np.abs(like.now), axis=1) + like.size > 0)):
-                place = data.regions[step.region[row]], step.origin[row] + ahead, data.indicators[at], "indicator"
-                months = reported[row, :, at].sum() * like.months_in_a_period[row, at]
-                change = 100 * like.seen[row, at] / like.covered[row, at] if like.covered[row, at] else np.nan
-                records.append((*place, months, last[row, at], like.covered[row, at], change))
+            is_used = np.nansum(np.abs(like.now), axis=1) + like.size > 0
+            for row, indicator in np.argwhere((last > 0) & is_used):
+                place = (
+                    data.regions[step.region[row]],
+                    step.origin[row] + horizon,
+                    data.indicators[indicator],
+                    "indicator",
+                )
+                months = reported[row, :, indicator].sum() * like.months_in_a_period[row, indicator]
+                covered = like.covered[row, indicator]
+                change = 100 * like.seen[row, indicator] / covered if covered else np.nan
+                records.append((*place, months, last[row, indicator], covered, change))
         return records
 
     def _drivers(self) -> list[tuple]:
         data = self.outlook.dataset
         later = data.reported[:, None] & (data.years > data.last_total_years[:, None])
         records = []
-        for region, position, at in np.argwhere(np.isfinite(data.drivers) & later[..., None]):
-            before, now = data.drivers[region, position - 1 : position + 1, at]
-            place = data.regions[region], data.years[position], data.driver_names[at], "driver"
-            records.append((*place, MONTHS, MONTHS, 1.0, 100 * (now / before - 1) if before > 0 else np.nan))
+        for region, position, driver in np.argwhere(np.isfinite(data.drivers) & later[..., None]):
+            before, now = data.drivers[region, position - 1 : position + 1, driver]
+            place = data.regions[region], data.years[position], data.driver_names[driver], "driver"
+            change = 100 * (now / before - 1) if before > 0 else np.nan
+            records.append((*place, MONTHS, MONTHS, 1.0, change))
         return records
 
 
@@ -166,6 +180,7 @@ def _nothing_known(model: FittedModel, asked: Dataset) -> str:
         remedy = f"{model.name} is a rule of thumb, which is only tested against. Train another model"
     else:
         remedy = "Add newer months, with those of the year before them"
-        if len(others := asked.names(model.start.through > asked.last_total_years)):
+        others = asked.names(model.start.through > asked.last_total_years)
+        if len(others):
             remedy += f", or choose one of {listing(others, 30)}"
     return f"There is nothing to nowcast {where} from: no month or driver after {last}. {remedy}, or forecast."

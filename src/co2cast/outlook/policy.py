@@ -41,8 +41,11 @@ def known_values(dataset: Dataset, place: str, series: str) -> pd.Series:
 
 
 def applicable(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
-    """Each target with each reported region or group that it binds. One for a series not predicted here binds none,
-    and one for every region does not bind those that lack its past years."""
+    """Each target, paired with each reported region or group that it applies to.
+
+    A target for a series that is not predicted applies to none. A target for every region does not apply to those
+    that lack the past years it needs.
+    """
     for target, place in _named(dataset):
         if not _lacking(dataset, target, place):
             yield target, place
@@ -83,20 +86,20 @@ def assess(target: PolicyTarget, course: Course, band: tuple[float, float] | Non
         goal = target.budget
         predicted = course.central[counted].sum()
         outcomes = course.paths[:, counted].sum(axis=1)
-        found = _of_a_budget(target, course)
+        details = _of_a_budget(target, course)
         band = None
     else:
         goal = _level_goal(target, course)
         predicted = course.at(target.year)
         outcomes = course.paths[:, years == target.year].ravel()
-        found = _of_a_level(target, course, goal)
+        details = _of_a_level(target, course, goal)
     if target.year > years[-1] or np.isnan(predicted):
         predicted = np.nan
         outcomes = np.array([np.nan])
     lower, upper = band or np.quantile(outcomes, [0.05, 0.95])
     odds = np.nan if np.isnan(predicted - goal) else np.mean(outcomes <= goal)
     values = {"goal": goal, "predicted": predicted, "lower": lower, "upper": upper, "gap": predicted - goal}
-    return target.model_dump() | values | found | {"probability": odds, "band": _band(goal, lower, upper)}
+    return target.model_dump() | values | details | {"probability": odds, "band": _band(goal, lower, upper)}
 
 
 def table(records: list[dict[str, Any]]) -> pd.DataFrame:
@@ -104,20 +107,28 @@ def table(records: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def yearly_cut(now: float, goal: float, years: int) -> float:
-    """The steady per cent a year that leads to the goal. None leads to zero or below, so there it is the straight
-    line's yearly step, in per cent of now."""
+    """The steady cut, in per cent a year, that leads to the goal.
+
+    No such cut reaches zero or below. For such a goal it is a straight line's yearly step, in per cent of `now`.
+    """
     if years <= 0 or not now > 0:
         return np.nan
-    return 100 * (1 - (goal / now) ** (1 / years)) if goal > 0 else 100 * (1 - goal / now) / years
+    share_left = goal / now
+    if goal > 0:
+        return 100 * (1 - share_left ** (1 / years))
+    return 100 * (1 - share_left) / years
 
 
 def _named(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
     regions = list(dataset.names(dataset.reported))
     groups = dataset.reported_groups
     for target in dataset.roles.policy:
-        if target.series in dataset.series and target.region is None:
-            yield from ((target, region) for region in regions)
-        elif target.series in dataset.series and (place := match_region(target.region or "", [*groups, *regions])):
+        if target.series not in dataset.series:
+            continue
+        if target.region is None:
+            for region in regions:
+                yield target, region
+        elif place := match_region(target.region, [*groups, *regions]):
             yield target, place
 
 
@@ -125,8 +136,12 @@ def _lacking(dataset: Dataset, target: PolicyTarget, place: str) -> int | None:
     """The first past year that the target needs and the table lacks."""
     history = known_values(dataset, place, target.series)
     last = int(dataset.last_total_years[dataset.members(place)].min())
-    needed = [target.base_year] if target.budget is None else range(target.from_year or 0, min(last, target.year) + 1)
-    return next((year for year in needed if year is not None and year not in history), None)
+    counted_so_far = range(target.from_year or 0, min(last, target.year) + 1)
+    needed = [target.base_year] if target.budget is None else counted_so_far
+    for year in needed:
+        if year is not None and year not in history:
+            return year
+    return None
 
 
 def _require_past(dataset: Dataset, target: PolicyTarget, place: str) -> None:
@@ -145,7 +160,7 @@ def _require_past(dataset: Dataset, target: PolicyTarget, place: str) -> None:
 
 
 def _require_still_reported(dataset: Dataset, target: PolicyTarget, place: str) -> None:
-    """A member whose part was discontinued would count in a group's past, but not in its forecast."""
+    """Refuse a group with a member whose part was discontinued: it would count in the past, but not the forecast."""
     if place not in dataset.groups or dataset.series.index(target.series) not in dataset.parts:
         return
     members = np.array(dataset.members(place))
@@ -173,7 +188,8 @@ def _of_a_level(target: PolicyTarget, course: Course, goal: float) -> dict[str, 
     now = course.at(course.last_known)
     years = target.year - course.last_known
     path = pd.Series(course.central, course.years).dropna()
-    met = path.index[path[::-1].cummax()[::-1] <= goal]  # from when it stays there
+    highest_from_then_on = path[::-1].cummax()[::-1]
+    met = path.index[highest_from_then_on <= goal]
     return {
         "yearly_cut_needed": yearly_cut(now, goal, years),
         "yearly_amount_needed": (now - goal) / years if years > 0 else np.nan,
@@ -182,34 +198,39 @@ def _of_a_level(target: PolicyTarget, course: Course, goal: float) -> dict[str, 
 
 
 def _of_a_budget(target: PolicyTarget, course: Course) -> dict[str, Any]:
-    """When it runs out, as far as the forecast reaches, and the steady cuts that would just keep within it."""
+    """The year in which a budget runs out, if the forecast reaches it, and the steady cuts that just keep within it."""
     from scipy.optimize import brentq
 
     years = course.years
     budget = target.budget or 0.0
     now = course.at(course.last_known)
     begun = years >= target.from_year
-    over = np.vstack([course.central, course.paths])[:, begun].cumsum(axis=1) > budget
-    ends = np.where(over.any(axis=1), np.append(years[begun], 0)[over.argmax(axis=1) if over.size else 0], np.inf)
-    typical = [ends[0], *np.quantile(ends[1:], [0.05, 0.95], method="inverted_cdf")]
-    found = dict(
-        zip(
-            ("runs_out", "runs_out_earliest", "runs_out_latest"),
-            (None if np.isinf(end) else int(end) for end in typical),
-            strict=True,
-        )
-    )
-    left = budget - course.central[begun & (years <= course.last_known)].sum()
-    steps = np.arange(max(target.from_year or 0, course.last_known + 1), target.year + 1) - course.last_known
-    if not (len(steps) and now > 0) or left <= 0:  # no cut brings back a budget that is spent
-        return found
-    found["yearly_amount_needed"] = (now * len(steps) - left) / steps.sum()
-    if 0 < left < now * (2.0**steps).sum():
-        found["yearly_cut_needed"] = 100 * (1 - brentq(lambda kept: now * (kept**steps).sum() - left, 0, 2))
-    return found
+    emitted = np.vstack([course.central, course.paths])[:, begun]  # the central path is the first
+    is_over = emitted.cumsum(axis=1) > budget
+    first_over = is_over.argmax(axis=1) if is_over.size else 0
+    budget_years = np.append(years[begun], 0)  # padded, as the budget may begin after the forecast ends
+    end_years = np.where(is_over.any(axis=1), budget_years[first_over], np.inf)
+    earliest, latest = np.quantile(end_years[1:], [0.05, 0.95], method="inverted_cdf")
+    ends = {"runs_out": end_years[0], "runs_out_earliest": earliest, "runs_out_latest": latest}
+    details: dict[str, Any] = {name: None if np.isinf(end) else int(end) for name, end in ends.items()}
+    spent = course.central[begun & (years <= course.last_known)].sum()
+    left = budget - spent
+    first_year_ahead = max(target.from_year or 0, course.last_known + 1)
+    years_ahead = np.arange(first_year_ahead, target.year + 1) - course.last_known
+    if not (len(years_ahead) and now > 0) or left <= 0:  # no cut brings back a budget that is spent
+        return details
+    details["yearly_amount_needed"] = (now * len(years_ahead) - left) / years_ahead.sum()
+    if 0 < left < now * (2.0**years_ahead).sum():
+        yearly_ratio = brentq(lambda ratio: now * (ratio**years_ahead).sum() - left, 0, 2)
+        details["yearly_cut_needed"] = 100 * (1 - yearly_ratio)
+    return details
 
 
 def _band(goal: float, lower: float, upper: float) -> str:
     if np.isnan(lower - goal):
         return "unknown"
-    return "missed" if goal < lower else "met" if goal >= upper else "inside"
+    if goal < lower:
+        return "missed"
+    if goal >= upper:
+        return "met"
+    return "inside"

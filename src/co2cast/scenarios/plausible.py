@@ -13,7 +13,7 @@ NEGLIGIBLE = 0.05  # of what is usual for a region of its size; such a record se
 
 
 def require_plausible(view: Dataset, rows: Rows, given: np.ndarray) -> None:
-    """`given` (rows, drivers) marks the values to check. Any that the table itself holds will do."""
+    """Refuse an impossible value among those in the mask `given` (rows, drivers). The table's own values pass."""
     given = given & (rows.drivers != view.rows(rows.region, rows.year).drivers)
     if not given.any():
         return
@@ -21,15 +21,21 @@ def require_plausible(view: Dataset, rows: Rows, given: np.ndarray) -> None:
     never_small = np.isin(view.driver_names, view.roles.never_ending)
     record = _records(view)[rows.region]
     least = np.fmin.reduce(sizes, axis=1)[rows.region]
+    has_been_negative = (view.drivers < 0).any(axis=(0, 1))
+    is_negative = (rows.drivers < 0) & ~has_been_negative
+    is_too_large = np.abs(rows.drivers) > ABSURD * record
+    is_too_small = never_small & (rows.drivers < least / ABSURD)
+    has_no_factor = (rows.drivers > 0) & _unrated(view)
     slips = {
-        "is negative, and it never has been": (rows.drivers < 0) & ~(view.drivers < 0).any(axis=(0, 1)),
-        f"is over {ABSURD:g} times anything on record. Check its unit": np.abs(rows.drivers) > ABSURD * record,
-        f"is under 1/{ABSURD:g} of anything on record. Check its unit": never_small & (rows.drivers < least / ABSURD),
-        "has no emission factor, as no region has burnt any. Give its activity weights": (rows.drivers > 0)
-        & _unrated(view),
+        "is negative, and it never has been": is_negative,
+        f"is over {ABSURD:g} times anything on record. Check its unit": is_too_large,
+        f"is under 1/{ABSURD:g} of anything on record. Check its unit": is_too_small,
+        "has no emission factor, as no region has burnt any. Give its activity weights": has_no_factor,
     }
     for problem, wrong in slips.items():
-        for row, driver in np.argwhere(wrong & given)[:1]:
+        wrong_cells = np.argwhere(wrong & given)
+        if len(wrong_cells):
+            row, driver = wrong_cells[0]
             raise UserError(
                 f"{view.driver_names[driver]!r} of {view.regions[rows.region[row]]} in {rows.year[row]}: "
                 f"{rows.drivers[row, driver]:g} {problem}."
@@ -38,23 +44,30 @@ def require_plausible(view: Dataset, rows: Rows, given: np.ndarray) -> None:
 
 def far_outside(view: Dataset, rows: Rows) -> list[str]:
     """The drivers with a value beyond twice, or below half, anything that its region has shown."""
-    low, high = (bound[rows.region] for bound in view.driver_range)
-    far = (rows.drivers < np.minimum(low / 2, low * 2)) | (rows.drivers > np.maximum(high * 2, high / 2))
-    far &= rows.drivers != 0  # none is none in any unit
+    lowest, highest = view.driver_range
+    low = lowest[rows.region]
+    high = highest[rows.region]
+    is_far_below = rows.drivers < np.minimum(low / 2, low * 2)
+    is_far_above = rows.drivers > np.maximum(high * 2, high / 2)
+    far = is_far_below | is_far_above
+    far &= rows.drivers != 0  # zero is the same in any unit
     return [name for name, column in zip(view.driver_names, far.T, strict=True) if column.any()]
 
 
 def _records(view: Dataset) -> np.ndarray:
-    """(regions, drivers): the largest size so far. A fuel that a region has hardly used may yet reach what is
-    usual elsewhere. Where nothing sets a scale it is infinite."""
+    """The largest size (regions, drivers) of each driver so far; infinite where nothing sets a scale.
+
+    A fuel that a region has hardly used may yet reach what is usual elsewhere.
+    """
     own = np.nan_to_num(np.abs(view.drivers)).max(axis=1)
     size = np.nan_to_num(np.abs(view.emissions[..., :1])).max(axis=1)
     per_size = np.ma.masked_equal(own, 0) / np.ma.masked_equal(size, 0)
-    usual = np.ma.median(per_size, axis=0).filled(np.inf) * np.where(size > 0, size, np.inf)
+    usual_per_size = np.ma.median(per_size, axis=0).filled(np.inf)
+    usual = usual_per_size * np.where(size > 0, size, np.inf)
     return np.where(own >= NEGLIGIBLE * usual, own, usual)
 
 
 def _unrated(view: Dataset) -> np.ndarray:
-    """(drivers,): the fuels of activities in which nothing has ever been burnt."""
+    """A mask (drivers,) of the fuels of activities in which nothing has ever been burnt."""
     unseen = np.isnan(pooled_intensity(view)[0, -1]) & ~burnt(view).any(axis=(0, 1))
     return declared_fuel_matrix(view)[unseen].sum(axis=0) > 0

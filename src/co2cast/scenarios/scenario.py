@@ -34,9 +34,11 @@ class Rule(Strict):
     def _one_path(self) -> Self:
         if (self.driver is None) == (self.series is None):
             raise ValueError("name either a driver or a series")
-        if [self.hold or None, self.grow, self.faster, self.reach, self.change].count(None) != 4:
+        paths = [self.hold or None, self.grow, self.faster, self.reach, self.change]
+        if sum(path is not None for path in paths) != 1:
             raise ValueError("give one of hold, grow, faster, reach and change")
-        if (self.by is None) != (self.reach is None and self.change is None):
+        needs_year = self.reach is not None or self.change is not None
+        if needs_year != (self.by is not None):
             raise ValueError("reach and change need a year, by; the others take none")
         return self
 
@@ -45,7 +47,7 @@ class Rule(Strict):
         return self.driver or self.series or ""
 
     def path(self, last: np.ndarray, since: np.ndarray, year: np.ndarray, trend: np.ndarray) -> np.ndarray:
-        """From the last known value and its year; `trend` is what the value would be without this rule."""
+        """The value in `year`, from the `last` known value and its year `since`. `trend` is the value with no rule."""
         if self.faster is not None:
             return trend * (1 + self.faster / 100) ** (year - since)
         if self.by is None:
@@ -75,7 +77,10 @@ class Scenario:
 
     @classmethod
     def parse(cls, name: str, content: Any, dataset: Dataset, others: Callable[[str], Any]) -> "Scenario":
-        """`content` has the keys of a scenario's file, and `others` gives the content of one that it extends."""
+        """The checked scenario.
+
+        `content` has the keys of a scenario's file, and `others` gives the content of one that it extends.
+        """
         scenario = _extended([name], content, dataset, others)
         with about(f"Scenario {name!r}"):
             _check(scenario, dataset)
@@ -83,7 +88,7 @@ class Scenario:
 
     @property
     def drivers(self) -> list[str]:
-        """Those it gives a path."""
+        """The drivers that it gives a path."""
         tabled = () if self.table is None else self.table.columns[2:]
         return [*(rule.driver for rule in self.rules if rule.driver), *tabled]
 
@@ -93,10 +98,9 @@ class Scenario:
 
     @property
     def fingerprint(self) -> str:
-        """Equal for scenarios that say the same."""
-        return repr(
-            [self.name, self.title, self.rules, self.otherwise, None if self.table is None else self.table.to_csv()]
-        )
+        """A text that is equal for scenarios that say the same."""
+        table = None if self.table is None else self.table.to_csv()
+        return repr([self.name, self.title, self.rules, self.otherwise, table])
 
     def with_rules(self, name: str, rules: Sequence[Rule], dataset: Dataset) -> "Scenario":
         extended = _over(Scenario(name, rules=tuple(rules), otherwise=self.otherwise), self)
@@ -106,10 +110,11 @@ class Scenario:
     def require_paths(self, dataset: Dataset) -> None:
         """Refuse a stated driver that the roles do not connect to any series."""
         connected = (reach.directly(dataset) | reach.through_balances(dataset)).any(axis=0)
-        for driver in (name for name in self.drivers if not connected[dataset.driver_names.index(name)]):
+        unconnected = [name for name in self.drivers if not connected[dataset.driver_names.index(name)]]
+        if unconnected:
             raise UserError(
-                f"Scenario {self.name!r} states {driver!r}, which has no path to any series. Give it one in the "
-                "dataset's roles, and train again: activities if it is burnt, balances if it displaces a fuel or "
+                f"Scenario {self.name!r} states {unconnected[0]!r}, which has no path to any series. Give it one in "
+                "the dataset's roles, and train again: activities if it is burnt, balances if it displaces a fuel or "
                 "demand follows it, or else influences."
             )
 
@@ -118,7 +123,8 @@ class Scenario:
         if self.otherwise == "trend":
             return []
         opened = reach.through_balances(dataset, demand_too=False) & (self.otherwise == "hold_demand")
-        closed = (reach.through_balances(dataset) & ~opened).any(axis=0) & ~reach.fossil(dataset)
+        closed_paths = reach.through_balances(dataset) & ~opened
+        closed = closed_paths.any(axis=0) & ~reach.fossil(dataset)
         return [name for name in self.drivers if closed[dataset.driver_names.index(name)]]
 
 
@@ -126,39 +132,42 @@ TREND = Scenario("trend", "Recent trends go on, and fade as such trends have")
 
 
 def _extended(names: Sequence[str], content: Any, dataset: Dataset, others: Callable[[str], Any]) -> Scenario:
-    """The last of `names`, which the others extend."""
+    """The scenario named last in `names`, merged with any that it extends. The earlier names extend it in turn."""
     name = names[-1]
     if not isinstance(content, Mapping):
         raise UserError(f"Scenario {name!r} must be a mapping with keys such as title and rules.")
-    says = Statements.parse(content, f"Scenario {name!r}")
+    statements = Statements.parse(content, f"Scenario {name!r}")
     with about(f"Scenario {name!r}"):
-        own = Scenario(
-            name, says.title, says.rules, None if says.table is None else _table(says.table, dataset), says.otherwise
-        )
-        if says.extends is None:
+        table = None if statements.table is None else _table(statements.table, dataset)
+        own = Scenario(name, statements.title, statements.rules, table, statements.otherwise)
+        if statements.extends is None:
             return own
-        if says.extends in names:
-            raise UserError(f"It extends itself: {' -> '.join([*names, says.extends])}.")
-        base = _extended([*names, says.extends], others(says.extends), dataset, others)
-    return _over(own if "otherwise" in content else replace(own, otherwise=base.otherwise), base)
+        if statements.extends in names:
+            raise UserError(f"It extends itself: {' -> '.join([*names, statements.extends])}.")
+        base = _extended([*names, statements.extends], others(statements.extends), dataset, others)
+    if "otherwise" not in content:
+        own = replace(own, otherwise=base.otherwise)
+    return _over(own, base)
 
 
 def _over(own: Scenario, base: Scenario) -> Scenario:
-    """What `own` says of a driver or a series replaces what its base says."""
+    """The scenario `own` merged over its base. Its path for a driver or a series replaces the base's."""
     replaced = {*own.drivers, *own.series}
-    rules = (*(rule for rule in base.rules if rule.column not in replaced), *own.rules)
+    inherited = [rule for rule in base.rules if rule.column not in replaced]
+    rules = (*inherited, *own.rules)
     table = own.table
-    if base.table is not None and len((kept := base.table.drop(columns=list(replaced), errors="ignore")).columns) > 2:
-        table = kept if table is None else kept.merge(table, how="outer", on=["region", "year"])
+    if base.table is not None:
+        kept = base.table.drop(columns=list(replaced), errors="ignore")
+        if len(kept.columns) > 2:  # more than region and year
+            table = kept if table is None else kept.merge(table, how="outer", on=["region", "year"])
     return replace(own, rules=rules, table=table)
 
 
 def _check(scenario: Scenario, dataset: Dataset) -> None:
     named = [*scenario.drivers, *scenario.series]
     sums_above = {0, *(rule.total for rule in dataset.sums if not rule.is_under_target)}
-    parts = [
-        dataset.series[term] for term in sorted({term for rule in dataset.sums for term in rule.terms} - sums_above)
-    ]
+    terms = {term for rule in dataset.sums for term in rule.terms}
+    parts = [dataset.series[term] for term in sorted(terms - sums_above)]
     if repeated := [name for name in named if named.count(name) > 1]:
         raise UserError(f"{repeated[0]!r} has two paths. Keep one.")
     for driver in scenario.drivers:
@@ -166,12 +175,15 @@ def _check(scenario: Scenario, dataset: Dataset) -> None:
             raise UserError(f"{driver!r} is a series, not a driver. A rule gives it a path with series: {driver}.")
         if driver not in dataset.driver_names:
             raise unknown("driver", driver, dataset.roles.drivers)
-        if np.isnan(dataset.drivers[dataset.reported, :, dataset.driver_names.index(driver)]).all():
+        past_values = dataset.drivers[dataset.reported, :, dataset.driver_names.index(driver)]
+        if np.isnan(past_values).all():
             raise UserError(f"{driver!r} has no past values in {listing(dataset.names(dataset.reported), 3)}.")
     for rule in driver_sums(dataset):
         if rule.total in named:
             raise UserError(f"{rule.total!r} is a sum. Give paths to its terms: {listing(rule.of)}.")
-    for series in (name for name in scenario.series if name not in parts):
+    for series in scenario.series:
+        if series in parts:
+            continue
         if series in dataset.series:
             raise UserError(
                 f"Only a part of the total can be given its own path. The parts: {listing(parts) or 'none'}."
@@ -192,7 +204,8 @@ def _table(source: Any, dataset: Dataset) -> pd.DataFrame:
     table = read.frame.assign(region=read.frame["region"].map(regions))
     if not set(regions.values()) & set(asked):
         raise UserError(f"Its table is about {listing(regions)}, but the forecast is of {listing(asked, 3)}.")
-    origin = table["region"].map(dict(zip(dataset.regions, dataset.last_total_years, strict=True)))
+    last_total_years = dict(zip(dataset.regions, dataset.last_total_years, strict=True))
+    origin = table["region"].map(last_total_years)
     ahead = table[table["region"].isin(asked) & (table["year"] > origin)]
     if idle := [name for name in table.columns[2:] if ahead[name].isna().all()]:
         raise UserError(f"Its table has no value of {listing(idle)} for a year that is forecast.")
