@@ -33,7 +33,7 @@ class Levels:
                 here = np.flatnonzero(rows.region == region)
                 drivers = _usable(view, rows.drivers[here], fitted["typical"])
                 predicted[here] = 0.0  # for the sums that are added up later
-                predicted[np.ix_(here, view.tasks)] = self.learner.predict_with(fitted, drivers)
+                predicted[np.ix_(here, np.array(view.tasks))] = self.learner.predict_with(fitted, drivers)
         return predicted
 
 
