@@ -58,14 +58,22 @@ class Covariance(Kernel):
     ) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
         noise, signal, linear, lengths = self.parameters()
         correlation = KERNELS[self.kernel](lengths)
-        trend = [linear / X.shape[1] * X @ (X if Y is None else Y).T] if self.linear else []
+        other = X if Y is None else Y
+        trend = [linear / X.shape[1] * X @ other.T] if self.linear else []
         if Y is not None:
             return sum(trend, signal * correlation(X, Y))
-        shape, by_length = correlation(X, eval_gradient=True) if eval_gradient else (correlation(X), 0.0)
+        if eval_gradient:
+            shape, by_length = correlation(X, eval_gradient=True)
+        else:
+            shape = correlation(X)
+            by_length = 0.0
         terms = [noise * np.eye(len(X)), signal * shape, *trend]
         total = np.sum(terms, axis=0)
+        if not eval_gradient:
+            return total
         # Each term is its own derivative with respect to the log of its variance.
-        return (total, np.dstack([*terms, np.multiply(signal, by_length)])) if eval_gradient else total
+        gradient = np.dstack([*terms, np.multiply(signal, by_length)])
+        return total, gradient
 
     def diag(self, X: np.ndarray) -> np.ndarray:
         noise, signal, linear, _ = self.parameters()
@@ -77,7 +85,9 @@ class Covariance(Kernel):
     def parameters(self) -> tuple[float, float, float, np.ndarray]:
         """The noise, signal and linear variances, and the length scales."""
         values = np.exp(self.theta)
-        return values[0], values[1], values[2] if self.linear else 0.0, values[2 + self.linear :]
+        if self.linear:
+            return values[0], values[1], values[2], values[3:]
+        return values[0], values[1], 0.0, values[2:]
 
 
 class GPRegressor(TableRegressor):
@@ -116,15 +126,18 @@ class GPRegressor(TableRegressor):
     def predict(self, X: ArrayLike, return_std: bool = False) -> np.ndarray | tuple[np.ndarray, np.ndarray]:  # type: ignore[override]
         """The posterior mean and, on request, the standard deviation from `std_with`."""
         mean = super().predict(X)
-        return (mean, self._like_y(self.std_with(*self._fitted_with(X)))) if return_std else mean
+        if not return_std:
+            return mean
+        std = self.std_with(*self._fitted_with(X))
+        return mean, self._like_y(std)
 
     def predict_with(self, state: State, X: np.ndarray) -> np.ndarray:
         inputs = scale(X, state["input_scaling"])
         # Equation 6. A row where the task was unknown has a weight of zero.
-        means = [
-            Covariance(self.kernel, self.linear, theta)(inputs, state["inputs"]) @ weights
-            for theta, weights in zip(state["theta"], state["weights"], strict=True)
-        ]
+        means = []
+        for theta, weights in zip(state["theta"], state["weights"], strict=True):
+            covariance = Covariance(self.kernel, self.linear, theta)
+            means.append(covariance(inputs, state["inputs"]) @ weights)
         return unscale(np.stack(means, axis=1), state["output_scaling"])
 
     def std_with(self, state: State, X: np.ndarray) -> np.ndarray:
@@ -134,7 +147,8 @@ class GPRegressor(TableRegressor):
         for task in np.flatnonzero(state["known"].any(axis=1)):
             covariance = Covariance(self.kernel, self.linear, state["theta"][task])
             seen = state["inputs"][state["known"][task]]
-            explained = solve_triangular(cholesky(covariance(seen), lower=True), covariance(seen, inputs), lower=True)
+            root = cholesky(covariance(seen), lower=True)
+            explained = solve_triangular(root, covariance(seen, inputs), lower=True)
             variance[:, task] = covariance.diag(inputs) - np.sum(explained**2, axis=0)  # equation 6, plus noise
         return np.sqrt(variance.clip(min=0)) * state["output_scaling"][1]
 
@@ -151,15 +165,17 @@ class GPRegressor(TableRegressor):
             )
 
     def _prior(self, drivers: int) -> Covariance:
-        lengths = [np.sqrt(drivers) * np.array(LENGTH_SCALE)] * (drivers if self.per_driver else 1)
-        logs = np.log([NOISE_VARIANCE, SIGNAL_VARIANCE, *[LINEAR_VARIANCE] * self.linear, *lengths])
+        length_scale = np.sqrt(drivers) * np.array(LENGTH_SCALE)
+        lengths = [length_scale] * (drivers if self.per_driver else 1)
+        linear = [LINEAR_VARIANCE] if self.linear else []
+        logs = np.log([NOISE_VARIANCE, SIGNAL_VARIANCE, *linear, *lengths])
         return Covariance(self.kernel, self.linear, theta=logs[:, 1], bounds=logs[:, [0, 2]])
 
     def _fit_table(self, X: np.ndarray, y: np.ndarray) -> State:
-        of_X = standard(X)
-        of_y = standard(y)
-        inputs = scale(X, of_X)
-        tasks = scale(y, of_y).T
+        input_scaling = standard(X)
+        output_scaling = standard(y)
+        inputs = scale(X, input_scaling)
+        tasks = scale(y, output_scaling).T
         prior = self._prior(X.shape[1])
         known = np.isfinite(tasks)
         theta = np.tile(prior.theta, (len(tasks), 1))
@@ -176,8 +192,8 @@ class GPRegressor(TableRegressor):
             weights[task, known[task]] = process.alpha_
             log_likelihood[task] = process.log_marginal_likelihood_value_
         return {
-            "input_scaling": of_X,
-            "output_scaling": of_y,
+            "input_scaling": input_scaling,
+            "output_scaling": output_scaling,
             "inputs": inputs,
             "known": known,
             "theta": theta,

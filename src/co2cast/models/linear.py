@@ -29,17 +29,23 @@ class LinearRegressor(TableRegressor):
         return unscale(scaled, state["output_scaling"])
 
     def _fit_table(self, X: np.ndarray, y: np.ndarray) -> State:
-        of_X = standard(X)
-        of_y = standard(y)
-        inputs = scale(X, of_X)
+        input_scaling = standard(X)
+        output_scaling = standard(y)
+        inputs = scale(X, input_scaling)
         slopes = np.zeros((X.shape[1], y.shape[1]))
         intercepts = np.zeros(y.shape[1])
-        for task, values in enumerate(scale(y, of_y).T):
-            if (known := np.isfinite(values)).any():
+        for task, values in enumerate(scale(y, output_scaling).T):
+            known = np.isfinite(values)
+            if known.any():
                 plane = self._plane(inputs[known], values[known])
                 slopes[:, task] = plane.coef_
                 intercepts[task] = plane.intercept_
-        return {"input_scaling": of_X, "output_scaling": of_y, "slopes": slopes, "intercepts": intercepts}
+        return {
+            "input_scaling": input_scaling,
+            "output_scaling": output_scaling,
+            "slopes": slopes,
+            "intercepts": intercepts,
+        }
 
 
 class OLSRegressor(LinearRegressor):
@@ -53,7 +59,9 @@ class RidgeRegressor(LinearRegressor):
     """Ridge regression, its penalty chosen by leave-one-out error on the training rows."""
 
     def _plane(self, X: np.ndarray, y: np.ndarray) -> LinearRegression | RidgeCV:
-        return (RidgeCV(alphas=np.logspace(-2, 3, 11)) if len(y) > 2 else LinearRegression()).fit(X, y)
+        if len(y) <= 2:
+            return LinearRegression().fit(X, y)
+        return RidgeCV(alphas=np.logspace(-2, 3, 11)).fit(X, y)
 
 
 class RobustRegressor(LinearRegressor):

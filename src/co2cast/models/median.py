@@ -9,10 +9,12 @@ def median_regression(
     X: np.ndarray, y: np.ndarray, weights: np.ndarray, prior: np.ndarray, signs: np.ndarray, rounds: int = 6
 ) -> np.ndarray:
     """The c that minimises sum(weights |y - X c|) + |c - prior|² / 2 with signs c >= 0, by reweighted squares."""
-    bounds = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
+    lower_bounds = np.where(signs > 0, 0, -np.inf)
+    upper_bounds = np.where(signs < 0, 0, np.inf)
     coefficients = prior
     for _ in range(rounds):
-        weighted = X.T * (weights / np.maximum(np.abs(y - X @ coefficients), SMOOTHING))
+        errors = np.maximum(np.abs(y - X @ coefficients), SMOOTHING)
+        weighted = X.T * (weights / errors)
         gram = weighted @ X + np.eye(len(prior))
         moment = weighted @ y + prior
         coefficients = np.linalg.solve(gram, moment)
@@ -20,5 +22,6 @@ def median_regression(
             from scipy.optimize import lsq_linear
 
             root = np.linalg.cholesky(gram)
-            coefficients = lsq_linear(root.T, np.linalg.solve(root, moment), bounds, method="bvls").x
+            right_side = np.linalg.solve(root, moment)
+            coefficients = lsq_linear(root.T, right_side, (lower_bounds, upper_bounds), method="bvls").x
     return coefficients

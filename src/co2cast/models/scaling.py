@@ -18,7 +18,7 @@ def min_max(values: np.ndarray) -> np.ndarray:
 
 
 def scale(values: np.ndarray, scaling: np.ndarray) -> np.ndarray:
-    """A column that was constant in training taught nothing, so it scales to zero."""
+    """The scaled values. A column that was constant in training tells nothing, so it scales to zero."""
     centre, spread = scaling
     return (values - centre) / np.where(spread > 0, spread, np.inf)
 
@@ -31,4 +31,5 @@ def unscale(values: np.ndarray, scaling: np.ndarray) -> np.ndarray:
 def _scaling(centre: np.ma.MaskedArray, spread: np.ma.MaskedArray) -> np.ndarray:
     middle = centre.filled(np.nan)
     width = spread.filled(0.0)
-    return np.stack([middle, np.where(width > 1e-12 * np.abs(middle), width, 0.0)])
+    varies = width > 1e-12 * np.abs(middle)
+    return np.stack([middle, np.where(varies, width, 0.0)])

@@ -56,8 +56,11 @@ class Examples:
 
     def __getitem__(self, rows: np.ndarray) -> "Examples":
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # for take, which is far faster than indexing
-        inputs, targets, weights = (each.take(rows, axis=0) for each in (self.inputs, self.targets, self.weights))
-        return Examples(inputs, targets, weights, None if self.basis is None else self.basis.take(rows, axis=0))
+        inputs = self.inputs.take(rows, axis=0)
+        targets = self.targets.take(rows, axis=0)
+        weights = self.weights.take(rows, axis=0)
+        basis = None if self.basis is None else self.basis.take(rows, axis=0)
+        return Examples(inputs, targets, weights, basis)
 
 
 @dataclass(frozen=True)

@@ -51,9 +51,12 @@ def forward(
     hidden = []
     for depth, name in enumerate(activations):
         weight, bias = layers[depth]
-        hidden.append(arithmetic.activations[name](arithmetic.affine(bias, fed[-1], weight)))
-        fed.append(hidden[-1] * masks[depth] if depth < len(masks) else hidden[-1])
-    return arithmetic.affine(layers[-1].bias, fed[-1], layers[-1].weight), fed, hidden
+        activation = arithmetic.activations[name]
+        values = activation(arithmetic.affine(bias, fed[-1], weight))
+        hidden.append(values)
+        fed.append(values * masks[depth] if depth < len(masks) else values)
+    output = arithmetic.affine(layers[-1].bias, fed[-1], layers[-1].weight)
+    return output, fed, hidden
 
 
 def join_nets(nets: Sequence[State]) -> State:
@@ -64,7 +67,8 @@ def join_nets(nets: Sequence[State]) -> State:
 def predict_mean(ensemble: State, activations: Sequence[str], inputs: np.ndarray) -> np.ndarray:
     """The members' mean (rows, outputs), in double precision so that a row's neighbours cannot round it."""
     layers = [Layer(ensemble[f"weight_{depth}"], ensemble[f"bias_{depth}"]) for depth in range(len(activations) + 1)]
-    return forward(NUMPY, layers, activations, np.asarray(inputs, np.float64))[0].mean(axis=0)
+    outputs, _, _ = forward(NUMPY, layers, activations, np.asarray(inputs, np.float64))
+    return outputs.mean(axis=0)
 
 
 def input_scales(X: np.ndarray) -> State:

@@ -17,7 +17,10 @@ FOLDS = 4
 
 @dataclass(frozen=True)
 class Probe:
-    """Equal for tables with the same contents. No setting of the main net is in it, so a search's trials share one."""
+    """A cross-validation of the subtasks. Probes of tables with the same contents are equal.
+
+    No setting of the main net is in it, so a search's trials share one.
+    """
 
     tables: Sequence[Examples] = field(compare=False)
     digest: bytes
@@ -26,19 +29,21 @@ class Probe:
     @classmethod
     def of(cls, tables: Sequence[Examples], seed: int) -> "Probe":
         digest = hashlib.sha256()
-        for values in (each for rows in tables for each in (rows.inputs, rows.targets, rows.weights)):
-            digest.update(repr(values.shape).encode() + values.tobytes())
+        for rows in tables:
+            for values in (rows.inputs, rows.targets, rows.weights):
+                digest.update(repr(values.shape).encode() + values.tobytes())
         return cls(tables, digest.digest(), seed)
 
     def kept(self, least_r2: float) -> list[np.ndarray]:
-        """For each table. One that is too short to tell keeps every subtask that varies."""
+        """A mask of the subtasks to keep, for each table. A table too short to tell keeps every subtask that varies."""
         predicted = _out_of_fold(self)
-        return [
-            subtasks_to_keep(rows.targets, predicted[at], rows.weights, least_r2)
-            if at in predicted
-            else varying_subtasks(rows)
-            for at, rows in enumerate(self.tables)
-        ]
+        masks = []
+        for number, rows in enumerate(self.tables):
+            if number in predicted:
+                masks.append(subtasks_to_keep(rows.targets, predicted[number], rows.weights, least_r2))
+            else:
+                masks.append(varying_subtasks(rows))
+        return masks
 
 
 def varying_subtasks(rows: Examples) -> np.ndarray:
@@ -50,17 +55,21 @@ def _out_of_fold(probe: Probe) -> dict[int, np.ndarray]:
     """Predictions of the targets, by the table's number. A fold is every fourth row, so that it spans the table."""
     from co2cast.models.neural.trainer import train  # torch, which predicting does without
 
-    probed = {at: rows for at, rows in enumerate(probe.tables) if varying_subtasks(rows).any() and len(rows) >= FOLDS}
-    folds = {at: np.arange(len(rows)) % FOLDS for at, rows in probed.items()}
-    members = [
-        Member(rows[folds[at] != fold], task_weights(varying_subtasks(rows), None), (probe.seed, fold))
-        for at, rows in probed.items()
-        for fold in range(FOLDS)
-    ]
-    nets = iter(next(train(members, NET, [1])))
-    predicted = {at: np.empty_like(rows.targets) for at, rows in probed.items()}
-    for at, rows in probed.items():
+    probed = {
+        number: rows for number, rows in enumerate(probe.tables) if varying_subtasks(rows).any() and len(rows) >= FOLDS
+    }
+    folds = {number: np.arange(len(rows)) % FOLDS for number, rows in probed.items()}
+    members = []
+    for number, rows in probed.items():
+        weights = task_weights(varying_subtasks(rows), None)
         for fold in range(FOLDS):
-            held = folds[at] == fold
-            predicted[at][held] = predict_mean(join_nets([next(nets)]), NET.activations, rows.inputs[held])
+            training_rows = rows[folds[number] != fold]
+            members.append(Member(training_rows, weights, (probe.seed, fold)))
+    nets = iter(next(train(members, NET, [1])))
+    predicted = {number: np.empty_like(rows.targets) for number, rows in probed.items()}
+    for number, rows in probed.items():
+        for fold in range(FOLDS):
+            held_out = folds[number] == fold
+            net = join_nets([next(nets)])
+            predicted[number][held_out] = predict_mean(net, NET.activations, rows.inputs[held_out])
     return predicted

@@ -54,7 +54,7 @@ class Stack:
             return self._tensor(np.stack(arrays, axis=1))
 
         def gathered(name: str) -> Tensor:
-            """(steps, members, batch, ...): one array of each member's examples, copied just once."""
+            """The batches (steps, members, batch, ...) of one array of each member's examples, copied just once."""
             sources = [getattr(member.examples, name) for member in self.members]
             batches = np.empty((len(rows), *rows[0].shape, *sources[0].shape[1:]), sources[0].dtype)
             for source, taken, batch in zip(sources, rows, batches, strict=True):

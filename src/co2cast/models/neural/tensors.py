@@ -49,5 +49,8 @@ def allocate(members: int, sizes: Sequence[int], device: str) -> tuple[Tensor, l
 
 
 def combine(output: Tensor, basis: Tensor | None) -> Tensor:
-    """With a basis (..., tasks, terms), the net's outputs are the coefficients of its terms."""
-    return output if basis is None else (output.unflatten(-1, basis.shape[-2:]) * basis).sum(-1)
+    """The predictions. With a basis (..., tasks, terms), the net's outputs are the coefficients of its terms."""
+    if basis is None:
+        return output
+    coefficients = output.unflatten(-1, basis.shape[-2:])
+    return (coefficients * basis).sum(-1)

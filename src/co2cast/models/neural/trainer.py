@@ -126,7 +126,7 @@ def _stackable(members: Sequence[Member], recipe: Recipe) -> Iterator[list[int]]
 
 
 def _epoch_work(member: Member, recipe: Recipe) -> float:
-    """In weight updates at a batch of two. The optimiser costs as much as six more rows."""
+    """The work of one epoch, in weight updates at a batch of two. The optimiser costs as much as six more rows."""
     sizes = member.sizes(recipe)
     step = _weight_count(sizes) * (recipe.batch_size + 6) / 8 + LAYER_WORK * len(sizes)
     return member.steps_per_epoch(recipe) * step

@@ -21,7 +21,9 @@ def _try_step(nests: np.ndarray, losses: np.ndarray, step: np.ndarray) -> Genera
 
 def _some_coordinates(search: Search, nests: np.ndarray, losses: np.ndarray, gap: np.ndarray, rate: float) -> Proposals:
     """Yang's demo: every nest tries its new site, on the coordinates where U > pa."""
-    yield from _try_step(nests, losses, search.draws.fraction() * gap * (search.draws.uniform() > rate))
+    step = search.draws.fraction() * gap
+    is_changed = search.draws.uniform() > rate
+    yield from _try_step(nests, losses, step * is_changed)
 
 
 def _worst_nests(search: Search, nests: np.ndarray, losses: np.ndarray, gap: np.ndarray, rate: float) -> Proposals:

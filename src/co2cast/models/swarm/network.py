@@ -55,7 +55,7 @@ class TrainingError:
         return (self._row_share @ np.square(error, out=error)).reshape(positions.shape[1:])
 
     def weights(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(tables, nets, drivers + 1, hidden) and (tables, nets, hidden + 1), biases last."""
+        """The two layers' weights, (tables, nets, drivers + 1, hidden) and (tables, nets, hidden + 1), biases last."""
         first, second = self._layers(positions.astype(np.float64))
         return first.transpose(1, 3, 2, 0) * self._unit, second.transpose(1, 2, 0)
 
