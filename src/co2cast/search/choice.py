@@ -37,7 +37,7 @@ class Choice:
 
 
 def choose(objective: Objective, outcomes: Sequence[Outcome], keep: int) -> Choice:
-    """With `keep` at 1, the best trial whatever it gained."""
+    """The choice of which trials to keep. With `keep` at 1, it is the best trial, however little it gained."""
     space = objective.space
     ranked = ranking(objective, outcomes)
 
@@ -75,8 +75,11 @@ def fair_gain(start: np.ndarray, trials: np.ndarray, count: int) -> tuple[float,
     years = len(start)
     in_other_years = trials.sum(axis=1, keepdims=True) - trials
     chosen = np.argsort(in_other_years, axis=0, kind="stable")[:count]
-    saved = 100 * (start - np.take_along_axis(trials, chosen, axis=0).mean(axis=0)) / start.mean()
-    noise = stdtrit(years - 1, CONFIDENCE) * saved.std(ddof=1) / math.sqrt(years) if years > 1 else math.inf
+    chosen_loss = np.take_along_axis(trials, chosen, axis=0).mean(axis=0)
+    saved = 100 * (start - chosen_loss) / start.mean()
+    if years <= 1:
+        return float(saved.mean()), math.inf
+    noise = stdtrit(years - 1, CONFIDENCE) * saved.std(ddof=1) / math.sqrt(years)
     return float(saved.mean()), float(noise)
 
 
@@ -90,8 +93,11 @@ def fit_untuned(evaluation: Evaluation, start: Model) -> list[FittedModel]:
 
 
 def gain_over(untuned: pd.DataFrame, tuned: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
-    """From two models' predictions, by horizon: the untuned one's errors of the total, and the per cent of its MAPE
-    that tuning removed, with a 90 % range and a verdict."""
+    """The gain from tuning, by horizon, from two models' predictions.
+
+    It has the untuned model's errors of the total, and the per cent of its MAPE that tuning removed, with a 90 %
+    range and a verdict.
+    """
     both = pd.concat([untuned.assign(model="untuned"), tuned.assign(model="tuned")], ignore_index=True)
     board = leaderboard(both[both["target"] == dataset.total], dataset, ["untuned"])
     board = board.set_index(["model", *leads(board)])

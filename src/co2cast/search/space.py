@@ -70,8 +70,9 @@ class Space:
         self.model = model
         self.dimensions = {key: Dimension.parse(value, f"space.{key}") for key, value in dimensions.items()}
         self.lengths = {dimension.per for dimension in self.dimensions.values() if dimension.per}
-        for length in self.lengths - self.dimensions.keys():
-            raise unknown("dimension", length, self.dimensions)
+        undefined = self.lengths - self.dimensions.keys()
+        if undefined:
+            raise unknown("dimension", next(iter(undefined)), self.dimensions)
         for key in self.dimensions.keys() - self.lengths:
             _owner(model, key)
         self.flat = {name: self.dimensions[key] for key in self.dimensions for name in self._names(key)}
@@ -111,7 +112,7 @@ class Space:
         return [choice for choice in self.dimensions[self.staged].ranked if choice <= params[self.staged]]
 
     def defaults(self) -> Params:
-        """As many of the model's own settings as lie in the space."""
+        """The model's own settings, as far as they lie in the space."""
         params: Params = {}
         for key, dimension in self.dimensions.items():
             if key not in self.lengths:
@@ -137,12 +138,15 @@ def widened(dimensions: Mapping[str, Any], model: ModelSettings, keys: Sequence[
         if dimension.choices and not dimension.holds(value):
             wider[key] = wider[key] | {"choices": [*dimension.choices, value]}
         elif isinstance(value, int | float) and not dimension.holds(value):
-            wider[key] = wider[key] | {"low": min(wider[key]["low"], value), "high": max(wider[key]["high"], value)}
+            low = min(wider[key]["low"], value)
+            high = max(wider[key]["high"], value)
+            wider[key] = wider[key] | {"low": low, "high": high}
 
     for key in (key for key in keys if key in dimensions):
         owner, leaf = _owner(model, key)
         length = dimensions[key].get("per")
-        for value in owner[leaf] if length else [owner[leaf]]:
+        values = owner[leaf] if length else [owner[leaf]]
+        for value in values:
             admit(key, value)
         if length in wider:
             admit(length, len(owner[leaf]))

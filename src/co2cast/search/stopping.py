@@ -22,8 +22,10 @@ class Field:
         return max(ORDINARY_WORK, self.first_work)
 
     def hopeless(self, stage: int, best: float, work_ahead: float) -> bool:
-        """To go on, a trial must be in the better half. If that costs n ordinary trials, it must be in the best n-th,
-        with a handicap for the cost."""
+        """Whether a trial should be stopped. To go on, it must be in the better half.
+
+        If going on costs n ordinary trials, it must be in the best n-th, with a handicap for the cost.
+        """
         cost = max(work_ahead / self.ordinary_work, 1.0)
         share = min(0.5 if stage >= EARLIEST_STOP else 1.0, 1 / cost)
         reached = [min(loss for epochs, loss in each.items() if epochs <= stage) for each in self.losses if each]

@@ -88,13 +88,13 @@ class Outcome:
 
 
 def run_trial(objective: Objective, params: Params, rivals: Field | None) -> Outcome:
-    """With `rivals`, the trial may be stopped early."""
+    """The outcome of one trial. With `rivals`, the trial may be stopped early."""
     space = objective.space
     return _attempt(objective, space.settings(params), space.stages(params), Outcome(params), rivals)
 
 
 def score_settings(objective: Objective, settings: ModelSettings) -> Outcome:
-    """As a trial is scored, but just as they are, whether or not they lie in the space."""
+    """The outcome of these exact settings, scored as a trial is. They need not lie in the space."""
     return _attempt(objective, settings, [], Outcome({}), None)
 
 
@@ -179,7 +179,7 @@ def _losses(metric: Metric, actual: np.ndarray, predicted: np.ndarray) -> np.nda
 def _fits(
     model: Model, views: Sequence[Dataset], stages: Sequence[int]
 ) -> Iterator[tuple[int, int | None, list[State]]]:
-    """(epochs or 0, the next stage's if there is one, each fold's fit)."""
+    """For each stage of training: its epochs (or 0), the next stage's epochs (or None), and each fold's fit."""
     forecaster = model.forecaster
     if stages and isinstance(forecaster, Staged):
         yield from zip(stages, [*stages[1:], None], forecaster.fit_in_stages(views, stages), strict=True)
@@ -192,7 +192,8 @@ def loss_curve(states: Sequence[State]) -> list[tuple[int, float]]:
     fits = list(_trained(dict(enumerate(states))))
     if not fits:
         return []
-    alike = [fit["loss_curve"] for fit in fits if len(fit["loss_curve"]) == len(fits[0]["loss_curve"])]
+    curves = [fit["loss_curve"] for fit in fits]
+    alike = [curve for curve in curves if len(curve) == len(curves[0])]
     curve = np.ma.masked_invalid(alike).mean(axis=0).filled(np.nan)
     steps = fits[0].get("loss_steps", np.arange(1, len(curve) + 1))
     shown = np.unique(np.linspace(0, len(curve) - 1, CURVE_POINTS).round().astype(int))
