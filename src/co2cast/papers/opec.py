@@ -117,12 +117,15 @@ def _fit(settings: ModelSettings, table: pd.DataFrame, held: int) -> tuple[dict[
 def _least_squares(table: pd.DataFrame, held: int) -> float:
     X = table.iloc[:, :-1].to_numpy()
     y = table.iloc[:, -1].to_numpy()
-    return _scaled_mse(OLSRegressor().fit(X[:-held], y[:-held]).predict(X[-held:]), y)
+    model = OLSRegressor().fit(X[:-held], y[:-held])
+    return _scaled_mse(model.predict(X[-held:]), y)
 
 
 def _scaled_mse(predicted: np.ndarray, y: np.ndarray) -> float:
     held = len(predicted)
-    return float(np.mean(((predicted - y[-held:]) / (np.ptp(y[:-held]) / 2)) ** 2))
+    half_range = np.ptp(y[:-held]) / 2
+    errors = (predicted - y[-held:]) / half_range
+    return float(np.mean(errors**2))
 
 
 def _describe(page: Page, table: pd.DataFrame, published: dict[str, Any]) -> Claim:

@@ -75,11 +75,9 @@ def reproduce(job: Job, run: Run, page: Page, paper: dict[str, Any]) -> Reproduc
 
     def ranking(how: str, text: str) -> Claim:
         values = [mse[how, name] for name in MODELS]
-        return Claim(
-            text,
-            values[2] < values[1] < values[0],
-            "MSE: " + ", ".join(f"{n} {v:.2f}" for n, v in zip(MODELS, values, strict=True)),
-        )
+        is_ranked = values[2] < values[1] < values[0]
+        scores = ", ".join(f"{name} {value:.2f}" for name, value in zip(MODELS, values, strict=True))
+        return Claim(text, is_ranked, f"MSE: {scores}")
 
     goal = published["mse"]["wmtl"][0]
     share = seconds["wmtl"] / min(seconds["basic"], seconds["mtl"])
