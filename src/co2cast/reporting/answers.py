@@ -47,7 +47,7 @@ def now(outlook: Forecast) -> str:
 
 
 def ahead(outlook: Forecast) -> str:
-    """Of the first scenario."""
+    """The answer about the years ahead, under the first scenario."""
     history = outlook.history(outlook.dataset.total)
     row = outlook.of_focus(outlook.differences).iloc[0]
     change = against(row["predicted"], history, history.index[-1])
@@ -73,12 +73,23 @@ def trust(outlook: Forecast, evidence: Evidence | None) -> str:
     record = own_record(evidence.predictions, outlook.model.data, place) if evidence else pd.DataFrame()
     if evidence is None or record.empty:
         return f"That is not known: no forecast of {place} has been tested on its past."
-    own, rule = ([f"{error:.{0 if error >= 9.95 else 1}f} %" for error in record[key]] for key in ("mape", "rule_mape"))
+
+    def as_per_cent(error: float) -> str:
+        decimals = 0 if error >= 9.95 else 1
+        return f"{error:.{decimals}f} %"
+
+    own = [as_per_cent(error) for error in record["mape"]]
+    rule = [as_per_cent(error) for error in record["rule_mape"]]
     misses = joined(
         f"{error} after {counted(int(years), 'year')}" for error, years in zip(own, record["horizon"], strict=True)
     )
     gain = 1 - record["mape"].mean() / max(record["rule_mape"].mean(), 1e-9)
-    verdict = "did better" if gain < -CLEARLY else "did worse" if gain > CLEARLY else "did about as well"
+    if gain < -CLEARLY:
+        verdict = "did better"
+    elif gain > CLEARLY:
+        verdict = "did worse"
+    else:
+        verdict = "did about as well"
     furthest = int(record["horizon"].max())
     sentences = [
         f"Tried on the past of {place}, such forecasts were off on average by {misses}.",

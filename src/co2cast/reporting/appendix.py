@@ -37,7 +37,8 @@ def write_tests(page: Page, evidence: Evidence, roles: Roles, place: str) -> Non
     own = shown["model"] == evidence.model
     of_total = shown["target"] == evidence.total
     names = {name: spelt_out(words) for name, words in RULES.items()} | {evidence.model: "This model"}
-    board, predictions = (each.replace({"model": names}) for each in (shown, evidence.predictions))
+    board = shown.replace({"model": names})
+    predictions = evidence.predictions.replace({"model": names})
     glosses = ("\n" + board["coverage"].map(tables.per_cent) + " in range").where(board["coverage"].notna(), "")
     misses = board.assign(cell=board["mape"].map(tables.number) + glosses)
     totals = _by_horizon(pd.concat([misses[of_total & own], misses[of_total & ~own]]), "model", "Method")
@@ -71,7 +72,8 @@ def _write_figures(page: Page, board: pd.DataFrame, predictions: pd.DataFrame, u
     total = predictions[predictions["target"] == board["target"].iloc[0]]
     region = place if place in set(total["region"]) else total["region"].iloc[0]
     total = total[total["region"] == region]
-    nearest = total[total["horizon"].isna() | (total["horizon"] == total.groupby("year")["horizon"].transform("min"))]
+    shortest_horizon = total.groupby("year")["horizon"].transform("min")
+    nearest = total[total["horizon"].isna() | (total["horizon"] == shortest_horizon)]
     if "months" in nearest:
         nearest = nearest[nearest["months"] == nearest["months"].max()]
     figure = model_figures.against_actual(nearest, pd.Series(total.groupby("year")["actual"].first()), unit, region)

@@ -73,9 +73,10 @@ def unit_of(dataset: Dataset, series: str, variable: str) -> str:
 
 
 def _variable_of_the_total(roles: Roles, total: str) -> str:
-    """Its names tell the species, since publishers give CO2 in CO2 equivalents too. Only then does its unit.
+    """The IAMC variable of the total.
 
-    A total that may be just one sector lies below its species, by its label.
+    The species is taken from the total's names, and only failing that from its unit, since publishers give CO2 in CO2
+    equivalents too. A total that may be just one sector is placed below its species, under its label.
     """
     label = roles.label(total)
     unit = _standard(roles.unit(total))
@@ -102,7 +103,7 @@ def _species_in(name: str) -> str | None:
 
 
 def _words(name: str) -> list[str]:
-    """In lower case, and without a unit such as MtCO2e, which says nothing of the species."""
+    """A name's words in lower case, without a unit such as MtCO2e, which says nothing of the species."""
     without_unit = _EQUIVALENTS.sub(" ", _with_formula(name))
     return re.findall(r"[^\W_]+", without_unit.casefold())
 
@@ -113,7 +114,7 @@ def _with_formula(text: str) -> str:
 
 
 def _standard(unit: str) -> str:
-    """As in Mt CO2-equiv, without any word for a year's worth."""
+    """A unit in its standard spelling, such as Mt CO2-equiv, without any word that means "per year"."""
     unit = _EQUIVALENTS.sub(EQUIVALENT, _with_formula(unit))
     unit = _YEARLY.sub("", unit)
     for symbol, spellings in MASSES.items():

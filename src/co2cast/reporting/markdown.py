@@ -28,8 +28,11 @@ def points(lines: Iterable[str]) -> str:
 
 
 def table(frame: pd.DataFrame) -> str:
-    """Of text, in a code block, as MLflow draws Markdown's own tables with no space between the columns."""
-    columns = [[" ".join(cell.replace("`", "'").split()) for cell in (name, *frame[name])] for name in frame]
+    """A table of text as a code block, because MLflow draws Markdown's tables with no space between the columns."""
+    columns = []
+    for name in frame:
+        cells = [cell.replace("`", "'") for cell in (name, *frame[name])]
+        columns.append([" ".join(cell.split()) for cell in cells])
     padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
     return "\n".join(["```", *("  ".join(row).rstrip() for row in zip(*padded, strict=True)), "```"])
 

@@ -65,7 +65,7 @@ def importance(table: pd.DataFrame, directed: bool = True) -> Figure:
 def partial_dependence(
     dependence: pd.DataFrame, drivers: Sequence[str], roles: Roles, series: str, many: bool
 ) -> Figure:
-    """With `many` regions, whose levels differ, drivers are shown by their place in each region's own range."""
+    """A panel for each driver's effect. With `many` regions, a driver is shown by its place in each region's range."""
     figure, panels = canvas(2.3, len(drivers))
     for axes, driver in zip(panels, drivers, strict=True):
         curve = dependence[dependence["driver"] == driver]

@@ -18,7 +18,12 @@ def nowcast_chart(nowcast: OpenYears, place: str) -> Figure:
     dataset = nowcast.outlook.dataset
     roles = dataset.roles
     ours = {"region": place, "target": dataset.total}
-    rows, moves = (each[each[list(ours)].eq(ours).all(axis=1)] for each in (nowcast.frame, nowcast.history))
+
+    def of_the_total(table: pd.DataFrame) -> pd.DataFrame:
+        return table[table[list(ours)].eq(ours).all(axis=1)]
+
+    rows = of_the_total(nowcast.frame)
+    moves = of_the_total(nowcast.history)
     figure, [axes, *below] = canvas(2.7, 2 if len(moves) else 1, columns=1)
     history = known_values(dataset, place, dataset.total).tail(YEARS_BEFORE)
     axes.plot(history, color=INK, marker=".", label="Inventory")

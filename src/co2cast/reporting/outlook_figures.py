@@ -173,7 +173,8 @@ def _paths(axes: Axes, outlook: Forecast, series: str, inner: pd.DataFrame | Non
     whose = f" of {spelt_out(outlook.scenarios[0].name)}" if len(outlook.scenarios) > 1 else ""
     for rows, suffix, label in ((first, "", f"90 % range{whose}"), (inner, "_50", None)):
         if rows is not None:
-            lower, upper = (from_the_start(rows, bound + suffix) for bound in ("lower", "upper"))
+            lower = from_the_start(rows, "lower" + suffix)
+            upper = from_the_start(rows, "upper" + suffix)
             axes.fill_between(lower.index, lower, upper, color=BLUE, alpha=0.14, linewidth=0, label=label)
     targets = outlook.of_focus(outlook.targets).drop_duplicates("name").dropna(subset="goal")
     marks = dict(zip(targets["name"], cycle(MARKERS)))

@@ -60,7 +60,7 @@ def sectors(outlook: Forecast, joiner: str = " ") -> pd.DataFrame:
 
 
 def own_targets(outlook: Forecast) -> pd.DataFrame:
-    """Those of the place in focus, with a column for each scenario. A cell's second line is a gloss."""
+    """The targets of the place in focus, with a column for each scenario. A cell's second line is a gloss."""
     table = []
     for name, rows in outlook.of_focus(outlook.targets).groupby("name", sort=False):
         first = next(rows.itertuples())
@@ -143,7 +143,8 @@ def factors(outlook: Forecast) -> pd.DataFrame:
 def runs_out(row: Any) -> str:
     if pd.isna(row.runs_out_earliest):
         return "after the forecast ends"
-    central, latest = ("later" if pd.isna(year) else str(year) for year in (row.runs_out, row.runs_out_latest))
+    central = "later" if pd.isna(row.runs_out) else str(row.runs_out)
+    latest = "later" if pd.isna(row.runs_out_latest) else str(row.runs_out_latest)
     return central if str(row.runs_out_earliest) == latest else f"{central} ({row.runs_out_earliest} to {latest})"
 
 

@@ -69,10 +69,11 @@ def _table(frame: pd.DataFrame) -> dict[str, Any]:
     """What follows a line break in a cell is a gloss on it."""
     texts = frame.astype(str).fillna("")
     rows = [[cell.partition("\n")[::2] for cell in row] for row in texts.to_numpy().tolist()]
-    longest = [
-        max(map(len, [*str(name).split(), *(word for cell in column for word in _unbroken(*cell)), ""]))
-        for name, column in zip(texts.columns, zip(*rows, strict=True), strict=True)
-    ]
+    longest = []
+    for name, column in zip(texts.columns, zip(*rows, strict=True), strict=True):
+        words = str(name).split()
+        words += [word for cell in column for word in _unbroken(*cell)]
+        longest.append(max(map(len, words), default=0))
     return {
         "columns": list(texts.columns),
         "numeric": [is_numeric(texts[name].str.partition("\n")[0]) for name in texts],
@@ -86,7 +87,7 @@ def _unbroken(cell: str, gloss: str) -> list[str]:
 
 
 def _svg(figure: Figure, name: str) -> Markup:
-    """With its words as text, which matplotlib escapes. It keeps the layout of the figure's last drawing."""
+    """The figure as SVG, in the layout of its last drawing. Its words stay text, which matplotlib escapes."""
     figure.set_layout_engine("none")
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": name}), io.StringIO() as file:
         figure.savefig(file, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))

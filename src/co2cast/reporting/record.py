@@ -125,11 +125,10 @@ def _headline(tested: Tested) -> str:
     kind = KINDS[tested.held_out]
     rivals = total[total["model"].isin(["last", row["baseline"]]) & (total["model"] != row["model"])]
     beside = listing(f"{rival['model']} {number(rival[metric])}" for _, rival in rivals.iterrows())
-    return (
-        f"{kind}{ahead}: {row['model']} has {LABELS[metric]} {number(row[metric])}"
-        + (f", beside {beside}" if beside else "")
-        + f". Against the best baseline: {row['verdict']}."
-    )
+    sentence = f"{kind}{ahead}: {row['model']} has {LABELS[metric]} {number(row[metric])}"
+    if beside:
+        sentence += f", beside {beside}"
+    return f"{sentence}. Against the best baseline: {row['verdict']}."
 
 
 def _method(evaluation: Evaluation) -> str:

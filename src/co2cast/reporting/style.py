@@ -14,9 +14,14 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, RED, PINK, SKY, INK, GREY = (
-    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#222222", "#888888",
-)  # fmt: skip
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+RED = "#D55E00"
+PINK = "#CC79A7"
+SKY = "#56B4E9"
+INK = "#222222"
+GREY = "#888888"
 COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, GREY, RED)
 YELLOW = "#F0E442"
 NOWCAST = RED
@@ -52,7 +57,7 @@ def canvas(height: float = 3.8, panels: int = 1, columns: int = 2) -> tuple[Figu
 
 
 def legend_below(figure: Figure, marks: Sequence[Any], labels: Sequence[str]) -> None:
-    """In two columns. The figure grows to make room."""
+    """Add a legend of two columns below the figure, which grows to make room."""
     labels = [short(label, 30) for label in labels]
     figure.legend(marks, labels, frameon=False, loc="outside lower center", ncols=2, fontsize=9)
     lines = sum(1 + label.count("\n") for label in labels)
@@ -71,7 +76,7 @@ def by_year(axes: Axes, unit: str) -> None:
 
 
 def log_scale(axes: Axes) -> None:
-    """With plain labels, since nothing here is typeset as mathematics."""
+    """Make the y axis logarithmic, with plain labels, since nothing here is typeset as mathematics."""
     axes.set_yscale("log")
     low, high = axes.get_ylim()
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))

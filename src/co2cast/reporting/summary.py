@@ -84,7 +84,7 @@ class Summary:
 
     @property
     def tests(self) -> dict[str, Scopes]:
-        """By title."""
+        """The tests, keyed by their titles."""
         found = {_title(self.asked.widest, ""): self.asked}
         if self.of_forecasts and self.of_forecasts.reported.test != self.asked.reported.test:
             found[_title(self.of_forecasts.widest, "true forecasts of ")] = self.of_forecasts
@@ -146,7 +146,10 @@ def _given(split: Split) -> str:
 
 
 def _errors(evidence: Evidence) -> str:
-    """As in "was off by 4.0 % at 1 year and 7.2 % at 5 years, and the best rule of thumb by 4.3 and 8.0 %"."""
+    """The errors in words.
+
+    For example: "was off by 4.0 % at 1 year and 7.2 % at 5 years, and the best rule of thumb by 4.3 and 8.0 %".
+    """
     rows = _ends(evidence.beside_the_rule)
     unit = " %" if evidence.metric == "mape" else ""
     own = joined(f"{tables.number(row.error)}{unit}{_at(row)}" for row in rows.itertuples())
@@ -159,7 +162,7 @@ def _ends(rows: pd.DataFrame, most: int = 4) -> pd.DataFrame:
 
 
 def _verdicts(rows: pd.DataFrame) -> str:
-    """In brackets; nothing if there are no rows."""
+    """The rows' verdicts, in brackets; empty if there are no rows."""
     alike = rows.groupby("verdict", sort=False)
     verdicts = [f"{VERDICTS[str(name)]}{' and'.join(map(_at, each.itertuples()))}" for name, each in alike]
     return f" ({'; '.join(verdicts)})" if verdicts else ""

@@ -38,7 +38,11 @@ def is_numeric(column: pd.Series) -> bool:
 
 def worded(table: pd.DataFrame, digits: int = 3) -> pd.DataFrame:
     """Any table as text, without the columns that would be empty."""
-    text = table.astype(object).map(lambda v: number(v, digits) if isinstance(v, float) or pd.isna(v) else str(v))
+
+    def as_text(value: Any) -> str:
+        return number(value, digits) if isinstance(value, float) or pd.isna(value) else str(value)
+
+    text = table.astype(object).map(as_text)
     return text.loc[:, (text != "").any()]
 
 
@@ -76,11 +80,12 @@ def sector_board(board: pd.DataFrame, models: list[str]) -> pd.DataFrame:
 
 
 def ahead(rows: pd.DataFrame) -> pd.Series:
-    """As in "5 y", or "1 y, 9 months" for a nowcast."""
+    """Each row's horizon in words, such as "5 y", or "1 y, 9 months" for a nowcast."""
     years = (rows["horizon"].astype(int).astype(str) + " y").replace("0 y", "")
-    return (
-        years + ", " + rows["months"].map(lambda months: counted(int(months), "month")) if "months" in rows else years
-    )
+    if "months" not in rows:
+        return years
+    known = rows["months"].map(lambda months: counted(int(months), "month"))
+    return years + ", " + known
 
 
 def _skill(row: Any) -> str:
@@ -108,10 +113,16 @@ def importance(table: pd.DataFrame) -> pd.DataFrame:
 def effects(table: pd.DataFrame, column: str) -> pd.DataFrame:
     """A row per driver and a column per series. A sign that the roles impose has a star."""
     starred = (table["imposed"] != 0) & (column == "held")
-    cells = [
-        "" if pd.isna(value) else "·" if abs(value) < 1e-9 else f"{value:+.2f}{'*' if star else ''}"
-        for value, star in zip(table[column], starred, strict=True)
-    ]
+
+    def as_cell(value: float, has_star: bool) -> str:
+        if pd.isna(value):
+            return ""
+        if abs(value) < 1e-9:
+            return "·"
+        star = "*" if has_star else ""
+        return f"{value:+.2f}{star}"
+
+    cells = [as_cell(value, has_star) for value, has_star in zip(table[column], starred, strict=True)]
     grid = table.assign(cell=cells).pivot(index="driver", columns="series", values="cell")
     return grid.loc[table["driver"].unique(), table["series"].unique()].reset_index(names=" Driver")
 
@@ -120,4 +131,8 @@ def odds(probability: float) -> str:
     """A thousand paths cannot show that anything is certain."""
     if pd.isna(probability):
         return ""
-    return "under 1 %" if probability < 0.01 else "over 99 %" if probability > 0.99 else per_cent(100 * probability)
+    if probability < 0.01:
+        return "under 1 %"
+    if probability > 0.99:
+        return "over 99 %"
+    return per_cent(100 * probability)

@@ -12,10 +12,11 @@ YEARS_BEFORE = 8
 
 
 def track_chart(record: pd.DataFrame, dataset: Dataset) -> Figure:
-    """Of the region that the dataset reports, or else of the largest. Each forecast starts from its own base."""
+    """A chart of past forecasts of the reported region, or else of the largest. Each starts from its own base."""
     rows = record[record["target"] == dataset.total]
     roles = dataset.roles
-    region = roles.region if roles.region in set(rows["region"]) else rows["region"].iloc[rows["actual"].argmax()]
+    is_scored = roles.region in set(rows["region"])
+    region = roles.region if is_scored else rows["region"].iloc[rows["actual"].argmax()]
     rows = rows[rows["region"] == region]
     history = known_values(dataset, region, dataset.total)
     figure, [axes] = canvas(3.4)
@@ -29,7 +30,8 @@ def track_chart(record: pd.DataFrame, dataset: Dataset) -> Figure:
         start = [first["start"]]
         axes.plot(years, [*start, *path["predicted"]], marker="o", markersize=3, label=label, **style)
         if number == len(paths) - 1:
-            lower, upper = ([*start, *path[key]] for key in ("lower", "upper"))
+            lower = [*start, *path["lower"]]
+            upper = [*start, *path["upper"]]
             axes.fill_between(
                 years, lower, upper, color=style["color"], alpha=0.15, linewidth=0, label="Its 90 % range"
             )

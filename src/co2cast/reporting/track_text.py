@@ -38,12 +38,13 @@ def key(scores: pd.DataFrame) -> str:
 
 
 def finding(record: pd.DataFrame, total: str) -> str:
-    """Of the trend scenario. Any other is a forecast only if its assumptions came true."""
+    """The record of the trend scenario in words. Any other is a forecast only if its assumptions came true."""
     scores = summary(record[record["scenario"] == "trend"], total)
     sentences = []
     for (model, kind), rows in scores.groupby(["model", "kind"]):
         count = int(rows["n"].sum())
-        own, last = (rows[name] @ rows["n"] / count for name in ("own_mape", "last"))
+        own = rows["own_mape"] @ rows["n"] / count
+        last = rows["last"] @ rows["n"] / count
         beside = "" if pd.isna(last) else f"; repeating the last value, by {last:.1f} %"
         whose = f" of the model {model}" if model else ""
         subject = f"The {kind}s{whose} on record ({counted(count, 'outcome')})"
@@ -68,8 +69,12 @@ def cautions(record: pd.DataFrame, total: str) -> list[str]:
 
 
 def _lead(kind: object, horizon: int, months: int) -> str:
-    known = f"{counted(months, 'month')} known" if months else "drivers known" if kind == "nowcast" else ""
-    return ", ".join(filter(None, [f"{counted(horizon, 'year')} ahead", known]))
+    ahead = f"{counted(horizon, 'year')} ahead"
+    if months:
+        return f"{ahead}, {counted(months, 'month')} known"
+    if kind == "nowcast":
+        return f"{ahead}, drivers known"
+    return ahead
 
 
 def _one_decimal(value: float) -> str:

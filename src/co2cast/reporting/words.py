@@ -27,13 +27,13 @@ def spelt_out(name: str) -> str:
 
 
 def joined(items: Iterable[object]) -> str:
-    """As in "a, b and c"."""
+    """The items as a list in words, such as "a, b and c"."""
     *others, last = map(str, items)
     return f"{', '.join(others)} and {last}" if others else last
 
 
 def against(value: float, history: pd.Series, year: int) -> str:
-    """As in ", 12 % below 1990"; empty if that would say nothing."""
+    """A comparison with a past year, such as ", 12 % below 1990"; empty if that would say nothing."""
     if not history[year] > 0 or (len(history) == 1 and value == history[year]):
         return ""
     change = 100 * (value / history[year] - 1)
@@ -56,7 +56,7 @@ def rewording(roles: Roles, scenarios: Iterable[str]) -> Callable[[str], str]:
 
 
 def labelled_table(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
-    """Of text, with labels in the columns that hold headers or scenarios."""
+    """A table of text, with labels in the columns that hold headers or scenarios."""
     labels = {name: table[name].map(roles.label) for name in COLUMN_CELLS if name in table}
     labels |= {"Scenario": table["Scenario"].map(spelt_out)} if "Scenario" in table else {}
     return table.assign(**labels).rename(columns=spelt_out)
