@@ -45,7 +45,8 @@ class Break:
 
     @property
     def remedy(self) -> str:
-        region, column = (json.dumps(name, ensure_ascii=False) for name in (self.region, self.column))
+        region = json.dumps(self.region, ensure_ascii=False)
+        column = json.dumps(self.column, ensure_ascii=False)
         values = ", ".join(f"{value:.6g}" for value in dict.fromkeys(self.values))
         entry = f"{{region: {region}, column: {column}, year: {self.year}, values: [{values}]}}"
         cells = "cells" if len(self.values) > 1 else "cell"

@@ -24,7 +24,8 @@ def with_stated_zeros(dataset: AnyPanel, cells: Collection[tuple[str, str, int]]
     """The table, with a confirmation of each break that its file marks as not occurring: (region, series, year)."""
     recent = [cell for cell in cells if cell[2] > dataset.last_total_years.min() - dataset.constants.break_years]
     entries = []
-    for found in find_breaks(dataset) if recent else ():
+    breaks = find_breaks(dataset) if recent else []
+    for found in breaks:
         regions = [
             region for region, name, year in recent if (folded(name), year) == (folded(found.column), found.year)
         ]

@@ -48,7 +48,7 @@ class Dataset(Panel):
 
     @classmethod
     def from_table(cls, table: Table, roles: Roles) -> Self:
-        """From a table that the importer has read."""
+        """The checked dataset of a table that the importer has read."""
         dataset = as_panel(cls, table, roles)
         require_sound(dataset)
         return with_stated_zeros(dataset, table.stated_zeros)

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def current(last: np.ndarray, lapse_years: int) -> np.ndarray:
-    """From the parts' last known positions (..., parts): which are reported, and have not been discontinued."""
+    """A mask of the parts that are reported and not discontinued, from their last known positions (..., parts)."""
     return (last >= 0) & (last.max(axis=-1, keepdims=True) - last <= lapse_years)
 
 
@@ -15,5 +15,5 @@ def last_known(known: np.ndarray) -> np.ndarray:
 
 
 def carried_forward(values: np.ndarray) -> np.ndarray:
-    """(regions, years, ...), each gap filled with the last earlier value."""
+    """The values (regions, years, ...), with each gap filled by the last earlier value."""
     return np.take_along_axis(values, last_known(np.isfinite(values)).clip(0), axis=1)

@@ -43,7 +43,7 @@ def respelt(table: Table, roles: Roles) -> Table:
 
 
 def with_headers_as_in(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
-    """With its headers spelt as in the roles, where they differ only in letter case or spacing."""
+    """The frame with its headers spelt as in the roles, where they differ only in letter case or spacing."""
     spellings: dict[str, str] = {}
     named = {roles.target or "", *roles.subtasks, *roles.drivers, *(term for rule in roles.sums for term in rule.of)}
     named |= {*roles.indicators, *(f"{name} {period}" for name in roles.indicators for period in PERIODS)}
@@ -63,12 +63,15 @@ def as_panel(kind: type[AnyPanel], table: Table, roles: Roles) -> AnyPanel:
         raise UserError(f"The target {roles.target!r} has no values.")
     for column in (name for name in roles.empty_is_zero if name in frame and name != roles.target):
         frame = frame.assign(**{column: frame[column].mask(frame[column].isna() & published, 0.0)})
-    frame = frame[frame["year"] >= frame.loc[frame[list(roles.series)].notna().any(axis=1), "year"].min()]
+    has_emissions = frame[list(roles.series)].notna().any(axis=1)
+    first_year = frame.loc[has_emissions, "year"].min()
+    frame = frame[frame["year"] >= first_year]
     codes, names = pd.factorize(frame["region"], sort=True)
     regions = tuple(names)
     year = frame["year"].to_numpy()
     years = np.arange(year.min(), year.max() + 1)
-    cells = len(regions) * len(years) * (len(roles.drivers) + len(roles.series) + MONTHS * len(roles.indicators))
+    cells_per_row = len(roles.drivers) + len(roles.series) + MONTHS * len(roles.indicators)
+    cells = len(regions) * len(years) * cells_per_row
     if cells > MAX_CELLS:
         raise UserError(
             f"The table spans {cells:,} cells (regions x years x columns in use); the limit is {MAX_CELLS:,}. "
@@ -100,7 +103,7 @@ def as_panel(kind: type[AnyPanel], table: Table, roles: Roles) -> AnyPanel:
 
 
 def month_grid(frame: pd.DataFrame, indicators: Sequence[str], regions: Sequence[str], years: np.ndarray) -> np.ndarray:
-    """From a table's columns of periods. Rows of other regions and years are left out."""
+    """The months (regions, years, 12, indicators) in a table's columns of periods, for these regions and years."""
     grid = np.full((len(regions), len(years), MONTHS, len(indicators)), np.nan)
     region = pd.Index(regions).get_indexer(pd.Index(frame["region"]))
     position = frame["year"].to_numpy() - years[0]

@@ -100,7 +100,8 @@ class Panel:
     def without(self, years: np.ndarray) -> Self:
         """The table with these years hidden in every region, drivers too, so that no gap is filled from them."""
         hidden = np.isin(self.years, years)[:, None]
-        drivers, emissions = (np.where(hidden, np.nan, grid) for grid in (self.drivers, self.emissions))
+        drivers = np.where(hidden, np.nan, self.drivers)
+        emissions = np.where(hidden, np.nan, self.emissions)
         months = np.where(hidden[..., None], np.nan, self.months)
         return replace(self, drivers=drivers, emissions=emissions, months=months)
 
@@ -138,7 +139,10 @@ class Panel:
         return self.groups[place] if place in self.groups else [self._numbers[place]]
 
     def emissions_of(self, place: str) -> np.ndarray:
-        """(years, series) of a region or a group. A part that a member lacks counts as zero there, as in a forecast."""
+        """The emissions (years, series) of a region or a group.
+
+        A part that a member lacks counts as zero there, as in a forecast.
+        """
         members = self.emissions[self.members(place)]
         lacking = np.zeros((len(members), 1, len(self.series)), bool)
         lacking[..., self.parts] = np.isnan(members[..., self.parts]).all(axis=1, keepdims=True)
@@ -154,14 +158,15 @@ class Panel:
         for group in self.roles.groups:
             if index.by_spelling(group.name):
                 raise UserError(f"The group {group.name!r} has the name of a region in the table. Give it another.")
-            for name in (name for name in group.regions if index.find(name) is None):
-                raise unknown(f"region in the group {group.name!r}:", name, self.regions)
+            for name in group.regions:
+                if index.find(name) is None:
+                    raise unknown(f"region in the group {group.name!r}:", name, self.regions)
             found[group.name] = sorted({self._numbers[index.find(name) or name] for name in group.regions})
         return found
 
     @property
     def reported_groups(self) -> list[str]:
-        """Those whose members are all reported."""
+        """The groups whose members are all reported."""
         return [name for name, members in self.groups.items() if (self.reported & self.has_total)[members].all()]
 
     @cached_property
@@ -188,22 +193,25 @@ class Panel:
         return Rows(region, year, drivers, start, np.zeros(drivers.shape, bool))
 
     def observed(self, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(region, year) of each row with a known total, among the regions in a mask."""
+        """The region and year of each row with a known total, among the regions in a mask."""
         region, position = np.nonzero(self.known[..., 0] & regions[:, None])
         return region, self.years[position]
 
     def past_steps(self, regions: np.ndarray, horizons: Sequence[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """(region, origin, year) of each `observed` row, from each horizon before it. An origin may be unknown."""
-        region, year = (each.repeat(len(horizons)) for each in self.observed(regions))
-        return region, year - np.resize(horizons, len(year)), year
+        """The region, origin and year of each `observed` row, once for each horizon. An origin may have no value."""
+        region, year = self.observed(regions)
+        region = region.repeat(len(horizons))
+        year = year.repeat(len(horizons))
+        origin = year - np.resize(horizons, len(year))
+        return region, origin, year
 
     def actual(self, rows: Rows) -> np.ndarray:
-        """(rows, series); NaN where unknown, as in any year beyond the table."""
+        """The table's emissions (rows, series); NaN where unknown, as in any year beyond the table."""
         inside = (rows.year <= self.years[-1])[:, None]
         return np.where(inside, self.emissions[rows.region, self.position(rows.year)], np.nan)
 
     def known_drivers(self, rows: Rows) -> np.ndarray:
-        """(rows, drivers): the table's own values, with NaN in its gaps and beyond its last year."""
+        """The table's own drivers (rows, drivers), with NaN in its gaps and beyond its last year."""
         inside = (rows.year <= self.years[-1])[:, None]
         return np.where(inside, self.drivers[rows.region, self.position(rows.year)], np.nan)
 
@@ -217,12 +225,12 @@ class Panel:
 
     @cached_property
     def has_total(self) -> np.ndarray:
-        """(regions,): which have a known total in any year."""
+        """A mask (regions,) of the regions that have a known total in any year."""
         return self.known[..., 0].sum(axis=1) > 0
 
     @cached_property
     def with_any_month(self) -> np.ndarray:
-        """(regions, years)."""
+        """A mask (regions, years) of the years in which any month is known."""
         return np.isfinite(self.months).any(axis=(2, 3))
 
     @cached_property
@@ -232,7 +240,7 @@ class Panel:
 
     @property
     def has_months(self) -> np.ndarray:
-        """(regions,)."""
+        """A mask (regions,) of the regions that have any month."""
         return self.with_any_month.sum(axis=1) > 0
 
     @cached_property
@@ -257,7 +265,7 @@ class Panel:
 
     @cached_property
     def driver_range(self) -> tuple[np.ndarray, np.ndarray]:
-        """(regions, drivers): the least and greatest value in the years with a known total."""
+        """The least and the greatest value (regions, drivers) in the years with a known total."""
         seen = np.where(self.known[..., :1], self.drivers, np.nan)
         return np.fmin.reduce(seen, axis=1), np.fmax.reduce(seen, axis=1)
 
@@ -269,7 +277,7 @@ class Panel:
 
     @cached_property
     def last_total_years(self) -> np.ndarray:
-        """(regions,): each one's last year with a known total, which is where its forecast starts from."""
+        """Each region's last year with a known total, which is where its forecast starts from."""
         return self.years[self.origins[:, -1, 0]]
 
     @cached_property
@@ -283,7 +291,7 @@ class Panel:
         return rows.region[:, None], origin, np.arange(len(self.series))
 
     def predictable(self, rows: Rows) -> np.ndarray:
-        """(rows, series): the series that have a value to start from, and have not been discontinued."""
+        """A mask (rows, series) of the series that have a value to start from, and have not been discontinued."""
         start = self.start(rows)
         usable = self.known[start]
         own_parts = self.parts[:-1]
@@ -292,8 +300,9 @@ class Panel:
         return usable
 
     def horizons(self, rows: Rows) -> np.ndarray:
-        """(rows, series): years from each series' own origin to the row."""
-        return rows.year[:, None] - self.years[self.start(rows)[1]]
+        """The number of years (rows, series) from each series' own origin to the row."""
+        _, origin, _ = self.start(rows)
+        return rows.year[:, None] - self.years[origin]
 
     @cached_property
     def fingerprint(self) -> str:

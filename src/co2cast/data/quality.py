@@ -37,12 +37,13 @@ def coverage(frame: pd.DataFrame, indicators: Collection[str] = ()) -> pd.DataFr
 
 
 def months_known(frame: pd.DataFrame, indicator: str) -> list[str]:
-    """Those that any region has, in order, as 2024-03 or 2024-Q1."""
-    return sorted(
-        f"{year}-{column.removeprefix(indicator).strip().removeprefix('M')}"
-        for column in period_columns(indicator, frame.columns)
-        for year in frame.loc[frame[column].notna(), "year"].unique()
-    )
+    """The periods that any region has, in order, written as 2024-03 or 2024-Q1."""
+    known = []
+    for column in period_columns(indicator, frame.columns):
+        period = column.removeprefix(indicator).strip().removeprefix("M")
+        years = frame.loc[frame[column].notna(), "year"].unique()
+        known += [f"{year}-{period}" for year in years]
+    return sorted(known)
 
 
 def jumps(frame: pd.DataFrame) -> pd.DataFrame:
@@ -98,11 +99,18 @@ def disguised(dataset: Dataset) -> list[str]:
     def follows(candidates: np.ndarray) -> np.ndarray:
         known = np.isfinite(candidates)
         count = known.sum(axis=0)
-        x, y = (np.where(known, values, 0.0) for values in (candidates, moved))
-        x, y = ((values - values.sum(axis=0) / np.maximum(count, 1)) * known for values in (x, y))
-        return (count >= 8) & (
-            (x * y).sum(axis=0) > DISGUISE * np.sqrt((x**2).sum(axis=0) * (y**2).sum(axis=0)) + 1e-12
-        )
+
+        def centred(values: np.ndarray) -> np.ndarray:
+            values = np.where(known, values, 0.0)
+            mean = values.sum(axis=0) / np.maximum(count, 1)
+            return (values - mean) * known
+
+        x = centred(candidates)
+        y = centred(moved)
+        inner_product = (x * y).sum(axis=0)
+        product_of_norms = np.sqrt((x**2).sum(axis=0) * (y**2).sum(axis=0))
+        is_correlated = inner_product > DISGUISE * product_of_norms + 1e-12
+        return (count >= 8) & is_correlated
 
     found = follows(moves)
     if not found.any():
@@ -157,8 +165,11 @@ def _gap_notes(dataset: Dataset) -> list[str]:
     in_use = known[..., 0]
     names = dataset.names(dataset.reported)
     carried = np.isfinite(dataset.filled_drivers[dataset.reported])
-    inside = np.logical_or.accumulate(known, axis=1) & np.logical_or.accumulate(known[:, ::-1], axis=1)[:, ::-1]
-    awaited = np.isfinite(drivers).any(axis=-1) & ~inside.any(axis=-1) & np.logical_or.accumulate(in_use, axis=1)
+    has_earlier = np.logical_or.accumulate(known, axis=1)
+    has_later = np.logical_or.accumulate(known[:, ::-1], axis=1)[:, ::-1]
+    inside = has_earlier & has_later
+    has_been_in_use = np.logical_or.accumulate(in_use, axis=1)
+    awaited = np.isfinite(drivers).any(axis=-1) & ~inside.any(axis=-1) & has_been_in_use
     gaps = (
         ((np.isnan(drivers) & carried)[in_use], "empty driver value", "filled with the last earlier value"),
         ((~carried)[in_use], "driver value", "before the driver's first value, and so unknown"),

@@ -57,7 +57,7 @@ class Selection(Strict):
 
 
 def _parsed(period: str) -> tuple[int, int, str]:
-    """Its first year, its last year, and its month or quarter if it has one."""
+    """A period's first year, its last year, and its month or quarter if it has one."""
     if found := _YEARS.fullmatch(period):
         return int(found[1]), int(found[2] or found[1]), ""
     if found := _PART_OF_A_YEAR.fullmatch(period):

@@ -76,8 +76,10 @@ def with_series_replaced(
 
 
 def rebuilt(stored: pd.DataFrame, frames: Sequence[pd.DataFrame], indicators: Collection[str]) -> pd.DataFrame:
-    """Only what the sources give today. Where one has changed a series' unit, the others may not have followed,
-    so that series is not joined from several."""
+    """The table, built only from what the sources give today.
+
+    A series whose unit one source has changed is not joined from several, as the others may not have followed.
+    """
     changed = {name for frame in frames for name in mismatched(stored, frame, indicators)}
     table = without_series(reduce(overlaid, frames), changed)
     if not changed:
@@ -165,10 +167,10 @@ def _no_longer_given(last: pd.DataFrame, today: pd.DataFrame, indicators: Collec
     first_year = now.drop(columns=month_columns(today, indicators)).dropna(how="all").reset_index()["year"].min()
     gone.loc[~(last["year"].to_numpy() >= first_year), yearly] = np.nan
     for name in indicators:
-        starts = [
-            MONTHS * today.loc[today[column].notna(), "year"].min() + month
-            for column, month in period_columns(name, today.columns).items()
-        ]
+        starts = []
+        for column, month in period_columns(name, today.columns).items():
+            earliest_year = today.loc[today[column].notna(), "year"].min()
+            starts.append(MONTHS * earliest_year + month)
         first_month = pd.Series(starts, dtype=float).min()
         for column, month in period_columns(name, before.columns).items():
             gone[column] = gone[column].where(MONTHS * last["year"].to_numpy() + month >= first_month)

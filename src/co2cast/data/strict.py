@@ -24,7 +24,8 @@ class Strict(BaseModel):
     @classmethod
     def _known_keys(cls, values: Any) -> Any:
         keys = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in values if isinstance(values, Mapping) else ():
+        given_keys = values if isinstance(values, Mapping) else ()
+        for key in given_keys:
             if key not in keys:
                 raise unknown("key", key, keys)
         return values

@@ -30,7 +30,7 @@ class Allowance(Strict):
 
 @dataclass(frozen=True)
 class Judgement:
-    """Both arrays have the shape of the values that were judged."""
+    """The usual values, and which values are unusual. Both arrays have the shape of the values that were judged."""
 
     usual: np.ndarray  # the median of the same period in the reference years
     unusual: np.ndarray
@@ -102,7 +102,7 @@ def _signed_root(values: np.ndarray) -> np.ndarray:
 
 
 def _scatter(changes: np.ndarray, allowance: Allowance) -> np.ndarray:
-    """(regions, years, 1, columns): how far the changes of the years before each one lay from their median."""
+    """The scatter (regions, years, 1, columns) of the changes in the years before each one, around their median."""
     lags = range(1, allowance.scatter_years + 1)
     earlier = np.concatenate([years_earlier(changes, lag) for lag in lags], axis=2)
     earlier = np.moveaxis(earlier, 2, -1)
@@ -113,7 +113,7 @@ def _scatter(changes: np.ndarray, allowance: Allowance) -> np.ndarray:
 
 
 def _quantile(values: np.ndarray, share: float) -> np.ndarray:
-    """Of the known values along the last axis. `np.nanquantile` gives the same, but loops in Python."""
+    """A quantile of the known values along the last axis. `np.nanquantile` gives the same, but loops in Python."""
     ordered = np.sort(values, axis=-1)  # NaN goes last
     place = share * np.maximum(np.isfinite(values).sum(axis=-1, keepdims=True) - 1, 0)
     below = np.take_along_axis(ordered, np.floor(place).astype(int), axis=-1)

@@ -42,7 +42,9 @@ def updated(
     Raises:
         Mismatch: Quarters would join months, or a series would be in two units.
     """
-    for name, reason in _other_frequencies(stored, given, indicators).items():
+    other_frequencies = _other_frequencies(stored, given, indicators)
+    if other_frequencies:
+        name, reason = next(iter(other_frequencies.items()))
         raise Mismatch(f"{reason}. Quarters do not join months.", [name], may_be_right=False)
     if not force and (reasons := _other_units(stored, given, indicators, largest_conversion)):
         first, *others = reasons
@@ -109,7 +111,7 @@ def month_columns(frame: pd.DataFrame, indicators: Collection[str]) -> list[str]
 
 
 def spelt_like(frame: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
-    """With its regions spelt as the other table does. Two that both name one of its countries stay apart."""
+    """The frame with its regions spelt as in the other table. Two that name the same country there stay apart."""
     index = RegionIndex(list(other["region"].unique()))
     names = pd.Series(frame["region"].unique())
     matches = names.map(lambda name: index.find(name) or name)

@@ -16,7 +16,7 @@ from co2cast.data.unusual import TINY, judge, years_earlier
 
 
 def find_breaks(dataset: Panel) -> list[Break]:
-    """Those that are not confirmed, by region."""
+    """The breaks that are not confirmed, in order of region."""
     dataset = _latest_years(dataset)
     values = np.dstack([dataset.emissions, dataset.drivers])
     before = _before(values)
@@ -116,7 +116,8 @@ def _in_fuels(dataset: Panel) -> np.ndarray:
     unusual &= ~((activity == 0) & (_in_next_year(activity) == 0))
 
     # Once the emissions are known, later years are scaled from them by the inverse of a wrong ratio.
-    error = np.where(dataset.known, np.fmin(np.abs(ratio - 1), np.abs(1 / np.maximum(ratio, TINY) - 1)), ratio - 1)
+    least_error = np.fmin(np.abs(ratio - 1), np.abs(1 / np.maximum(ratio, TINY) - 1))
+    error = np.where(dataset.known, least_error, ratio - 1)
     at_stake = np.abs(emitted_before * error)
     jumps = unusual & _matters(dataset, at_stake, activity)
 
@@ -154,7 +155,7 @@ def _confirmed(dataset: Panel, names: Sequence[str], values: np.ndarray) -> np.n
 
 
 def _activity_members(dataset: Panel) -> np.ndarray:
-    """(series, drivers): what each fuel counts in each series' activity."""
+    """The weight (series, drivers) of each fuel in each series' activity."""
     members = np.zeros((len(dataset.series), len(dataset.driver_names)))
     for activity in dataset.roles.activities:
         weights = activity.weights or np.ones(len(activity.drivers))
@@ -168,7 +169,9 @@ def _fuel_ratios(dataset: Panel) -> np.ndarray:
     """For each series, its activity over that of the year before; 1 if it has none."""
     before = _before(dataset.drivers)
     now = np.where(np.isnan(before), np.nan, dataset.filled_drivers)
-    activity, activity_before = (np.nan_to_num(each) @ _activity_members(dataset).T for each in (now, before))
+    members = _activity_members(dataset)
+    activity = np.nan_to_num(now) @ members.T
+    activity_before = np.nan_to_num(before) @ members.T
     return np.divide(activity, activity_before, out=np.ones(activity.shape), where=activity_before > 0)
 
 

@@ -38,8 +38,10 @@ def read_tables(sources: Sequence[str | Path | Source], options: ReadOptions = _
     files = []
     offers = []
     try:
-        for source in (source if isinstance(source, Source) else Source(source) for source in sources):
-            address, own = str(source.address), source.among(options)
+        for given in sources:
+            source = given if isinstance(given, Source) else Source(given)
+            address = str(source.address)
+            own = source.among(options)
             name = fetch_once(address)[0]
             sheets = _named_sheet(name, open_once(address, own.encoding), own.sheet)
             sheet, layout = _first_table(name, sheets, own)
@@ -57,8 +59,9 @@ def read_tables(sources: Sequence[str | Path | Source], options: ReadOptions = _
 def _named_sheet(name: str, sheets: Sheets, wanted: str | None) -> Sheets:
     if wanted is None or "" in sheets:
         return sheets
-    for sheet in matching(str(wanted), sheets):
-        return {sheet: sheets[sheet]}
+    matches = matching(str(wanted), sheets)
+    if matches:
+        return {matches[0]: sheets[matches[0]]}
     raise UserError(f"{name}: {unknown('sheet', wanted, sheets)}")
 
 

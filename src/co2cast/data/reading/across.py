@@ -46,7 +46,9 @@ def years_across(grid: Grid, header: int, options: ReadOptions) -> Block:
     if not has_values.any():
         raise UserError(f"{grid.name} has years in row {header + 1} but no values. Export it again.")
     # Text amid the data is a mistyped value, which is refused later; below the data it is a footnote.
-    amid = (body < body[has_values][-1]) & (body > body[has_values][0]) & ~np.isin(body - 1, restarts)
+    with_values = body[has_values]
+    is_between_values = (body > with_values[0]) & (body < with_values[-1])
+    amid = is_between_values & ~np.isin(body - 1, restarts)
     is_heading = ~labelled & (grid.filled[body].sum(axis=1) == 1)
     has_values |= (kinds == Kind.TEXT).any(axis=1) & amid & ~is_heading
     rows = body[has_values]
@@ -61,7 +63,11 @@ def years_across(grid: Grid, header: int, options: ReadOptions) -> Block:
     headers = _with_label_headers(grid, header, headers, columns)
     used = grid.filled[rows].any(axis=0)
     # Left of the values, a year in a header names a scheme, as in `category (IPCC2006)`.
-    others = [c for c in range(grid.width) if used[c] and (c < columns[0] or (headers[c] and c not in dated))]
+    others = [
+        column
+        for column in range(grid.width)
+        if used[column] and (column < columns[0] or (headers[column] and column not in dated))
+    ]
     beside = periods_down(grid, rows, headers, others, options)
     periods = finest([Periods.of([time.period for _, time in kept.values()]), *beside.values()])
     others = [column for column in others if column not in beside]
@@ -178,7 +184,7 @@ def _without_sum_row(grid: Grid, rows: np.ndarray) -> np.ndarray:
 
 
 def _refuse_second_table(grid: Grid, rows: np.ndarray, columns: list[int]) -> None:
-    """Its header of years would pass for values."""
+    """Refuse a second table below the first, because its header of years would be read as values."""
     for row in rows[1:][np.diff(rows) > 1][:1000]:
         years = [parse_year(cell) for cell in grid.at(row, np.array(columns)).to_pylist() if cell]
         if len(years) > 1 and all(years) and (abs(np.diff(np.array(years))) == 1).all():

@@ -59,13 +59,15 @@ class Block:
         return (grid.numeric | grid.zero)[np.ix_(self.rows, self.columns)]
 
     def only(self, kept: np.ndarray) -> "Block":
-        """With just these of its rows."""
-        year, codes = (array[kept] if len(array) > 1 else array for array in (self.year, self.periods.codes))
+        """The block with only these of its rows."""
+        year = self.year[kept] if len(self.year) > 1 else self.year
+        codes = self.periods.codes[kept] if len(self.periods.codes) > 1 else self.periods.codes
         labels = [label.only(kept) for label in self.labels]
         return replace(self, rows=self.rows[kept], year=year, periods=Periods(codes, self.periods.texts), labels=labels)
 
     def only_columns(self, kept: np.ndarray) -> "Block":
-        year, codes = (array[:, kept] if array.shape[1] > 1 else array for array in (self.year, self.periods.codes))
+        year = self.year[:, kept] if self.year.shape[1] > 1 else self.year
+        codes = self.periods.codes[:, kept] if self.periods.codes.shape[1] > 1 else self.periods.codes
         names = list(compress(self.names, kept))
         periods = Periods(codes, self.periods.texts)
         return replace(self, columns=self.columns[kept], names=names, year=year, periods=periods)
@@ -95,7 +97,11 @@ def periods_down(
     found = {}
     for column in sorted(set(columns) - set(named(headers, *options.label_columns))):
         header = headers[column]
-        numbered = "M" if Header.MONTH.fits(header) else "Q" if Header.QUARTER.fits(header) else ""
+        numbered = ""
+        if Header.MONTH.fits(header):
+            numbered = "M"
+        elif Header.QUARTER.fits(header):
+            numbered = "Q"
         if Header.DAY_OR_WEEK.fits(header) and len(grid.at(rows, column).unique()) > 1:
             raise unread_frequency(grid.name, f"column {header!r}")
         if not names_time(header) and parse_period(grid.at(rows[:1], column)[0].as_py()) is None:
@@ -157,7 +163,9 @@ def refuse_ragged_rows(grid: Grid, header_rows: list[int], rows: np.ndarray, col
     width = int(np.flatnonzero(grid.filled[header_rows].any(axis=0))[-1]) + 1
     long = grid.filled[rows, grid.lengths[header_rows].max() :].any(axis=1)
     short = (grid.lengths[rows] < width) & grid.numeric[rows][:, columns].any(axis=1)
-    for row in rows[long | short][:1]:
+    ragged_rows = rows[long | short]
+    if len(ragged_rows):
+        row = ragged_rows[0]
         raise grid.refusal(
             row,
             f"it has {grid.lengths[row]} fields and the header has {width}. Give every row a field for each "

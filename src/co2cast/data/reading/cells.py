@@ -38,9 +38,11 @@ class Cells:
         table = np.full((len(self.keys), len(self.slots)), np.nan)
         values = self.values[present]
         table[rows, columns] = values
-        for clash in np.flatnonzero(differ(table[rows, columns], values))[:1]:
+        clashes = np.flatnonzero(differ(table[rows, columns], values))
+        if len(clashes):
+            clash = clashes[0]
             key = self.keys[rows[clash]]
-            (series, period, _) = self.slots[columns[clash]]
+            series, period, _ = self.slots[columns[clash]]
             name = column_name(series, period)
             both = (values[clash], table[rows[clash], columns[clash]])
             raise self.conflict(key, name, *(self.describe(key, name, value) for value in both))
@@ -115,8 +117,11 @@ class Cells:
         """Two equal rows may be two things that both count, or one row pasted twice."""
         rows, columns = self._places(cells)
         places = pd.Series(rows * len(self.slots) + columns)
-        for repeated in places[places.duplicated()][:1]:
-            first, second = self.file.block.rows[np.nonzero(cells)[0][places == repeated][:2]]
+        repeats = places[places.duplicated()]
+        if len(repeats):
+            repeated = repeats.iloc[0]
+            row_of_cell = np.nonzero(cells)[0]
+            first, second = self.file.block.rows[row_of_cell[places == repeated][:2]]
             raise self.file.grid.refusal(
                 second,
                 f"it repeats the labels and the value of row {first + 1}, so sum_over= cannot tell whether both count. "

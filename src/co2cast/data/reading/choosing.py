@@ -96,7 +96,8 @@ def _with_quarters(file: Observations, slots: list[Slot]) -> list[Slot]:
     years = np.broadcast_to(file.block.year, cells.shape)[cells]
     listed = pd.DataFrame(slots).iloc[positions]
     times = listed["period"].map(PERIODS) + MONTHS * years
-    steps = times.groupby(listed["series"].to_numpy()).agg(lambda own: np.median(np.diff(np.unique(own))))
+    times_by_series = times.groupby(listed["series"].to_numpy())
+    steps = times_by_series.agg(lambda own: np.median(np.diff(np.unique(own))))
     quarterly = set(steps.index[steps == 3])
     return [
         slot._replace(period=in_quarters(slot.period)) if is_month and slot.series in quarterly else slot
@@ -110,11 +111,12 @@ def _with_stored_periods(slots: list[Slot], options: ReadOptions) -> list[Slot]:
     parts = {slot.series: found for slot in slots if not slot.period and (found := pattern.fullmatch(slot.series))}
     counts = Counter(found[1] for found in parts.values())
     indicators = _indicators(counts, options)
-    split = {
-        name: (found[1], found[2].upper())
-        for name, found in parts.items()
-        if found[1] in indicators or (options.annual and counts[found[1]] == len(periods_like(found[2].upper())))
-    }
+    split = {}
+    for name, found in parts.items():
+        series = found[1]
+        period = found[2].upper()
+        if series in indicators or (options.annual and counts[series] == len(periods_like(period))):
+            split[name] = series, period
     return [Slot(*split[slot.series], slot.term) if slot.series in split else slot for slot in slots]
 
 

@@ -55,7 +55,7 @@ def read_delimited(name: str, data: bytes, encoding: str | None) -> Grid:
 
 
 def _cleaned(text: str) -> str:
-    """Without NULs and byte-order marks. Files that were joined end to end have a mark at each seam."""
+    """The text without NULs and byte-order marks. Files that were joined end to end have a mark at each seam."""
     return text.replace("\0", "").replace("\ufeff", "")
 
 

@@ -96,7 +96,9 @@ def _check_sheet_extents(name: str, workbook: zipfile.ZipFile) -> None:
             for cell in _FILLED_CELL.finditer(xml):
                 height = max(height, int(cell[2]))
                 last = max(last, (len(cell[1]), cell[1]))
-            width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last[1])))
+            width = 0
+            for letter in last[1]:  # a column's name is a number in base 26, with A as 1
+                width = 26 * width + letter - ord("@")
             check_size(name, height * width, "cells", "Delete stray cells, or save the one sheet as CSV.")
 
 

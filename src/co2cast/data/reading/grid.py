@@ -65,7 +65,7 @@ class Grid:
         return self.cells.take(rows * self.width + columns)
 
     def copy_cells(self, rows: np.ndarray, source: int, target: int) -> None:
-        """In these rows, which are in order, the target column takes the source column's cells."""
+        """Copy the source column's cells to the target column, in these rows, which must be in order."""
         if not len(rows):
             return
         is_target = np.zeros((self.height, self.width), bool)

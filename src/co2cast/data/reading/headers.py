@@ -33,8 +33,10 @@ def row_above(grid: Grid, header: int, columns: list[int]) -> list[int]:
 def topic(grid: Grid, header: int) -> str:
     """The name on a `Dataset:` line, else the table's title, else its sheet's name, else its file's."""
     above = np.flatnonzero(grid.filled[:header].any(axis=1)).tolist()
-    for stated in filter(None, (_DATASET.fullmatch(grid.line(row)) for row in above)):
-        return stated["name"]
+    for row in above:
+        stated = _DATASET.fullmatch(grid.line(row))
+        if stated:
+            return stated["name"]
     for row in above[:1]:
         title = next(filter(None, grid.row(row)))
         alone = grid.filled[row].sum() == 1 or (grid.sheet and grid.filled[row].sum() == 2)

@@ -28,10 +28,9 @@ def join(files: list[Observations], options: ReadOptions) -> Table:
     regions = _chosen_regions(all_regions, as_written, options)
     choices = wanted_in(files)
     indicators = _indicators(choices)
+    as_listed = options.as_listed and len(files) == 1
     parts = [
-        read_cells(
-            choice, names or [_only_region(choice.file, regions)], regions, options.as_listed and len(files) == 1
-        )
+        read_cells(choice, names or [_only_region(choice.file, regions)], regions, as_listed)
         for choice, names in zip(choices, spellings, strict=True)
     ]
     frame = _joined(parts, choices, regions)
@@ -144,7 +143,9 @@ def _joined(parts: list[Cells], choices: list[Wanted], regions: list[str]) -> pd
         rows = np.arange(len(keys)) if len(parts) == 1 else np.searchsorted(keys, part.keys)
         for position, (name, values) in zip(series.get_indexer(pd.Index(columns)), columns.items(), strict=True):
             earlier = table[position, rows]
-            for clash in np.flatnonzero(differ(earlier, values))[:1]:
+            clashes = np.flatnonzero(differ(earlier, values))
+            if len(clashes):
+                clash = clashes[0]
                 key = part.keys[clash]
                 first = next(p for p, own in zip(parts, found, strict=True) if earlier[clash] in own.get(name, ()))
                 sources = first.describe(key, name, earlier[clash]), part.describe(key, name, values[clash])

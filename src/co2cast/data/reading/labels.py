@@ -35,7 +35,7 @@ class Label:
         return cls(header, encoded.indices.to_numpy(), encoded.dictionary.to_pylist())
 
     def mapped(self, header: str, texts: list[str]) -> "Label":
-        """With each text replaced, and those that become equal merged."""
+        """The label with each text replaced. Texts that become equal are merged."""
         codes, merged = pd.factorize(np.array(texts, object))
         return Label(header, codes[self.codes], list(merged))
 
@@ -74,7 +74,10 @@ class Label:
 
 
 def read_labels(grid: Grid, rows: np.ndarray, headers: dict[int, str], grouped: bool = False) -> list[Label]:
-    """In a `grouped` table, a blank with a label to its right belongs to the group above, however small groups are."""
+    """The label columns.
+
+    In a `grouped` table, a blank with a label to its right belongs to the group above, however small groups are.
+    """
     labels = []
     groups = None  # the rows on which a label to the left starts a run
     for column, header in headers.items():
@@ -125,11 +128,8 @@ def region_label(labels: list[Label], region_column: str | None) -> Label | None
     complete = [label for label in places if "" not in label.texts and not label.is_numeric] or places
     finest = max((len(label.texts) for label in complete), default=0)
     # A name column may have a few texts fewer than its codes, where two codes share a name.
-    return min(
-        (label for label in complete if len(label.texts) >= 0.9 * finest),
-        key=lambda label: (label.is_code, label.is_numeric, -len(label.texts)),
-        default=None,
-    )
+    candidates = [label for label in complete if len(label.texts) >= 0.9 * finest]
+    return min(candidates, key=lambda label: (label.is_code, label.is_numeric, -len(label.texts)), default=None)
 
 
 def region_types(labels: list[Label], region: Label) -> Label | None:

@@ -49,7 +49,9 @@ def _called_year(cells: list[str]) -> list[int]:
 
 def _is_label_beside_value(grid: Grid, row: int, next_row: int) -> bool:
     """A line such as `Date,2024-05-01` above a wider table."""
-    return grid.filled[row].sum() == 2 < grid.filled[next_row].sum() and not grid.numeric[next_row].any()
+    has_two_cells = grid.filled[row].sum() == 2
+    is_above_wider_row = grid.filled[next_row].sum() > 2
+    return has_two_cells and is_above_wider_row and not grid.numeric[next_row].any()
 
 
 def _run_of_years(grid: Grid, head: dict[int, list[str]]) -> Layout | None:
@@ -100,4 +102,5 @@ def _lists_years(cells: list[str], next_cells: list[str] | None, columns: list[i
     if next_cells is None:
         return False
     pairs = [(parse_year(cells[column]), parse_year(next_cells[column])) for column in columns]
-    return len(set(pairs)) == 1 and all(year and below and abs(year - below) == 1 for year, below in pairs)
+    are_consecutive = all(year and below and abs(year - below) == 1 for year, below in pairs)
+    return len(set(pairs)) == 1 and are_consecutive

@@ -62,7 +62,7 @@ def _undecorated(grid: Grid, cells: pa.Array) -> pa.Array:
 def _has_decimal_comma(
     grid: Grid, digits: pa.Array, written: np.ndarray, decimal: str | None, refuse: Callable[[np.ndarray, str], None]
 ) -> np.ndarray:
-    """For each cell: its own spelling decides, else its column's, else the file's, else the user."""
+    """Whether each cell has a decimal comma. Its spelling decides, else its column's, the file's, or the user."""
 
     def spelt(pattern: str) -> np.ndarray:
         found = np.zeros_like(written)

@@ -30,7 +30,10 @@ class _Level(NamedTuple):
 
 
 def with_headings(grid: Grid, block: Block, region: Label | None, selected: np.ndarray) -> Block:
-    """Only the `selected` rows need telling apart, but any row may be their heading."""
+    """The block with headings added to repeated labels.
+
+    Only the `selected` rows need telling apart, but any row may be their heading.
+    """
     if block.years_run_down:
         return _with_column_headings(grid, block)
     labels = [label for label in block.labels if not label.says(Header.REMARK)]
@@ -101,10 +104,11 @@ def _under_subtotals(texts: list[str], path: np.ndarray, values: np.ndarray) -> 
             headings |= {line: start - 1 for line in run if line not in headings}
 
     without_heading = {path[line] for line in np.flatnonzero(is_repeat) if line not in headings}
-    return [
-        f"{texts[headings[line]]}{JOINER}{text}" if is_repeat[line] and path[line] not in without_heading else text
-        for line, text in enumerate(texts)
-    ]
+    names = []
+    for line, text in enumerate(texts):
+        needs_heading = is_repeat[line] and path[line] not in without_heading
+        names.append(f"{texts[headings[line]]}{JOINER}{text}" if needs_heading else text)
+    return names
 
 
 def _under_headings(texts: dict[int, str], headings: dict[int, str]) -> dict[int, str]:
@@ -128,7 +132,10 @@ def _level(text: str, is_heading: bool) -> _Level | None:
         return _Level(text, "1.A", 0)
     if found[1]:
         return _Level(text, "1", int(found[1]))
-    return _Level(text, "A" if found[2].isupper() else "a", ord(found[2].upper()) - ord("@"))
+    letter = found[2]
+    style = "A" if letter.isupper() else "a"
+    place_in_alphabet = ord(letter.upper()) - ord("A") + 1
+    return _Level(text, style, place_in_alphabet)
 
 
 def _depth(level: _Level, above: list[_Level]) -> int:
@@ -149,7 +156,9 @@ def refuse_merging(grid: Grid, block: Block, region: np.ndarray, known: np.ndarr
     entry = combinations([lists, path])
     first = np.unique(entry, return_index=True)[1][entry]
     is_other = (known != known[first]).any(axis=1) & known.any(axis=1) & known[first].any(axis=1)
-    for position in np.flatnonzero(is_other & (block.rows > block.rows[first] + 1))[:1]:
+    repeats = np.flatnonzero(is_other & (block.rows > block.rows[first] + 1))
+    if len(repeats):
+        position = repeats[0]
         raise grid.refusal(
             block.rows[position],
             f"it has the same labels as row {block.rows[first[position]] + 1}, but other values. Rename one of them, "

@@ -239,6 +239,9 @@ def _refuse_unlike_units(grid: Grid, used: list[Label], series: np.ndarray, term
     units = [label for label in used if label.says(Header.UNIT)]
     subject = combinations([np.zeros_like(term)], [label for label in used if label not in units])
     rows = pd.DataFrame({"subject": subject, "series": series, "term": term})
-    in_any_unit, in_own_unit = (rows.groupby(key)["term"].transform("nunique") for key in ("subject", "series"))
-    for lacking in subject[in_own_unit < in_any_unit][:1]:
-        raise unlike_units(grid.name, [text for unit in units for text in unit.only(subject == lacking).texts])
+    in_any_unit = rows.groupby("subject")["term"].transform("nunique")
+    in_own_unit = rows.groupby("series")["term"].transform("nunique")
+    lacking = subject[in_own_unit < in_any_unit]
+    if len(lacking):
+        texts = [text for unit in units for text in unit.only(subject == lacking[0]).texts]
+        raise unlike_units(grid.name, texts)

@@ -8,7 +8,10 @@ _MOST_DECIMALS = 9
 
 
 def totals_of_runs(values: np.ndarray, fewest_values: int = 1) -> dict[int, range]:
-    """From (lines, observations): each line that is the sum of those just below it or just above it, with those."""
+    """Each line that is the sum of the lines just below or just above it, mapped to those lines.
+
+    `values` is (lines, observations).
+    """
     values = np.nan_to_num(values)
     last_digit = _last_digit(values)
     found = {}
@@ -45,7 +48,9 @@ def _adds_up(own: np.ndarray, sums: np.ndarray, counts: np.ndarray, last_digit: 
     tolerance = np.clip(last_digit * (counts + 1) / 2, 1e-6 * abs(own), ROUNDING * abs(own))
     is_given = own != 0
     agrees = is_given & (abs(own - sums) <= tolerance)
-    return (agrees.sum(axis=-1) > 0.9 * is_given.sum(axis=-1)) & (agrees & (counts > 1)).any(axis=-1)
+    mostly_agrees = agrees.sum(axis=-1) > 0.9 * is_given.sum(axis=-1)
+    has_several_terms = (agrees & (counts > 1)).any(axis=-1)
+    return mostly_agrees & has_several_terms
 
 
 def _last_digit(values: np.ndarray) -> float:

@@ -59,7 +59,7 @@ def summed(cells: Cells, table: np.ndarray) -> Columns:
 
 
 def _in_gaps(values: np.ndarray, regions: np.ndarray, longest: int, blank_is_nothing: bool) -> np.ndarray:
-    """From (times, terms), each region's times in order: where a term that matters is away for just a short while."""
+    """A mask of the short gaps in terms that matter. `values` is (times, terms), with each region's times in order."""
     is_empty = np.isnan(values)
     if not is_empty.any():
         return is_empty

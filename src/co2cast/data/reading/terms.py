@@ -50,9 +50,11 @@ def require_addable(file: str, series: str, terms: list[Term], values: np.ndarra
     beside_another = (is_given & (is_given.sum(axis=1, keepdims=True) > 1)).any(axis=0)
     terms = [term for term, overlaps in zip(terms, beside_another, strict=True) if overlaps]
     for column in zip(*(term.texts for term in terms), strict=True):
-        for position in chain(_totals_by_name(column), _totals_by_level(column)):
+        position = next(chain(_totals_by_name(column), _totals_by_level(column)), None)
+        if position is not None:
             raise _counted_twice(file, series, terms[position], terms)
-    for position in _totals_by_value(values[:, beside_another]):
+    position = next(iter(_totals_by_value(values[:, beside_another])), None)
+    if position is not None:
         raise _counted_twice(file, series, terms[position], terms)
 
 

@@ -11,8 +11,9 @@ from co2cast.data.reading.years import WEEK_OR_HALF, Time, match_date, parse_per
 
 def read_times(name: str, texts: Sequence[str], header: str = "") -> list[Time | None]:
     """None for a text that is no time. `2011-12` is December if another text can only be a month."""
-    for text in filter(WEEK_OR_HALF.fullmatch, texts):
-        raise unread_frequency(name, repr(text))
+    for text in texts:
+        if WEEK_OR_HALF.fullmatch(text):
+            raise unread_frequency(name, repr(text))
     years = {text: Time(year) for text in texts if (year := parse_year(text))}
     periods = {text: time for text in texts if (time := parse_year_and_period(text))}
     says_periods = Header.SHORTER_PERIOD.fits(header)

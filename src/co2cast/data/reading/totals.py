@@ -46,7 +46,7 @@ def columns_of(cells: Cells, choice: Wanted) -> dict[str, np.ndarray]:
 
 
 def _placeholder_zeros(cells: Cells, series: str, parts: np.ndarray) -> np.ndarray:
-    """From (periods, rows): the zeros at the end of a region's series that stand for periods not yet reported."""
+    """A mask (periods, rows) of the zeros at the end of a region's series that stand for periods not yet reported."""
     placeholders = np.zeros(parts.shape, bool)
     years = cells.keys % YEARS
     _, last_wanted = cells.file.options.years or (0, YEARS)
@@ -91,7 +91,8 @@ def _whole_years(cells: Cells, given: np.ndarray, parts: np.ndarray) -> np.ndarr
         so_far = np.nansum(parts, axis=0)
         known = np.maximum((~np.isnan(parts)).sum(axis=0), 1)
         is_running = np.isclose(given, so_far, ROUNDING) | np.isclose(given, so_far / known, ROUNDING)
-        given = np.where(is_running & np.isnan(parts[-1]) & ~np.isnan(parts).all(axis=0), np.nan, given)
+        is_unfinished = np.isnan(parts[-1]) & ~np.isnan(parts).all(axis=0)
+        given = np.where(is_running & is_unfinished, np.nan, given)
     if not (annual := cells.file.options.annual):
         return given
     made = parts.sum(axis=0) if annual == "sum" else parts.mean(axis=0)
