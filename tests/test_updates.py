@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from tables import monthly, monthly_data, panel
 
-from co2cast.data.frames import with_months
+from co2cast.data.months import with_months
 from co2cast.data.selections import Selection
 from co2cast.data.source_changes import Reading, rebuilt, refreshed
 from co2cast.data.updates import KEYS, Mismatch, emptied, updated

@@ -22,9 +22,13 @@ def shipped(config: str, frame: pd.DataFrame) -> Dataset:
     return Dataset.from_frame(frame, **catalog.entry("data", config) | {"region": "all"})
 
 
-def inventories(frame: pd.DataFrame) -> Dataset:
+def inventories(frame: pd.DataFrame, kaya: bool = True) -> Dataset:
+    """In the roles that the eurostat recipe gives, or else without its `kaya`."""
     parts = [f"{sector}_mt" for sector in SECTORS.split()]
-    return Dataset.from_frame(frame, target="ghg_mt", parts=parts, drivers=["population", "gdp_usd2015"])
+    economy = {"population": "population", "gdp": "gdp_usd2015"}
+    return Dataset.from_frame(
+        frame, target="ghg_mt", parts=parts, drivers=list(economy.values()), kaya=economy if kaya else None
+    )
 
 
 def measured(totals: pd.DataFrame) -> pd.DataFrame:

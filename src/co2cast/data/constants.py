@@ -40,7 +40,26 @@ class Constants(Strict):
     lasting_intensity: float = 0.75  # how much of the trend in emissions per unit of fuel goes on
     furthest_input: float = 6.0  # standard deviations, for scikit-learn's regressors
     fastest_trend: float = 0.12  # a year's growth beyond this counts as this much in a series' own trend
-    fewest_peers: int = 10  # regions, for their median to mean anything
+
+    own_trend_half_lives: tuple[float, float] = (4.0, 10.0)
+    persistence: float = 0.93  # each year keeps this much of a series' own trend
+    drift: float = 0.001  # in the transition, growth per head falls by this much each year,
+    drift_years: int = 25  # for so many years
+    own_gap: float = 0.5  # how much of its gap to its peers a region starts the transition with
+    lasting_decline: float = 0.5  # how much of a sector's loss of share lasts in the transition
+    fewest_peers: int = 10  # regions, for their median or mean to mean anything
+    most_peers: int = 400  # evenly spaced; more change nothing but the wait
+    peer_half_life: float = 3.0  # of the peers' recent growth
+    long_run_half_life: float = 20.0  # of the growth that makes regions alike
+    like_growth: float = 0.02  # a year: the width of the bell curve of likeness in long-run growth
+    like_income: float = 0.5  # the same for the log of GDP per head
+
+    fastest_population: float = 0.04  # a year's change beyond this counts as this much
+    population_half_lives: tuple[float, float] = (1.0, 8.0)  # of its latest growth, and of its usual growth
+    population_lasting: float = 0.985  # each year keeps this much of its growth,
+    population_shock: float = 0.8  # but only this much of a wave of migration
+    population_slowing: float = 0.005  # a year: growth that is further below the usual is such a wave
+    population_drift: float = 0.0001  # growth falls by this much each year, as birth rates do
 
     season_half_life: float = 3.0  # of the years that make a month's normal value
     latest_months: int = 3  # that show an indicator's present pace

@@ -21,7 +21,11 @@ ADDED_IN_FORMAT_4 = {
     "spoiling_share": 0.4, "break_years": 3, "explained_by_fuel": 0.3, "slip_of_units": 100.0,
     "factor_half_life": 10.0, "factor_likeness": 0.5, "lasting_intensity": 0.75, "furthest_input": 6.0,
     "fastest_trend": 0.12, "fewest_peers": 10, "nudge": 0.1, "swing_years": 15, "above_record": 1.25,
-    "above_path": 2.5, "sink_shares": (0.05, 0.3), "paths": 1_000,
+    "above_path": 2.5, "sink_shares": (0.05, 0.3), "paths": 1_000, "own_trend_half_lives": (4.0, 10.0),
+    "persistence": 0.93, "drift": 0.001, "drift_years": 25, "own_gap": 0.5, "lasting_decline": 0.5, "most_peers": 400,
+    "peer_half_life": 3.0, "long_run_half_life": 20.0, "like_growth": 0.02, "like_income": 0.5,
+    "fastest_population": 0.04, "population_half_lives": (1.0, 8.0), "population_lasting": 0.985,
+    "population_shock": 0.8, "population_slowing": 0.005, "population_drift": 0.0001,
 }  # fmt: skip
 REMOVED_IN_FORMAT_4 = ("bookkeeping", "handover_years", "panel_handover_years", "wide_panel", "major_fuel")
 # Without bookkeeping, all the fuels of an activity counted alike, and always at the region's own intensity.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from co2cast.base_path.driver_trends import learn_growth
-from co2cast.base_path.trend import FittedTrend
+from co2cast.base_path.trend import FittedTrend, MixedTrend
 from co2cast.data.checks import summed_regions
 from co2cast.data.constants import Constants
 from co2cast.data.dataset import Dataset
@@ -33,11 +33,12 @@ THIRD_LEVELS = (0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.975, 0.99, 0
 
 WITHOUT_TREND = (
     "This model was made by an earlier co2cast, and has no trend of its own. Its forecast follows the fading trends of "
-    "its drivers."
+    "its drivers. Train it again, so that it knows the energy transition."
 )
 WITH_THIRD_TREND = (
     "This model was made by an earlier co2cast. Its forecast now follows its own trend from the first year, so it may "
-    "differ from what that version gave."
+    "differ from what that version gave. That trend only fades. Train the model again, so that it knows the energy "
+    "transition."
 )
 
 
@@ -49,7 +50,7 @@ def upgraded(header: Header, grids: State, state: State) -> tuple[Header, State]
 
 def fitted_trend(state: State) -> FittedTrend:
     """A stored trend, of whichever kind it is."""
-    return ThirdTrend(state) if "members" in state else FittedTrend(state)
+    return ThirdTrend(state) if "members" in state else MixedTrend(state)
 
 
 def _from_format_1(header: Header, grids: State, state: State) -> tuple[Header, State]:

@@ -41,4 +41,4 @@ def from_known_drivers(parts: Parts, rows: Rows, known: np.ndarray) -> Spread:
     partly = ~is_complete
     moved = emissions_for(parts, history.rows[partly], emissions[partly], drivers[partly])
     central[partly] = added_up(moved, data, rows[partly])
-    return Spread.of(data, path.rows, central, unknown_share(parts, path), parts.errors)
+    return parts.spread(path.rows, central, unknown_share(parts, path))

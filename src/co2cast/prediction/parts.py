@@ -14,6 +14,7 @@ from co2cast.forecasters.response import Response
 from co2cast.forecasters.sums import from_the_top
 from co2cast.models.base import State
 from co2cast.scenarios.balances import learn_elasticities
+from co2cast.uncertainty.bands import Spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,11 @@ class Parts:
         if self.trend:
             return from_the_top(self.trend.predict(self.data, rows), self.data, rows)
         return self.response.predict(self.data, self.with_drivers_for(rows))
+
+    def spread(self, rows: Rows, central: np.ndarray, unknown: np.ndarray) -> Spread:
+        """The futures around a prediction that rests on the trend, as far as its drivers are `unknown`."""
+        spread = Spread.of(self.data, rows, central, unknown, self.errors)
+        return replace(spread, eras=self.trend.eras(self.data, rows)) if self.trend else spread
 
     def with_drivers_for(self, rows: Rows, emissions: np.ndarray | None = None) -> Rows:
         """The rows with each driver on its trend (equation 4), and each fuel as `emissions` need it (equation 6)."""

@@ -65,7 +65,7 @@ class FittedModel(Parts):
             sectors = stated_sectors(scenario, data, base, emissions)
 
         central = added_up(emissions, data, base.rows)  # step 5
-        spread = Spread.of(data, drivers.rows, central, unknown_share(self, drivers), self.errors)
+        spread = self.spread(drivers.rows, central, unknown_share(self, drivers))
         return ScenarioPath(base, drivers, self.start.with_its_errors(spread).stating(sectors))
 
     def from_drivers(self, rows: Rows, joined: bool = True) -> Spread:
@@ -79,7 +79,7 @@ class FittedModel(Parts):
         if not given:
             central = self.emissions_from_history(rows)
             unknown_drivers = replace(rows, drivers=np.full(rows.drivers.shape, np.nan))
-            return Spread.of(data, unknown_drivers, central, np.ones(central.shape), self.errors)
+            return self.spread(unknown_drivers, central, np.ones(central.shape))
         leading_rows, numbers = years_up_to(data, rows)
         known = np.where(membership(data, [list(given)]), data.known_drivers(leading_rows), np.nan)
         return from_known_drivers(self, leading_rows, known).only(numbers)

@@ -10,6 +10,7 @@ from co2cast.data.dataset import Dataset
 from co2cast.data.long_tables import long_columns
 from co2cast.data.rows import Rows
 from co2cast.forecasters.change import history
+from co2cast.forecasters.change.scale import changed
 from co2cast.forecasters.limits import ended, floor, published
 from co2cast.forecasters.reach import fuel_matrix
 from co2cast.forecasters.sums import follows_its_parts, shared_out, with_stated
@@ -32,12 +33,22 @@ class Spread:
     stated: np.ndarray  # the parts that a scenario gives a path of their own; else NaN
     nowcast_years: np.ndarray  # (rows,): how many of the years up to the row's are nowcast from their months
     nowcast_width: np.ndarray  # the size of the 90 % error in the last of those
+    eras: np.ndarray  # (rows, series, 2): the change from the central path without any transition, and with only it
     free: "Spread | None" = None  # the same before any part was stated
 
     @classmethod
     def of(cls, view: Dataset, rows: Rows, central: np.ndarray, unknown: np.ndarray, calibration: State) -> "Spread":
-        none = np.full(central.shape, np.nan), np.zeros(len(rows), int), np.zeros(central.shape)
-        return cls(view, rows, central, unknown, calibration, *none)
+        return cls(
+            view,
+            rows,
+            central,
+            unknown,
+            calibration,
+            stated=np.full(central.shape, np.nan),
+            nowcast_years=np.zeros(len(rows), int),
+            nowcast_width=np.zeros(central.shape),
+            eras=np.zeros((*central.shape, 2)),
+        )
 
     def stating(self, stated: np.ndarray) -> "Spread":
         """The other parts keep the futures that they had, and the total is their sum with these."""
@@ -46,7 +57,7 @@ class Spread:
         return replace(self, central=with_stated(self.central, stated, self.view, self.rows), stated=stated, free=self)
 
     def only(self, chosen: np.ndarray | slice) -> "Spread":
-        by_row = ("rows", "central", "unknown", "stated", "nowcast_years", "nowcast_width")
+        by_row = ("rows", "central", "unknown", "stated", "nowcast_years", "nowcast_width", "eras")
         free = self.free.only(chosen) if self.free else None
         return replace(self, free=free, **{name: getattr(self, name)[chosen] for name in by_row})
 
@@ -60,9 +71,10 @@ class Spread:
         if self.free:
             lower, upper = self._narrowed(self.free, np.array(self.free.band(level)), edges)
         else:
-            lower, upper = self._erring(np.broadcast_to(ndtri(edges)[:, None, None], (2, 1, self.central.shape[1])))
-            if self.view.sums:
-                self._add_up(lower, upper, edges)
+            normal = np.broadcast_to(ndtri(edges)[:, None, None], (2, 1, self.central.shape[1]))
+            lower, upper = self._erring(normal, era=np.zeros(2))
+            if self._is_drawn.any():
+                self._draw_bounds(lower, upper, edges)
         return np.minimum(lower, self.central), np.maximum(upper, self.central)
 
     def columns(self, shown: list[int]) -> dict[str, np.ndarray]:
@@ -73,21 +85,24 @@ class Spread:
     def paths(self, count: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each region, the numbers of its rows and its paths (paths, those rows, series).
 
-        Normal draws tie years, series and regions together as past errors were. A region's paths do not depend on
-        which other regions or later years are asked for. They come in mirrored pairs, so that none is biased.
+        Each path has one era, in all regions and years. Normal draws tie its errors together over years, series and
+        regions, as past errors were. A region's paths do not depend on which other regions or later years are asked
+        for. They come in mirrored pairs, so that none is biased.
         """
-        view, rows, ties = self.view, self.rows, self.calibration[self._modes[-1]]
-        step = rows.year - view.last_total_years[rows.region] - 1
+        view = self.view
+        ties = self.calibration[self._modes[-1]]
+        step = self.rows.year - view.last_total_years[self.rows.region] - 1
         shape = (step.max() + 1, (count + 1) // 2, len(view.series))
-        years, series = np.linalg.cholesky(over_years(shape[0], float(ties["over_years"]))), _root(ties["over_series"])
+        tie_years = np.linalg.cholesky(over_years(shape[0], float(ties["over_years"])))
+        tie_series = _root(ties["over_series"])
         common = float(ties["over_regions"])
         shared = np.sqrt(common) * np.random.default_rng([seed, 0]).standard_normal(shape)
-        for region in np.unique(rows.region):
-            here = np.flatnonzero(rows.region == region)
-            draws = shared + np.sqrt(1 - common) * np.random.default_rng([seed, 1 + region]).standard_normal(shape)
-            normal = (np.tensordot(years[step[here]], draws, 1) @ series.T).swapaxes(0, 1)
-            mirrored = np.stack([normal, -normal], axis=1).reshape(-1, *normal.shape[1:])[:count]
-            yield here, self.only(here)._futures(mirrored)
+        era = _mirrored(np.random.default_rng([seed, 0, 1]).uniform(-1, 1, shape[1]))[:count]
+        for region in np.unique(self.rows.region):
+            here = np.flatnonzero(self.rows.region == region)
+            own = np.sqrt(1 - common) * np.random.default_rng([seed, 1 + region]).standard_normal(shape)
+            normal = np.tensordot(tie_years[step[here]], shared + own, 1) @ tie_series.T
+            yield here, self.only(here)._futures(_mirrored(normal.swapaxes(0, 1))[:count], era)
 
     def _evenly_drawn(self, edges: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The numbers of some rows at a time, with their futures from draws that are evenly spread."""
@@ -97,6 +112,8 @@ class Spread:
         needed = 6 / edges[0]
         if len(even) < needed:
             even = even_draws(len(self.view.series), needed)
+        # Sobol points stay evenly spread when their own order is one more dimension.
+        era = (2 * np.arange(len(even)) + 1) / len(even) - 1
         size = max(1, CELLS_AT_ONCE // even.size)
         for mode, of_mode in (("projected", self.unknown[:, 0] > 0), ("known", self.unknown[:, 0] == 0)):
             at = np.flatnonzero(of_mode)
@@ -106,7 +123,7 @@ class Spread:
             normal = ndtri((ranks + 0.5) / len(ranks))[:, None]
             for start in range(0, len(at), size):
                 here = at[start : start + size]
-                yield here, self.only(here)._futures(normal)
+                yield here, self.only(here)._futures(normal, era)
 
     def _narrowed(self, free: "Spread", bounds: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """From the free bounds (2, rows, series). Draws are too few to give the total's, but show how they shrink."""
@@ -117,31 +134,39 @@ class Spread:
             stated = with_stated(futures, self.stated[here], self.view, self.rows[here])
             bounds[:, here[:, None], others] = np.quantile(stated[..., others], edges, axis=0, method="hazen")
             was, now = (np.quantile(each[..., 0], edges, axis=0, method="hazen") for each in (futures, stated))
-            before, central = free.central[here, 0], self.central[here, 0]
+            before = free.central[here, 0]
+            central = self.central[here, 0]
             left = np.divide(now - central, was - before, out=np.zeros(was.shape), where=was != before)
             bounds[:, here, 0] = central + (bounds[:, here, 0] - before) * left
         bounds[0, :, 0] = np.maximum(bounds[0, :, 0], floor(self.view, self.rows)[:, 0])
         return np.where(np.isnan(self.stated), bounds, self.stated)
 
-    def _add_up(self, lower: np.ndarray, upper: np.ndarray, edges: np.ndarray) -> None:
-        """Put in the bounds that follow once each future's parts sum to its total."""
-        parts = self.view.parts
-        drawn = np.zeros(self.central.shape, bool)
-        for rule in self.view.sums:
-            drawn[:, [rule.total, *rule.terms]] = True
-        drawn[:, 0] = self._from_parts > 0
+    def _draw_bounds(self, lower: np.ndarray, upper: np.ndarray, edges: np.ndarray) -> None:
+        """Put in the bounds that only drawn futures show."""
         for here, futures in self._evenly_drawn(edges):
             low, high = np.quantile(futures, edges, axis=0, method="hazen")
-            lower[here], upper[here] = np.where(drawn[here], low, lower[here]), np.where(drawn[here], high, upper[here])
-        gross = ~(lower[:, parts] < 0).any(axis=1, keepdims=True)
-        upper[:, parts] = np.where(gross & (upper[:, parts] > upper[:, :1]), upper[:, :1], upper[:, parts])
+            lower[here] = np.where(self._is_drawn[here], low, lower[here])
+            upper[here] = np.where(self._is_drawn[here], high, upper[here])
+        parts = self.view.parts
+        is_gross = ~(lower[:, parts] < 0).any(axis=1, keepdims=True)
+        upper[:, parts] = np.where(is_gross & (upper[:, parts] > upper[:, :1]), upper[:, :1], upper[:, parts])
 
-    def _futures(self, normal: np.ndarray) -> np.ndarray:
-        """(draws, rows, series), from standard normals. The parts share the gap to the total by their variance,
-        above all those whose drivers are unknown."""
+    @cached_property
+    def _is_drawn(self) -> np.ndarray:
+        """(rows, series): where a future depends on more than its own error, through a sum or through the era."""
+        is_summed = np.zeros(self.central.shape, bool)
+        for rule in self.view.sums:
+            is_summed[:, [rule.total, *rule.terms]] = True
+        is_summed[:, 0] = self._from_parts > 0
+        return is_summed | self._open_eras.any(axis=-1)
+
+    def _futures(self, normal: np.ndarray, era: np.ndarray) -> np.ndarray:
+        """(draws, rows, series), from standard normals and eras. The parts share the gap to the total by their
+        variance, above all those whose drivers are unknown."""
         if self.free:
-            return with_stated(self.free._futures(normal), self.stated, self.view, self.rows)
-        view, values = self.view, self._erring(normal)
+            return with_stated(self.free._futures(normal, era), self.stated, self.view, self.rows)
+        view = self.view
+        values = self._erring(normal, era)
         if not view.sums:
             return values
         if view.parts:
@@ -152,22 +177,40 @@ class Spread:
         kept[:, [rule.total for rule in view.sums if rule.is_under_target]] = True
         return shared_out(values, view, self.rows, kept, variance, (least, most))
 
-    def _erring(self, normal: np.ndarray) -> np.ndarray:
-        """Each series on its own, off by the error that lies as far out as `normal` (draws, rows or 1, series)."""
+    def _erring(self, normal: np.ndarray, era: np.ndarray) -> np.ndarray:
+        """Equation 12: each series on its own, off by the error that lies as far out as `normal` (draws, rows or 1,
+        series). An `era` (draws,) of -1 gives the transition no weight, 0 its learned weight, and 1 all."""
         from scipy.special import erf
 
-        level, multiples = erf(np.abs(normal) / np.sqrt(2)), np.zeros((len(normal), *self.central.shape))
+        level = erf(np.abs(normal) / np.sqrt(2))
+        multiples = np.zeros((len(normal), *self.central.shape))
         for mode in self._modes:
-            levels, tails = self.calibration[mode]["levels"], self.calibration[mode]["tails"]
+            levels = self.calibration[mode]["levels"]
+            tails = self.calibration[mode]["tails"]
             sizes = np.stack([np.interp(level[..., at], levels, tails[:, at]) for at in range(tails.shape[1])], axis=-1)
             multiples += sizes * self._share_of(mode)
+        error = np.sign(normal) * multiples * self.width
+
         soft = history.soft(self.view)[self.view.start(self.rows)]
-        return with_error(self.central, np.sign(normal) * multiples * self.width, soft).clip(*self._limits)
+        in_era = self.central
+        if self._open_eras.any():
+            toward = np.moveaxis(self._open_eras, -1, 0)[(era > 0).astype(int)]
+            in_era = changed(self.central, np.abs(era)[:, None, None] * toward, soft)
+        return with_error(in_era, error, soft).clip(*self._limits)
+
+    @cached_property
+    def _open_eras(self) -> np.ndarray:
+        """The eras count only as far as a series is not known from its drivers or its months."""
+        open_years = np.maximum(self._horizon - self.nowcast_years[:, None], 0)
+        is_open = self.unknown * open_years / self._horizon * (self.width > 0)
+        return np.nan_to_num(self.eras * is_open[..., None])
 
     @cached_property
     def width(self) -> np.ndarray:
         """The size of the 90 % error. It lies between those with drivers known and projected, as far as they are."""
-        view, rows, variance = self.view, self.rows, self.nowcast_width**2
+        view = self.view
+        rows = self.rows
+        variance = self.nowcast_width**2
         ahead = np.maximum(self._horizon - self.nowcast_years[:, None], 0)
         for mode in self._modes:
             quantiles = self.calibration[mode]["quantiles"]
@@ -187,24 +230,26 @@ class Spread:
     @cached_property
     def _limits(self) -> tuple[np.ndarray, np.ndarray]:
         """Relative errors have no bound near zero, so values are held to the scale of their series."""
-        central, peak = self.central, history.peak(self.view)[self.rows.region, -1]
+        central = self.central
+        constants = self.view.constants
+        peak = history.peak(self.view)[self.rows.region, -1]
         reach = np.maximum(peak, np.abs(central)) * np.maximum(np.sqrt(self._horizon) / 2, 1)
         most = central + reach
-        most[:, 1:] = np.minimum(
-            most, np.maximum(self.view.constants.above_record * peak, self.view.constants.above_path * np.abs(central))
-        )[:, 1:]
+        most_of_sector = np.maximum(constants.above_record * peak, constants.above_path * np.abs(central))
+        most[:, 1:] = np.minimum(most, most_of_sector)[:, 1:]
         return np.minimum(np.maximum(central - reach, floor(self.view, self.rows)), central), most
 
     @cached_property
     def _from_parts(self) -> np.ndarray:
         """(rows,): how far, from 0 to 1, the total's futures are its parts'. Its own error says little if it is known
         less lately than they are, or is the difference between sources and sinks."""
-        view, own, start = self.view, self.view.parts[:-1], self.view.start(self.rows)
+        view = self.view
+        start = view.start(self.rows)
         usual = history.soft(view)[start] / view.constants.signed_softness
-        sinks = np.nansum((np.maximum(np.abs(self.central), usual) * history.signed(view)[start])[:, own], axis=1)
-        share = np.interp(
-            np.nan_to_num(sinks / np.maximum(np.abs(self.central[:, 0]), 1e-30)), view.constants.sink_shares, (0, 1)
-        )
+        sink_sizes = np.maximum(np.abs(self.central), usual) * history.signed(view)[start]
+        sinks = np.nansum(sink_sizes[:, view.parts[:-1]], axis=1)
+        sink_share = np.nan_to_num(sinks / np.maximum(np.abs(self.central[:, 0]), 1e-30))
+        share = np.interp(sink_share, view.constants.sink_shares, (0, 1))
         return np.where(follows_its_parts(view, self.rows), 1.0, share)
 
     @cached_property
@@ -218,6 +263,11 @@ class Spread:
 
     def _share_of(self, mode: Mode) -> np.ndarray:
         return self.unknown**2 if mode == "projected" else 1 - self.unknown**2
+
+
+def _mirrored(draws: np.ndarray) -> np.ndarray:
+    """Each draw, and then its opposite."""
+    return np.stack([draws, -draws], axis=1).reshape(-1, *draws.shape[1:])
 
 
 def _root(correlation: np.ndarray) -> np.ndarray:

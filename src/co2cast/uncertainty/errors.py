@@ -8,7 +8,7 @@ import numpy as np
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
 from co2cast.forecasters.change import history
-from co2cast.forecasters.change.scale import change, changed, damped
+from co2cast.forecasters.change.scale import change, changed, years_worth
 from co2cast.forecasters.change.step import Step
 from co2cast.forecasters.change.trend_features import own_trend
 
@@ -17,7 +17,6 @@ Mode = Literal["known", "projected"]
 MODES: tuple[Mode, ...] = ("known", "projected")
 ORIGINS, HORIZONS = 20, 10  # of the hindcasts that errors come from
 HALF_LIFE = 8  # years, after which an error counts half
-RULE_PERSISTENCE = 0.93  # the share of its trend that the plain rule keeps each year
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Errors:
         if mode == "known":
             predicted = step.levels(step.trend_years * step.past(history.intensity_trend) / 2)
         else:
-            years = RULE_PERSISTENCE * damped(step.horizon, RULE_PERSISTENCE)
+            years = years_worth(step.horizon, view.constants.persistence)
             predicted = changed(step.last, years * step.past(own_trend), step.past(history.soft))
         return cls.of(view, step.rows, predicted, mode)
 

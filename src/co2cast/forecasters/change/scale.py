@@ -24,6 +24,11 @@ def damped(years: np.ndarray, damping: float) -> np.ndarray:
     return np.sign(years) * (1 - damping ** np.abs(years)) / (1 - damping)
 
 
+def years_worth(years: np.ndarray, persistence: float) -> np.ndarray:
+    """The same for a trend that has already faded once by its first year."""
+    return persistence * damped(years, persistence)
+
+
 def softness(values: np.ndarray, signed: np.ndarray, constants: Constants) -> np.ndarray:
     """The size below which `change` is linear: small for a positive series, large for one that crosses zero."""
     size = recent_mean(np.abs(values), constants.size_half_life)
