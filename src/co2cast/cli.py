@@ -43,15 +43,15 @@ COMMANDS = {
     ),
     "report": Command("forecast", "write one HTML page about the champion or a run", "from=RUN out=FOLDER"),
     "reproduce": Command("reproduce", "redo a paper's tables and figures", "paper=sweden data.path=FILE"),
-    "runs": Command("browse", "list the runs, best first", "data=starter"),
-    "ui": Command("browse", "open the MLflow UI on this workspace", "port=5000"),
+    "runs": Command("runs", "list the runs, best first", "data=starter"),
+    "ui": Command("ui", "open the MLflow UI on this workspace", "port=5000"),
     "promote": Command(
         "promote", "make the challenger champion, unless it is worse", "version=3 force=true 'reason=TEXT'"
     ),
     "rollback": Command("promote", "bring the previous champion back", "data=starter"),
     "predict": Command("predict", "print the champion's predictions for a file of drivers", "FILE version=3"),
     "serve": Command("predict", "answer with the champion over HTTP", "port=5001"),
-    "validate": Command("inspecting", "check a dataset against its config", "data=starter"),
+    "validate": Command("validate", "check a dataset against its config", "data=starter"),
 }
 USAGE = """\
 co2cast predicts CO2 emissions, in total and by sector, from a few dozen yearly rows.
@@ -129,7 +129,7 @@ def _dispatch(arguments: list[str]) -> None:
         if asks_help:
             print("usage: co2cast init [DIR]\n\nMakes a workspace, or adds what one lacks. No file is overwritten.")
         else:
-            _workflow("inspecting", "init")(*_counted(rest, 0, 1, "init [DIR]"))
+            _workflow("init", "init")(*_counted(rest, 0, 1, "init [DIR]"))
     elif name == "data":
         print(DATA_USAGE) if asks_help or not rest else _data(*rest)
     elif name in COMMANDS:
@@ -208,12 +208,12 @@ def _data(action: str, *arguments: str) -> None:
     elif action == "restore":
         _workflow("importing", "restore")(*_counted(list(arguments), 2, 2, "data restore NAME VERSION"))
     elif action == "list":
-        _workflow("inspecting", "list_datasets")(*_counted(list(arguments), 0, 0, "data list"))
+        _workflow("data_list", "list_datasets")(*_counted(list(arguments), 0, 0, "data list"))
     elif action == "show":
         [name] = _counted(words, 1, 1, "data show NAME")
         settings = import_module("co2cast.project.config").configure(f"data={name}", *filter(_is_option, arguments))
         import_module("co2cast.project.options").require_used("data show", settings.overrides)
-        _workflow("inspecting", "show")(settings)
+        _workflow("data_show", "show")(settings)
     else:
         raise unknown("data command", action, ["add", "fetch", "empty", "list", "show", "restore"])
 
