@@ -10,13 +10,6 @@ files:
     url: https://catalog.ourworldindata.org/energy/owid_energy/owid_energy.csv
     options: {region_column: country, years: [1965, 2100]}
     columns: [total_energy_supply_twh, coal_energy_twh, oil_energy_twh, gas_energy_twh, low_carbon_energy_twh]
-# The energy table before September 2026. Its total counted renewables by another method.
-formerly:
-  total_energy_supply_twh: primary_energy_consumption
-  coal_energy_twh: coal_consumption
-  oil_energy_twh: oil_consumption
-  gas_energy_twh: gas_consumption
-  low_carbon_energy_twh: null
 # Germany emitted 600 to 1,300 Mt a year. The range is wide, as it only has to tell Mt from kt, tonnes and Gt.
 plausible:
   - {series: co2, region: Germany, years: [1990, 2020], between: [10, 10000]}

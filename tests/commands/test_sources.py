@@ -244,6 +244,24 @@ def test_a_copy_of_the_retired_energy_table_keeps_its_own_names(workspace, co2ca
     )
 
 
+def test_a_users_recipe_can_retire_a_column(workspace, co2cast):
+    recipe = {
+        "files": {"all": {"url": "mine.csv", "columns": ["total", "output", "coal_use"]}},
+        "formerly": {"output": "gdp", "coal_use": None},
+        "roles": {"target": "total", "drivers": ["output", "coal_use"]},
+    }
+    Path("conf/source/mine.yaml").write_text(yaml.safe_dump(recipe))
+    panel().drop(columns="coal_use").to_csv("mine.csv", index=False)
+    co2cast("data fetch source=mine")
+    assert configure("data=mine").data.drivers == ("gdp",)
+    panel().rename(columns={"gdp": "output"}).to_csv("mine.csv", index=False)
+    co2cast("data fetch mine")
+    assert configure("data=mine").data.drivers == ("output",)
+    assert set(stored("mine")) == {"total", "output", "coal_use"}
+    panel().drop(columns="gdp").to_csv("mine.csv", index=False)
+    assert "Unknown series 'output'" in co2cast("data fetch mine", 2).err
+
+
 def test_a_table_of_unknown_origin_is_not_replaced_by_the_default_source(workspace, co2cast, site):
     Path("conf/imported/toy.yaml").unlink()
     assert "not on record" in co2cast(f"data fetch toy mirror={site.url}", 2).err and not site.asked

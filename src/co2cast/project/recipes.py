@@ -1,6 +1,6 @@
 """The files of conf/source/: where a publisher's tables are, how to read them, and what their columns mean."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Annotated, Any
 
@@ -16,6 +16,7 @@ from co2cast.data.selections import Selection
 from co2cast.data.strict import Strict
 from co2cast.data.updates import KEYS, Mismatch, emptied, filled, month_columns, spelt_like
 from co2cast.errors import UserError, about, counted, listing, unknown
+from co2cast.migrations.retired_columns import RetiredColumns, upgraded_recipe
 from co2cast.project import layers
 from co2cast.project.workspace import Workspace
 
@@ -73,13 +74,18 @@ class Recipe(Strict):
         if name not in (names := layers.options(workspace, "source")):
             raise unknown("source", name, names)
         path = f"source/{name}.yaml"
-        recipe = cls.parse(layers.parsed(layers.file_in_force(workspace, path)), f"conf/{path}")
+        values = layers.parsed(layers.file_in_force(workspace, path))
+        recipe = cls.parse(upgraded_recipe(name, values), f"conf/{path}")
         Roles.parse(recipe.roles | {"name": name, "path": ""}, f"The roles in conf/{path}")
         return recipe
 
     @property
     def meanings(self) -> Roles:
         return Roles.model_validate(self.roles | {"name": "", "path": ""})
+
+    @property
+    def retired(self) -> RetiredColumns:
+        return RetiredColumns(self.formerly)
 
     def read(self, addresses: Mapping[str, str], place: str) -> Table:
         """The regions that have emissions, spelt as in the first file. Of two values for a cell, the first stands."""
@@ -126,14 +132,6 @@ class Recipe(Strict):
                     "as if in another unit."
                 )
 
-    def roles_for(self, columns: Collection[str]) -> dict[str, Any]:
-        """Its roles, under the former names if the table is of the former layout."""
-        return renamed(self.roles, {new: old for new, old in self.formerly.items() if new not in columns})
-
-    def successors(self, columns: Collection[str]) -> dict[str, str]:
-        """The former columns whose place another has taken in this table, each with that one."""
-        return {old: new for new, old in self.formerly.items() if old and old not in columns and new in columns}
-
     def _with_joined_regions(self, frame: pd.DataFrame, first: pd.DataFrame) -> pd.DataFrame:
         """The rows of each country that stands for a joined region of the first file, under that region's name."""
         index = RegionIndex(list(frame["region"].unique()))
@@ -155,31 +153,18 @@ class Recipe(Strict):
         return replace(table, frame=frame)
 
     def _chosen(self, file: File, present: list[str]) -> dict[str, str]:
-        """The file's columns to keep, with their names in the dataset. A former one keeps its own."""
+        """The file's columns to keep, with their names in the dataset. A retired one keeps its own."""
         chosen = {}
         for column, names in file.columns.items():
-            former = self.formerly.get(column, column)
-            if found := [name for name in names if name in present]:
+            found = [name for name in names if name in present]
+            if found:
                 chosen[found[0]] = column
-            elif former != column and former in present:
-                chosen[former] = former
-            elif former is not None:
+                continue
+            stand_ins = self.retired.stand_ins(column, present)
+            if stand_ins is None:
                 raise unknown("series", names[0], present)
+            chosen |= {name: name for name in stand_ins}
         return chosen
-
-
-def renamed(roles: Any, names: Mapping[str, str | None]) -> Any:
-    """Roles, as plain values, with other names for some columns. One that is renamed None is left out."""
-
-    def is_gone(item: Any) -> bool:
-        words = item.values() if isinstance(item, Mapping) else [item]
-        return any(isinstance(word, str) and names.get(word, word) is None for word in words)
-
-    if isinstance(roles, Mapping):
-        return {key: renamed(value, names) for key, value in roles.items()}
-    if isinstance(roles, list | tuple):
-        return [renamed(item, names) for item in roles if not is_gone(item)]
-    return names.get(roles, roles)
 
 
 def _contribution(key: str, frame: pd.DataFrame, regions: set[str]) -> str:

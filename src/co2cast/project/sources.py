@@ -16,8 +16,9 @@ from co2cast.data.roles import Roles
 from co2cast.data.strict import Strict
 from co2cast.errors import UserError, listing
 from co2cast.migrations.imports import upgraded_record
+from co2cast.migrations.retired_columns import unrecorded_source
 from co2cast.project import layers
-from co2cast.project.recipes import DEFAULT, File, Recipe
+from co2cast.project.recipes import File, Recipe
 from co2cast.project.workspace import Workspace
 
 WITHHELD = "withheld"  # in place of an address, any part of which may be a password or a token
@@ -150,11 +151,6 @@ def recordable(address: str, is_public: bool) -> str:
     return address if is_public or is_local else WITHHELD
 
 
-def has_former_columns(workspace: Workspace, roles: Roles) -> bool:
-    """Those of the default source's earlier tables, which were fetched without leaving a record."""
-    return bool(set(Recipe.named(workspace, DEFAULT).formerly.values()) & set(roles.drivers))
-
-
 def refresh_advice(workspace: Workspace, roles: Roles) -> str:
     """A sentence that names the command which brings newer data for this dataset."""
     name = Path(roles.path).stem  # two datasets may share a table
@@ -169,7 +165,7 @@ def refresh_advice(workspace: Workspace, roles: Roles) -> str:
             if own and not record.source:
                 return f"For newer data, update {listing(dict.fromkeys(own), 3)} and run `{again}`."
             return f"For newer data, run `{again}`."
-        if is_stored and has_former_columns(workspace, roles):
+        if is_stored and unrecorded_source(roles):
             return f"For newer data, run `{again}`."
     newer = "" if name == "starter" else f", or import a newer file with `co2cast data add {roles.name} FILE`"
     return f"For a current table, run `co2cast data fetch` (CO2 by fuel; add source=edgar for sectors){newer}."

@@ -130,7 +130,7 @@ def fetch(
                 today = {key: table.frame for key, table in tables.items()}
                 indicators = [*existing.indicators, *(name for each in tables.values() for name in each.indicators)]
                 if recipe and stored is not None:
-                    stored = without_series(stored, recipe.successors(first.frame.columns))
+                    stored = without_series(stored, recipe.retired.successors(first.frame.columns))
                 replaced = replace is True or _replaced_series(replace, tables.values())
                 frame = fetching.fetched_table(stored, before.readings, today, indicators, replaced, force)
         except UserError as error:

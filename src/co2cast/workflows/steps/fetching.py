@@ -14,9 +14,10 @@ from co2cast.data.roles import Roles
 from co2cast.data.source_changes import Reading, rebuilt, refreshed, same_values, with_series_replaced
 from co2cast.data.updates import KEYS, overlaid, spelt_like
 from co2cast.errors import UserError, counted, listing, redacted, unknown
+from co2cast.migrations.retired_columns import unrecorded_source
 from co2cast.project import layers, recipes
 from co2cast.project.recipes import Recipe
-from co2cast.project.sources import WITHHELD, Added, Record, has_former_columns, portable, recordable
+from co2cast.project.sources import WITHHELD, Added, Record, portable, recordable
 from co2cast.project.workspace import Workspace
 from co2cast.workflows.steps import terminal
 from co2cast.workflows.steps.given_files import in_regions_of, read_files_again
@@ -185,7 +186,10 @@ def _default_source(workspace: Workspace, roles: Roles) -> str:
     name = roles.name
     if name in layers.options(workspace, "source"):
         return name
-    if workspace.table(name).exists() and not has_former_columns(workspace, roles):
+    source = unrecorded_source(roles)
+    if source:
+        return source
+    if workspace.table(name).exists():
         raise UserError(
             f"How {name!r} was imported is not on record. Import a newer file with `co2cast data add {name} FILE`, "
             "or fetch a dataset beside it with `co2cast data fetch NEW_NAME source=owid`."

@@ -10,9 +10,10 @@ from co2cast.data.reading import Table
 from co2cast.data.reading.regions import RegionIndex
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, about, listing
+from co2cast.migrations.retired_columns import renamed
 from co2cast.outlook import policy
 from co2cast.project import layers
-from co2cast.project.recipes import Recipe, renamed
+from co2cast.project.recipes import Recipe
 from co2cast.project.workspace import Workspace
 
 
@@ -55,16 +56,19 @@ def settled(workspace: Workspace, existing: Roles, recipe: Recipe, table: Table)
 
 
 def _first(recipe: Recipe, table: Table) -> Settled:
-    notes = [f"Source: {source}"] if (source := recipe.meanings.source) else []
-    if former := [name for name in recipe.formerly.values() if name in table.frame]:
-        notes.append(f"These columns are of a layout that the publisher has retired: {listing(former)}.")
-    return Settled(recipe.roles_for(table.frame.columns), notes)
+    columns = table.frame.columns
+    source = recipe.meanings.source
+    notes = [f"Source: {source}"] if source else []
+    retired = recipe.retired.among(columns)
+    if retired:
+        notes.append(f"These columns are of a layout that the publisher has retired: {listing(retired)}.")
+    return Settled(recipe.retired.roles_for(recipe.roles, columns), notes)
 
 
 def _following(workspace: Workspace, existing: Roles, recipe: Recipe, table: Table) -> Settled:
-    """A column that the publisher has replaced is not the same series. Its successor takes its roles but never its
-    name, so that no model of the old one is given the new."""
-    successors = {old: new for old, new in recipe.successors(table.frame.columns).items() if old in existing.drivers}
+    """The user's roles stay, except that those of a retired column move to its successor."""
+    replaced = recipe.retired.successors(table.frame.columns)
+    successors = {old: new for old, new in replaced.items() if old in existing.drivers}
     if not successors:
         return Settled()
     content = layers.file_in_force(workspace, f"data/{existing.name}.yaml").read_bytes()
