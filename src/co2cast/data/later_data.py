@@ -1,13 +1,18 @@
-"""A stored model's table, brought up to date with the years that have been published since it was trained."""
+"""What a stored model takes from today's table: new years of emissions, later drivers, and months.
+
+Nothing else in today's table can move its numbers.
+"""
 
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from co2cast.data.dataset import Dataset
-from co2cast.data.revisions import _aligned, other_unit
+from co2cast.data.gaps import last_known
+from co2cast.data.revisions import LARGEST_REVISION, aligned, other_unit
 
-LARGEST_REVISION = 1.25  # a column that has changed by more than this factor throughout is in another unit
+LARGEST_RESTATEMENT = 0.001  # relative; a driver restated by more would pass the restatement off as a year's change
 
 
 def with_later_totals(old: Dataset, new: Dataset) -> tuple[Dataset, list[int]]:
@@ -17,8 +22,8 @@ def with_later_totals(old: Dataset, new: Dataset) -> tuple[Dataset, list[int]]:
     A column that is now in another unit is converted to the older one.
     """
     longer = old.through(new.years[-1])
-    emissions = _in_unit_of(longer.emissions, _aligned(longer, new, "emissions"), by_column=False)
-    drivers = _in_unit_of(longer.drivers, _aligned(longer, new, "drivers"), by_column=True)
+    emissions = _in_unit_of(longer.emissions, aligned(longer, new, "emissions"), by_column=False)
+    drivers = _in_unit_of(longer.drivers, aligned(longer, new, "drivers"), by_column=True)
 
     is_later = np.isfinite(emissions[..., 0]) & (longer.years > old.last_total_years[:, None])
     goes_on = is_later.any(axis=1) & old.has_total
@@ -30,6 +35,47 @@ def with_later_totals(old: Dataset, new: Dataset) -> tuple[Dataset, list[int]]:
 
     table = replace(longer, emissions=updated(longer.emissions, emissions), drivers=updated(longer.drivers, drivers))
     return table, longer.years[is_later[goes_on].any(axis=0)].tolist()
+
+
+def with_later_drivers(old: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:
+    """The table with the newer one's drivers for the years after each region's last total, and the names left out.
+
+    A driver is joined only to a history that the newer table agrees with where they meet.
+    """
+    longer = old.through(new.years[-1])
+    newer = aligned(longer, new, "drivers")
+    is_later = (longer.years > old.last_total_years[:, None])[..., None]
+
+    # They meet in the last year, up to the last total, for which the older table has the driver.
+    meeting = last_known(np.isfinite(longer.drivers) & ~is_later)[:, -1:].clip(0)
+    was = np.take_along_axis(longer.drivers, meeting, axis=1)
+    now = np.take_along_axis(newer, meeting, axis=1)
+    agrees = np.isclose(now, was, rtol=LARGEST_RESTATEMENT, atol=0)
+    drivers = np.where(is_later & agrees, newer, longer.drivers)
+
+    is_refused = is_later & ~agrees & np.isfinite(was) & np.isfinite(newer)
+    left_out = np.flatnonzero(is_refused[old.reported].any(axis=(0, 1)))
+    return replace(longer, drivers=drivers), [old.driver_names[driver] for driver in left_out]
+
+
+def with_todays_months(old: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:
+    """The table with the newer one's months, and the names of the indicators left out.
+
+    Revised months are taken too, so that the months which are compared are of one edition. An indicator that seems to
+    be in another unit keeps its old months.
+    """
+    longer = old.through(new.years[-1])
+    region = pd.Index(new.regions).get_indexer(pd.Index(old.regions))
+    position = pd.Index(new.years).get_indexer(pd.Index(longer.years))
+    is_covered = (region >= 0)[:, None] & (position >= 0)
+    months = np.where(is_covered[..., None, None], new.months[region][:, position], longer.months)
+
+    left_out = []
+    for number, name in enumerate(old.indicators):
+        if other_unit(longer.months[..., number], months[..., number], LARGEST_REVISION):
+            months[..., number] = longer.months[..., number]
+            left_out.append(name)
+    return longer.with_month_grid(months), left_out
 
 
 def _in_unit_of(was: np.ndarray, now: np.ndarray, by_column: bool) -> np.ndarray:

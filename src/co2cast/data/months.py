@@ -11,12 +11,11 @@ from co2cast.data.loading import month_grid, options_for, respelt
 from co2cast.data.reading.joining import join
 from co2cast.data.reading.periods import MONTHS, PERIODS, column_name, owners, periods_like
 from co2cast.data.reading.regions import RegionIndex, mostly_countries
-from co2cast.data.revisions import other_unit
+from co2cast.data.revisions import LARGEST_REVISION
 from co2cast.data.updates import KEYS, Mismatch, month_columns, updated
 from co2cast.errors import UserError, listing, unknown
 
 FURTHEST_YEARS = 30  # of months after the last total
-LARGEST_REVISION = 1.25  # no revision moves most of an indicator's months by such a factor
 
 
 def last_month(months: np.ndarray) -> np.ndarray:
@@ -71,20 +70,3 @@ def _month_table(data: Dataset) -> pd.DataFrame:
             for period in periods_like("M01" if is_monthly else "Q1"):
                 columns[column_name(name, period)] = values[:, PERIODS[period] - 1]
     return pd.DataFrame(columns)
-
-
-def with_todays_months(old: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:
-    """A model's table with a newer one's months, revisions and all, so that like months are of one vintage. An
-    indicator that seems to be in another unit keeps its old months; the names of those are returned too."""
-    longer, region = old.through(new.years[-1]), pd.Index(new.regions).get_indexer(pd.Index(old.regions))
-    position = pd.Index(new.years).get_indexer(pd.Index(longer.years))
-    newer = np.where((region >= 0)[:, None, None, None], new.months[region][:, position], longer.months)
-    newer[:, position < 0] = longer.months[:, position < 0]
-    rescaled = np.array([bool(factor) for factor in _factors(longer.months, newer)])
-    names = [name for name, left_out in zip(old.indicators, rescaled, strict=True) if left_out]
-    return longer.with_month_grid(np.where(rescaled, longer.months, newer)), names
-
-
-def _factors(old: np.ndarray, new: np.ndarray) -> list[float | None]:
-    """For each indicator, the factor between its months, if they seem to be in different units."""
-    return [other_unit(old[..., at], new[..., at], LARGEST_REVISION) for at in range(old.shape[-1])]

@@ -1,14 +1,12 @@
 """What changed between two versions of a table."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from co2cast.data.dataset import Dataset
-from co2cast.data.gaps import last_known
 from co2cast.data.quality import months_known
 from co2cast.data.reading.periods import owners, period_columns
 from co2cast.data.roles import Roles
@@ -16,8 +14,8 @@ from co2cast.errors import counted, listing
 
 REVISION = 0.01  # relative; a smaller one leaves a model what it was
 OTHER_UNIT = 2.0  # totals this many times another table's, in the same years, are in another unit
+LARGEST_REVISION = 1.25  # a series that has changed by more than this factor throughout is in another unit
 UNDECLARED = "no other unit is declared"
-JOINT = 0.001  # relative; a driver restated by more would pass the restatement off as a year's change
 
 
 def describe_changes(old: pd.DataFrame, new: pd.DataFrame, indicators: Collection[str] = ()) -> list[str]:
@@ -86,7 +84,7 @@ def discrepancy(old: Dataset, new: Dataset) -> str:
     if gone := sorted(set(old.names(old.reported & old.has_total)) - set(new.regions)):
         return f"it no longer has {listing(gone, 3)}"
     was = np.dstack([old.emissions, old.drivers])[old.reported]
-    now = np.dstack([_aligned(old, new, "emissions"), _aligned(old, new, "drivers")])[old.reported]
+    now = np.dstack([aligned(old, new, "emissions"), aligned(old, new, "drivers")])[old.reported]
     size = np.fmax(np.abs(was), np.nan_to_num(np.abs(was)).mean(axis=1, keepdims=True) / 10)
     off = np.nan_to_num(np.abs(now - was) / np.maximum(size, 1e-300))
     if old.parts:
@@ -109,7 +107,7 @@ def rescaling(old: Dataset, new: Dataset) -> float | None:
     """The typical ratio of the newer totals to the older ones, if only an undeclared change of unit explains it."""
     if old.roles.unit(old.total) != new.roles.unit(new.total):
         return None
-    return other_unit(old.emissions[..., 0], _aligned(old, new, "emissions")[..., 0])
+    return other_unit(old.emissions[..., 0], aligned(old, new, "emissions")[..., 0])
 
 
 def other_unit(was: np.ndarray, now: np.ndarray, beyond: float = OTHER_UNIT) -> float | None:
@@ -126,24 +124,11 @@ def relabelled(old: Roles, new: Roles) -> list[str]:
     ]
 
 
-def with_later_drivers(old: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:
-    """The table with the drivers that a newer one has for the years after each region's last total, and the names
-    of those left out: a driver is joined only to a history that the newer table agrees with where they meet."""
-    longer = old.through(new.years[-1])
-    years, drivers = longer.years, longer.drivers
-    newer, later = _aligned(longer, new, "drivers"), (years > old.last_total_years[:, None])[..., None]
-    # They meet in the last year, up to the last total, for which the older table has the driver.
-    meeting = last_known(np.isfinite(drivers) & ~later)[:, -1:].clip(0)
-    was, now = (np.take_along_axis(grid, meeting, axis=1) for grid in (drivers, newer))
-    agree = np.isclose(now, was, rtol=JOINT, atol=0)
-    refused = (later & ~agree & np.isfinite(was) & np.isfinite(newer))[old.reported].any(axis=(0, 1))
-    joined = replace(longer, drivers=np.where(later & agree, newer, drivers))
-    return joined, [name for name, left_out in zip(old.driver_names, refused, strict=True) if left_out]
-
-
-def _aligned(old: Dataset, new: Dataset, grid: Literal["emissions", "drivers"]) -> np.ndarray:
+def aligned(old: Dataset, new: Dataset, grid: Literal["emissions", "drivers"]) -> np.ndarray:
     """The newer table's values in the older one's regions, years and columns; NaN where it has none."""
-    names = [each.series if grid == "emissions" else each.driver_names for each in (old, new)]
-    axes = ((old.regions, new.regions), (old.years, new.years), names)
-    at = [pd.Index(newer).get_indexer(pd.Index(older)) for older, newer in axes]
-    return np.pad(getattr(new, grid), (0, 1), constant_values=np.nan)[np.ix_(*at)]  # -1 picks the padding
+    old_columns = old.series if grid == "emissions" else old.driver_names
+    new_columns = new.series if grid == "emissions" else new.driver_names
+    axes = ((old.regions, new.regions), (old.years, new.years), (old_columns, new_columns))
+    positions = [pd.Index(newer).get_indexer(pd.Index(older)) for older, newer in axes]
+    padded = np.pad(getattr(new, grid), (0, 1), constant_values=np.nan)
+    return padded[np.ix_(*positions)]  # a position of -1 picks the padding

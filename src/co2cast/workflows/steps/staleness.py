@@ -4,10 +4,9 @@ from dataclasses import replace
 
 from co2cast.data.confirmations import with_confirmed_values
 from co2cast.data.dataset import Dataset
-from co2cast.data.later_data import with_later_totals
+from co2cast.data.later_data import with_later_drivers, with_later_totals, with_todays_months
 from co2cast.data.loading import find_region, read_with_roles
-from co2cast.data.months import with_todays_months
-from co2cast.data.revisions import discrepancy, relabelled, with_later_drivers
+from co2cast.data.revisions import discrepancy, relabelled
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, listing
 from co2cast.prediction.model import Model
