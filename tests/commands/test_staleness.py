@@ -63,7 +63,9 @@ def test_new_driver_years_join_only_a_history_that_agrees_with_them(workspace, c
     co2cast(f"data add toy {written(scaled(longer, 3.6, ['oil_use']))}")
     assert first_forecast()["predicted"] == pytest.approx(before)
     co2cast(f"data add toy {written(longer)}")
-    assert first_forecast()["predicted"] == pytest.approx(1.2 * last.query("region == 'Chile'")["total"].item())
+    assert "today's values of oil_use for 2016" in co2cast("forecast data=toy until=2016 out=o").err
+    predicted = pd.read_csv("o/forecast.csv")["predicted"].item()
+    assert predicted == pytest.approx(1.2 * last.query("region == 'Chile'")["total"].item())
 
 
 def test_a_finished_sweep_is_repeated_only_while_its_scenario_is_the_same(workspace):
@@ -126,9 +128,20 @@ def test_settings_follow_the_files_the_environment_and_the_clock(workspace, monk
         assert configure("data=toy").data.region == region
 
 
-def test_an_edit_to_the_roles_does_not_move_a_stored_model(workspace, co2cast):
+def test_an_edit_to_the_roles_is_named_and_does_not_move_a_stored_model(workspace, co2cast):
+    def edited_roles(**roles):
+        edit(**roles)
+        said = co2cast("forecast data=toy from=challenger until=2020 out=after").err
+        assert Path("after/forecast.csv").read_text() == Path("before/forecast.csv").read_text()
+        return re.findall("The dataset's (.*) now differ", said)
+
     edit(drivers=["oil_use", "gdp", "coal_use"], kaya={"population": "coal_use", "gdp": "gdp"}, region="all")
-    co2cast("train data=toy model=elasticity until=2017")
-    before = first_forecast("from=challenger")["predicted"]
-    edit(kaya=None, activities=[])
-    assert first_forecast("from=challenger")["predicted"] == before
+    co2cast("train data=toy model=elasticity until=2020 out=before")
+    assert edited_roles() == []
+    assert edited_roles(population="oil_use") == ["population"]
+    assert edited_roles(population="coal_use", gdp="gdp", kaya=None, activities=[]) == ["activities, kaya"]
+
+
+def test_a_break_that_was_confirmed_after_training_is_named(workspace, co2cast):
+    edit(breaks=[{"column": "total", "region": "Chile", "year": 2015}])
+    assert "total of Chile in 2015" in co2cast("forecast data=toy until=2016").err

@@ -65,6 +65,7 @@ def test_new_months_move_the_nowcast_without_retraining(workspace, co2cast):
     co2cast("data add fuel months.csv")
     said = co2cast("nowcast data=fuel out=later")
     assert "to November" in said.out and "the whole year" in said.out and "has changed" not in said.err
+    assert "months of coal, gas in 2023" in said.err
     before, after = total("now/nowcast.csv").loc[2023], total("later/nowcast.csv").loc[2023]
     assert after["upper"] - after["lower"] < before["upper"] - before["lower"]
     assert after["predicted"] == pytest.approx(TABLE.query("region == 'r1'")["total"].iloc[-1], rel=0.02)

@@ -4,6 +4,7 @@ Nothing else in today's table can move its numbers.
 """
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -76,6 +77,15 @@ def with_todays_months(old: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:
             months[..., number] = longer.months[..., number]
             left_out.append(name)
     return longer.with_month_grid(months), left_out
+
+
+def changed_columns(old: Dataset, updated: Dataset, grid: Literal["drivers", "months"]) -> tuple[list[str], list[int]]:
+    """The drivers or indicators to which one of these updates gave other values, and the years of those values."""
+    was = getattr(old.through(updated.years[-1]), grid)
+    is_changed = ~np.isclose(was, getattr(updated, grid), rtol=0, atol=0, equal_nan=True)
+    _, positions, *_, columns = np.nonzero(is_changed)
+    names = old.driver_names if grid == "drivers" else old.indicators
+    return [names[column] for column in np.unique(columns)], updated.years[np.unique(positions)].tolist()
 
 
 def _in_unit_of(was: np.ndarray, now: np.ndarray, by_column: bool) -> np.ndarray:
