@@ -25,6 +25,12 @@ def test_a_region_is_found_under_any_header(header, name, model):
     assert ask(model, **{header: name})["total"] == ask(model, region="Norway")["total"] != ask(model)["total"]
 
 
+def test_a_region_that_is_no_country_is_found_under_any_header():
+    frame = panel().replace({"region": {"Chile": "North", "Norway": "South", "Namibia": "East"}})
+    model = Model("ratio").fit(dataset_of(frame, region="North"))
+    assert ask(model, whatever="south")["total"] == ask(model, region="South")["total"] != ask(model)["total"]
+
+
 def test_a_region_and_a_year_may_be_in_the_index_or_a_date(model):
     expected, row = ask(model, region="Norway")["total"], pd.DataFrame([ROW | {"region": "Norway"}])
     for frame in (
@@ -39,7 +45,17 @@ def test_a_region_and_a_year_may_be_in_the_index_or_a_date(model):
 
 
 @pytest.mark.parametrize(
-    "remarks", [{}, {"estimated": "no"}, {"unit": "Mt"}, {"flag": "NO"}, {"area": 756.1, "geo": "CL"}]
+    "remarks",
+    [
+        {},
+        {"estimated": "no"},
+        {"estimated": "No"},
+        {"unit": "Mt"},
+        {"measured_in": "Mt"},
+        {"flag": "NO"},
+        {"area": 756.1, "geo": "CL"},
+        {"country": "Chile", "partner": "Norway"},
+    ],
 )
 def test_rows_that_name_no_other_region_get_the_reported_one(remarks, model):
     assert ask(model, **remarks)["total"] == ask(model, region="Chile")["total"]
@@ -50,6 +66,8 @@ def test_rows_that_name_no_other_region_get_the_reported_one(remarks, model):
     [
         ({"nation": "Norwya"}, "Did you mean 'Norway'"),
         ({"whatever": "Peru"}, "Unknown region 'Peru'"),
+        ({"place": "Norwya"}, "Did you mean 'Norway'"),
+        ({"seller": "Norway", "buyer": "Chile"}, "name different regions"),
         ({"m49": 578}, "Unknown region '578'"),
         ({"region": "Norway", "iso": "CHL"}, "name different regions"),
         ({"region": "Norway", "iso": "PER"}, "Unknown region 'PER'"),

@@ -1,6 +1,5 @@
 """From a frame of regions, years and drivers to rows to predict. Each value is used as given, or refused."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,9 +8,10 @@ import pandas as pd
 from co2cast.data.dataset import Dataset
 from co2cast.data.frames import with_index_as_columns
 from co2cast.data.loading import find_region, with_headers_as_in, with_sums
+from co2cast.data.reading.labels import Label, region_label
 from co2cast.data.reading.periods import period_columns
 from co2cast.data.reading.regions import RegionIndex, mostly_countries
-from co2cast.data.reading.vocabulary import Header, named, words
+from co2cast.data.reading.vocabulary import Header, named
 from co2cast.data.rows import Rows
 from co2cast.errors import UserError, about, listing
 from co2cast.scenarios.plausible import require_plausible
@@ -19,7 +19,9 @@ from co2cast.scenarios.plausible import require_plausible
 FURTHEST_YEARS = 100
 MAX_ROWS = 2_000_000  # in one request
 CODE_LENGTH = 3  # of an ISO code, at most
-MOST_NAMES = 5_000  # a column with more different texts than this names no regions
+MOST_NAMES = 5_000  # of a column's different texts; plenty to tell whether they are regions
+NO_TEXT = "-"  # for an empty column. The importer would pass it over, but an empty column of regions must be refused
+PLACE_HEADERS = (Header.REGION, Header.REGION_CODE)
 
 
 def rows_of(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> tuple[Rows, np.ndarray]:
@@ -88,7 +90,8 @@ def _month_columns(frame: pd.DataFrame, dataset: Dataset) -> list[str]:
 
 def _regions(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> np.ndarray:
     """The columns that name regions must agree. With none, the reported region is meant."""
-    if not (columns := _region_columns(frame, dataset)):
+    columns = _region_columns(frame, dataset)
+    if not columns:
         if dataset.only_region is None:
             header = dataset.roles.region_column or "region"
             raise UserError(f"The rows have no {header!r} column, and this model covers several regions. Add one.")
@@ -100,35 +103,37 @@ def _regions(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> n
 
 
 def _region_columns(frame: pd.DataFrame, dataset: Dataset) -> list[str]:
-    """Those that are headed as regions and hold some; or else any that holds some; or else any that is headed so."""
-    roles, index = dataset.roles, RegionIndex(dataset.regions)
-    others = [name for name in frame if name not in (*roles.drivers, *dataset.series)]
-    own = [others[at] for at in named(others, roles.region_column)]
-    headed = [name for name in others if _heads_regions(name) and name not in own]
-    if certain := own + [name for name in headed if _names_regions(frame[name].dropna().astype(str), index)]:
-        return certain
-    unheaded = []
-    for name in others:
-        if not (pd.api.types.is_numeric_dtype(frame[name]) or Header.UNIT.fits(name) or Header.REMARK.fits(name)):
-            texts = frame[name].dropna().astype(str)
-            # Here NO is Norway, but "no" is a word, and "Mt" is not Malta.
-            if _names_regions(
-                texts[(texts.str.len() > CODE_LENGTH) | texts.str.isupper() | texts.isin(dataset.regions)], index
-            ):
-                unheaded.append(name)
-    return unheaded or headed
+    """The column that the importer would take for the regions, and any other that has as good a claim."""
+    usual_header = dataset.roles.region_column
+    labels = [_label(frame[name]) for name in frame if name not in (*dataset.roles.drivers, *dataset.series)]
+    chosen = region_label(labels, usual_header)
+    texts = [label for label in labels if not pd.api.types.is_numeric_dtype(frame[label.header])]
+    others = [label for label in texts if label is not chosen]
+    if chosen is None:  # the importer knows countries, but not the provinces or plants that a model may be of
+        return [label.header for label in others if _holds_regions(label, dataset)]
+    if chosen.says(*PLACE_HEADERS) or named([chosen.header], usual_header):
+        others = [label for label in others if label.says(*PLACE_HEADERS)]
+    return [chosen.header, *(label.header for label in others if _holds_regions(label, dataset))]
 
 
-def _heads_regions(header: str) -> bool:
-    usual = Header.REGION.fits(header) or Header.REGION_CODE.fits(header)
-    return usual or bool(re.match(r"(iso|m49|geo|place)\b", words(header)))
+def _label(column: pd.Series) -> Label:
+    """A column's different texts, as the importer sees them. One number is enough to show a column of numbers."""
+    cells = column.dropna()
+    if pd.api.types.is_numeric_dtype(cells):
+        cells = cells.head(1)
+    texts = list(cells.astype(str).unique()[:MOST_NAMES]) or [NO_TEXT]
+    return Label(str(column.name), np.arange(len(texts)), texts)
 
 
-def _names_regions(texts: pd.Series, index: RegionIndex) -> bool:
+def _holds_regions(label: Label, dataset: Dataset) -> bool:
     """The model's own, or countries that it does not know."""
-    if not 0 < len(names := list(texts.unique())) <= MOST_NAMES:
+    if label.says(Header.UNIT, Header.REMARK):
         return False
-    return 2 * sum(index.find(name) is not None for name in names) >= len(names) or mostly_countries(names)
+    index = RegionIndex(dataset.regions)
+    # NO is Norway, but "no" is a word, and "Mt" is not Malta.
+    names = [text for text in label.texts if len(text) > CODE_LENGTH or text.isupper() or text in dataset.regions]
+    known = [name for name in names if index.find(name)]
+    return 2 * len(known) >= len(label.texts) or mostly_countries(names)
 
 
 def _region_numbers(column: pd.Series, dataset: Dataset, regions: Sequence[str]) -> np.ndarray:
