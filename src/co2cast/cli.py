@@ -131,7 +131,10 @@ def _dispatch(arguments: list[str]) -> None:
         else:
             _workflow("init", "init")(*_counted(rest, 0, 1, "init [DIR]"))
     elif name == "data":
-        print(DATA_USAGE) if asks_help or not rest else _data(*rest)
+        if asks_help or not rest:
+            print(DATA_USAGE)
+        else:
+            _data(*rest)
     elif name in COMMANDS:
         _with_hydra(name, rest)
     else:
@@ -157,8 +160,8 @@ def _with_hydra(name: str, arguments: list[str]) -> None:
             result = _workflow(command.module, name)(settings, *files)
         if name == "predict":
             sys.stdout.write(import_module("co2cast.data.spreadsheet").csv_text(result))
-        elif run_id := getattr(result, "run_id", ""):
-            _workflow("steps.linking", "show_pages")(settings, run_id)
+        elif getattr(result, "run_id", ""):
+            _workflow("steps.linking", "show_pages")(settings, result.run_id)
 
     keys = ", ".join(key.rstrip("!") for key in options.KEYS[name])
     about = f"co2cast {name}: {command.purpose}.\n\nFor example: co2cast {name} {command.example}\n\n"
@@ -167,7 +170,9 @@ def _with_hydra(name: str, arguments: list[str]) -> None:
 
 def _sorted_out(arguments: list[str]) -> tuple[list[str], list[str], list[str]]:
     """Flags, overrides and files, which Hydra wants in that order and users give in any."""
-    flags, overrides, files = [], [], []
+    flags = []
+    overrides = []
+    files = []
     remaining = iter(arguments)
     for argument in remaining:
         flag = argument.split("=")[0]

@@ -22,7 +22,8 @@ from co2cast.data.roles import Roles
 from co2cast.errors import UserError, unknown
 from co2cast.packaged import STARTER
 
-NAME, MONTHS_NAME = "The frame", "The months"
+NAME = "The frame"
+MONTHS_NAME = "The months"
 
 
 def starter() -> pd.DataFrame:
@@ -37,7 +38,8 @@ def table_and_roles(
     frame: pd.DataFrame, parts: Sequence[str], months: pd.DataFrame | None, given: Mapping[str, Any]
 ) -> tuple[Table, Roles]:
     values = {"name": "table", "path": ""} | {key: _listed(key, value) for key, value in given.items()}
-    if parts := _listed("parts", parts):
+    parts = _listed("parts", parts)
+    if parts:
         values["target"] = values["target"] or "total"
         values["sums"] = [*values.get("sums", ()), {"total": values["target"], "of": parts}]
     roles = Roles.parse(values, "The arguments")

@@ -35,9 +35,11 @@ def with_months(data: Dataset, frame: pd.DataFrame) -> Dataset:
         raise UserError(f"{MONTHS_NAME} hold none of the model's indicators: {listing(data.indicators)}.")
     if not table.has_regions and data.only_region is None:
         raise UserError(f"{MONTHS_NAME} have no region column, and this model covers several regions. Add one.")
-    index, given = RegionIndex(data.regions), table.frame
+    index = RegionIndex(data.regions)
+    given = table.frame
     found = {name: index.find(name) for name in given["region"].unique()}
-    for name in (name for name in found if found[name] is None):
+    strangers = [name for name in found if found[name] is None]
+    for name in strangers:
         # A download may well have other countries, and sums of them. Any other name is a slip.
         if not any(found.values()) or not (name in table.aggregates or mostly_countries([name])):
             raise unknown("region", name, data.regions)
@@ -46,7 +48,8 @@ def with_months(data: Dataset, frame: pd.DataFrame) -> Dataset:
 
 def _with_added_months(data: Dataset, frame: pd.DataFrame) -> Dataset:
     """The table with a frame's columns of periods in place of its own months, where they have values."""
-    if (last := int(frame["year"].max())) > data.last_year + FURTHEST_YEARS:
+    last = int(frame["year"].max())
+    if last > data.last_year + FURTHEST_YEARS:
         raise UserError(f"The months reach {last}, but the model's table ends in {data.last_year}. Train it again.")
     longer = data.through(last)
     in_table = frame["region"].isin(data.regions) & (frame["year"] >= data.years[0])

@@ -31,10 +31,12 @@ def describe_changes(old: pd.DataFrame, new: pd.DataFrame, indicators: Collectio
         for verb, names in (("Added", after.difference(before)), ("Removed", before.difference(after))):
             if len(names):
                 lines.append(f"{verb} {what}: {listing(names)}.")
-    was, now = old.set_index(["region", "year"]), new.set_index(["region", "year"])
+    was = old.set_index(["region", "year"])
+    now = new.set_index(["region", "year"])
     arrived = now.where(was.reindex_like(now).isna()).reset_index()
     for name in sorted(name for name in indicators if period_columns(name, old.columns)):
-        if months := months_known(arrived, name):
+        months = months_known(arrived, name)
+        if months:
             regions = arrived.dropna(subset=list(period_columns(name, new.columns)), how="all")["region"].unique()
             span = listing(months) if len(months) <= 3 else f"{months[0]} to {months[-1]}"
             lines.append(f"New in {name}: {span}, for {listing(regions, 3)}.")
@@ -42,7 +44,8 @@ def describe_changes(old: pd.DataFrame, new: pd.DataFrame, indicators: Collectio
     was = was.loc[old["region"].isin(new["region"]).to_numpy(), was.columns.isin(now.columns)]
     now = now.reindex_like(was)
     revised = was.notna() & now.notna() & (was != now)
-    if count := int(revised.sum().sum()):
+    count = int(revised.sum().sum())
+    if count:
         relative = ((now - was).abs() / np.maximum(was.abs(), now.abs())).where(revised).to_numpy()
         row, column = np.unravel_index(np.nanargmax(relative), relative.shape)
         region, year = was.index[row]
@@ -52,7 +55,8 @@ def describe_changes(old: pd.DataFrame, new: pd.DataFrame, indicators: Collectio
         )
     gained = (was.isna() & now.notna()).drop(columns=list(owner), errors="ignore")
     for verb, cells in (("Filled", gained), ("Emptied", was.notna() & now.isna())):
-        if count := int(cells.sum().sum()):
+        count = int(cells.sum().sum())
+        if count:
             lines.append(f"{verb} {counted(count, 'cell')}.")
     return lines or ["No value changed."]
 
@@ -81,7 +85,8 @@ def describe_kept(table: pd.DataFrame, given: pd.DataFrame, indicators: Collecti
 
 def discrepancy(old: Dataset, new: Dataset) -> str:
     """How a model's table differs from a newer one in its reported regions, beyond small revisions; else empty."""
-    if gone := sorted(set(old.names(old.reported & old.has_total)) - set(new.regions)):
+    gone = sorted(set(old.names(old.reported & old.has_total)) - set(new.regions))
+    if gone:
         return f"it no longer has {listing(gone, 3)}"
     was = np.dstack([old.emissions, old.drivers])[old.reported]
     now = np.dstack([aligned(old, new, "emissions"), aligned(old, new, "drivers")])[old.reported]
@@ -92,10 +97,10 @@ def discrepancy(old: Dataset, new: Dataset) -> str:
     if off.max() > REVISION:
         column = (off > REVISION).any(axis=(0, 1)).argmax()  # the total, if that has changed
         region, position = np.unravel_index(off[..., column].argmax(), off.shape[:2])
-        at = region, position, column
+        place = region, position, column
         name = (*old.series, *old.driver_names)[column]
         cell = f"{name} of {old.names(old.reported)[region]} in {old.years[position]}"
-        return f"{cell} was {was[at]:.6g} and is now {now[at]:.6g}"
+        return f"{cell} was {was[place]:.6g} and is now {now[place]:.6g}"
     ends = dict(zip(new.regions, new.last_total_years, strict=True))
     for name, end in zip(old.names(old.reported), old.last_total_years[old.reported], strict=True):
         if ends.get(name, end) != end:

@@ -35,7 +35,8 @@ def rows_of(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> tu
         raise UserError(f"Give between 1 and {MAX_ROWS:,} rows to predict, not {len(frame):,}.")
     if frame.columns.has_duplicates:
         raise UserError(f"There are two columns named {frame.columns[frame.columns.duplicated()][0]!r}.")
-    region, year_column = _regions(frame, dataset, regions), _year_column(frame, dataset)
+    region = _regions(frame, dataset, regions)
+    year_column = _year_column(frame, dataset)
     if year_column in frame and hasattr(frame[year_column], "dt"):
         frame = frame.assign(**{year_column: frame[year_column].dt.year})
     if _month_columns(frame, dataset):  # then drivers are optional, and a year may be written with its month
@@ -45,10 +46,14 @@ def rows_of(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> tu
     terms = {name for rule in roles.sums if rule.total in roles.drivers and rule.total not in frame for name in rule.of}
     numbers = {name: _numbers(frame[name]) for name in frame if name in (*roles.drivers, *terms, year_column)}
     given = with_sums(pd.DataFrame(numbers), roles)
-    if missing := [name for name in (year_column, *roles.drivers) if name not in given]:
+    missing = [name for name in (year_column, *roles.drivers) if name not in given]
+    if missing:
         raise UserError(f"The rows to predict are missing inputs {missing}.")
-    year, first, last = numbers[year_column], dataset.years[0], dataset.last_year + FURTHEST_YEARS
-    if (wrong := ~((year >= first) & (year <= last) & (year % 1 == 0))).any():
+    year = numbers[year_column]
+    first = dataset.years[0]
+    last = dataset.last_year + FURTHEST_YEARS
+    wrong = ~((year >= first) & (year <= last) & (year % 1 == 0))
+    if wrong.any():
         raise UserError(f"Column {year_column!r}: {year[wrong][0]:g} is not a year from {first} to {last}.")
     rows = dataset.rows(region, year.astype(int))
     drivers = given[list(dataset.driver_names)].fillna(dict.fromkeys(roles.empty_is_zero, 0.0)).to_numpy(np.float64)
@@ -60,7 +65,8 @@ def rows_of(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> tu
 def months_in(frame: pd.DataFrame, dataset: Dataset, regions: Sequence[str]) -> pd.DataFrame | None:
     """What a request says of the indicators, if anything, with its regions as the table spells them."""
     frame = _tidied(frame, dataset)
-    if not (columns := _month_columns(frame, dataset)):
+    columns = _month_columns(frame, dataset)
+    if not columns:
         return None
     periods = [name for name in frame if name == _year_column(frame, dataset) or Header.SHORTER_PERIOD.fits(name)]
     values = pd.DataFrame({name: _numbers(frame[name]) for name in columns}, frame.index)
@@ -140,15 +146,18 @@ def _region_numbers(column: pd.Series, dataset: Dataset, regions: Sequence[str])
     if column.isna().any():
         raise UserError(f"Column {column.name!r} names no region in row {column.isna().to_numpy().argmax() + 1}.")
     codes, names = pd.factorize(column)
-    index, numbers = RegionIndex(regions), {name: number for number, name in enumerate(dataset.regions)}
+    index = RegionIndex(regions)
+    numbers = {name: number for number, name in enumerate(dataset.regions)}
     with about(f"Column {column.name!r}"):
         return np.array([numbers[index.find(str(name)) or find_region(str(name), regions)] for name in names])[codes]
 
 
 def _year_column(frame: pd.DataFrame, dataset: Dataset) -> str:
     headers = [name for name in frame if name not in dataset.driver_names]
-    found = [headers[at] for at in named(headers, dataset.roles.year_column) or named(headers, "year")]
-    return next(iter(found or filter(Header.YEAR.fits, headers)), dataset.roles.year_column)
+    positions = named(headers, dataset.roles.year_column) or named(headers, "year")
+    if positions:
+        return headers[positions[0]]
+    return next(filter(Header.YEAR.fits, headers), dataset.roles.year_column)
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

@@ -73,7 +73,8 @@ def _speak_to_hydra(files: Files) -> bool:
 
     if any(b"${hydra" in content for _, content in files):
         return True
-    own, packaged = dict(files)["config.yaml"], (layers.DEFAULTS / "config.yaml").read_bytes()
+    own = dict(files)["config.yaml"]
+    packaged = (layers.DEFAULTS / "config.yaml").read_bytes()
     try:
         return own != packaged and told(own) != told(packaged)
     except (yaml.YAMLError, TypeError, KeyError):  # for Hydra to report
@@ -138,7 +139,8 @@ def as_text(override: str, multirun: bool = False) -> str:
     if not equals:
         return override
     if key == "scenario":  # to Hydra the folder is a group, whose files it would merge and interpolate
-        typed_key = key = "scenarios"
+        key = "scenarios"
+        typed_key = key
     if typed_key.startswith("data.") and _is_role(typed_key.removeprefix("data.")):
         typed_key = f"++{key}"  # a dataset's file need not mention every role
     if key in (*GROUPS, "models", "baselines") and "${" in value:
@@ -189,14 +191,18 @@ def _explained(files: Files, overrides: Sequence[str]) -> Iterator[None]:
         words = " ".join(re.sub(r'"[^"]*co2cast-conf-\w+', '"conf', str(error)).split())
         raise UserError(f"A config file is not valid YAML: {words}") from None
     except (HydraException, OmegaConfBaseException) as error:
-        if match := re.match(r"Could not override '([^']*)'", str(error)):
-            chosen = tuple(o for o in overrides if o.split("=")[0] in GROUPS and "," not in o)
+        match = re.match(r"Could not override '([^']*)'", str(error))
+        if match:
+            chosen = tuple(each for each in overrides if each.split("=")[0] in GROUPS and "," not in each)
             mistake = unknown("config key", match[1], [*GROUPS, *_keys(resolved(_composed(files, chosen)))])
-            owned = match[1].startswith(("model.", "space.", "eval.")) and any(o.startswith("from=") for o in overrides)
+            has_earlier_run = any(override.startswith("from=") for override in overrides)
+            owned = has_earlier_run and match[1].startswith(("model.", "space.", "eval."))
             advice = " With from=, name that run's model= or eval= too." if owned else ""
             raise UserError(f"{mistake}{advice}") from None
-        if match := re.match(r"Ambiguous value for argument '\+*(.*?)=(.*)'\n", str(error)):
-            key, values = match[1].replace("scenarios", "scenario"), match[2]
+        match = re.match(r"Ambiguous value for argument '\+*(.*?)=(.*)'\n", str(error))
+        if match:
+            key = match[1].replace("scenarios", "scenario")
+            values = match[2]
             raise UserError(
                 f"{key}= has several values. Add --multirun to run with each or, if it takes a list, "
                 f"write '{key}=[{values}]'."

@@ -64,7 +64,8 @@ class OutFolder:
     """Where results come from an earlier run's model, `about` is that run's id."""
 
     def __init__(self, workspace: Workspace, folder: str | Path, command: str) -> None:
-        self.workspace, self.folder = workspace, Path(folder).expanduser()
+        self.workspace = workspace
+        self.folder = Path(folder).expanduser()
         self._expected = WRITES.get(command, set())
         for own in (workspace.conf, workspace.data, workspace.mlruns, workspace.root / ".dvc", workspace.root / ".git"):
             if self.folder.resolve().is_relative_to(own.resolve()):
@@ -112,7 +113,8 @@ class OutFolder:
             yield Ownership(self.workspace, self.folder)
 
     def _refuse_others(self, names: Iterable[str], found: Ownership) -> None:
-        if others := sorted(name for name in names if name not in found.ours and os.path.lexists(self.folder / name)):
+        others = sorted(name for name in names if name not in found.ours and os.path.lexists(self.folder / name))
+        if others:
             raise UserError(
                 f"The results would replace {listing(self.folder / name for name in others)}, which this workspace "
                 "has no record of writing, or which changed since. Move what you want to keep, or choose another out=."

@@ -30,9 +30,13 @@ def options(workspace: Workspace | None, group: str) -> list[str]:
 
 def file_in_force(workspace: Workspace | None, name: str) -> Path:
     """`name` is a path inside conf/."""
-    if workspace is None or not (own := workspace.conf / name).is_file():
-        return DEFAULTS / name
-    return DEFAULTS / name if is_as_released(name, own.read_bytes()) and (DEFAULTS / name).exists() else own
+    default = DEFAULTS / name
+    if workspace is None:
+        return default
+    own = workspace.conf / name
+    if not own.is_file():
+        return default
+    return default if is_as_released(name, own.read_bytes()) and default.exists() else own
 
 
 def parsed(path: Path) -> Any:
@@ -70,12 +74,14 @@ def _content(workspace: Workspace | None, name: str) -> bytes:
 
 def _completed(workspace: Workspace | None, name: str, source: Path) -> bytes | None:
     """An edited file as Hydra should see it, if that differs from how it is."""
-    if (group := name.rpartition("/")[0]) in ("data", "model"):
+    group = name.rpartition("/")[0]
+    if group in ("data", "model"):
         values = parsed(source) if group == "data" else OmegaConf.to_container(OmegaConf.load(source))
         if isinstance(values, dict) and values.get("name", source.stem) in options(workspace, group):
             values["name"] = source.stem  # a copy of another's file is a dataset or model of its own
     elif (name == "config.yaml" or name.startswith("eval/")) and (DEFAULTS / name).exists():
-        values, default = (OmegaConf.to_container(OmegaConf.load(path)) for path in (source, DEFAULTS / name))
+        values = OmegaConf.to_container(OmegaConf.load(source))
+        default = OmegaConf.to_container(OmegaConf.load(DEFAULTS / name))
         assert isinstance(default, dict)
         if isinstance(values, dict) and default.get("name") == values.get("name"):
             values = merged(cast(dict, default), cast(dict, values))

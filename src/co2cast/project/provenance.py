@@ -41,7 +41,8 @@ class Provenance:
         readings = dict(self.readings)
         for position, earlier in enumerate(imports):
             if self._is_repeated(earlier, added, given):
-                imports[position] = added = added.in_place_of(earlier)
+                added = added.in_place_of(earlier)
+                imports[position] = added
                 break
         else:
             imports.append(added)

@@ -28,7 +28,8 @@ def _as_options(values: Any) -> Any:
     """In YAML, `where` and `rename` are mappings."""
     if not isinstance(values, Mapping):
         return values
-    if strangers := [key for key in values if key not in OPTIONS]:
+    strangers = [key for key in values if key not in OPTIONS]
+    if strangers:
         raise unknown("option", strangers[0], OPTIONS)
     return {key: list(value.items()) if isinstance(value, Mapping) else value for key, value in values.items()}
 
@@ -71,7 +72,8 @@ class Recipe(Strict):
     @classmethod
     def named(cls, workspace: Workspace | None, name: str) -> "Recipe":
         """Without a workspace, one that comes with co2cast."""
-        if name not in (names := layers.options(workspace, "source")):
+        names = layers.options(workspace, "source")
+        if name not in names:
             raise unknown("source", name, names)
         path = f"source/{name}.yaml"
         values = layers.parsed(layers.file_in_force(workspace, path))
@@ -89,7 +91,8 @@ class Recipe(Strict):
 
     def read(self, addresses: Mapping[str, str], place: str) -> Table:
         """The regions that have emissions, spelt as in the first file. Of two values for a cell, the first stands."""
-        first, *others = tables = [self._read_file(key, addresses[key], place) for key in self.files]
+        tables = [self._read_file(key, addresses[key], place) for key in self.files]
+        first, *others = tables
         indicators = list(dict.fromkeys(name for table in tables for name in table.indicators))
         frame = first.frame
         frames = [first.frame]
@@ -98,8 +101,11 @@ class Recipe(Strict):
             frame = filled(frame, frames[-1])
         for selection in self.left_out:
             frame = emptied(frame, selection.cells(frame, indicators), indicators)
-        if (roles := self.meanings).target in (summed := with_sums(frame, roles)):
-            frame = frame[frame["region"].isin(summed.dropna(subset=roles.target)["region"])].reset_index(drop=True)
+        roles = self.meanings
+        summed = with_sums(frame, roles)
+        if roles.target in summed:
+            with_emissions = summed.dropna(subset=roles.target)["region"]
+            frame = frame[frame["region"].isin(with_emissions)].reset_index(drop=True)
         kept = set(frame["region"])
         notes = [_contribution(key, each, kept) for key, each in zip(self.files, frames, strict=True)]
         if self.country_names:
@@ -169,7 +175,8 @@ class Recipe(Strict):
 
 def _contribution(key: str, frame: pd.DataFrame, regions: set[str]) -> str:
     """In place of the reader's notes on the layout, which the recipe has settled."""
-    if (used := frame[frame["region"].isin(regions)]).empty:
+    used = frame[frame["region"].isin(regions)]
+    if used.empty:
         raise UserError(f"{key}: none of its regions has emissions: {listing(frame['region'].unique(), 3)}.")
     span = f"{used['year'].min()}-{used['year'].max()}"
     return f"Read {key}: {span}, for {used['region'].nunique():,} of {counted(len(regions), 'region')}."

@@ -20,16 +20,20 @@ def load_scenario(workspace: Workspace, name: str, dataset: Dataset) -> Scenario
 
 def _content(workspace: Workspace, name: str) -> Any:
     if name.endswith(SUFFIXES):
-        if not (file := workspace.locate(name)).is_file():
+        file = workspace.locate(name)
+        if not file.is_file():
             raise UserError(f"There is no scenario file {name}.")
-    elif name in (names := layers.options(workspace, "scenario")):
-        file = layers.file_in_force(workspace, f"scenario/{name}.yaml")
     else:
-        raise unknown("scenario", name, names)
+        names = layers.options(workspace, "scenario")
+        if name not in names:
+            raise unknown("scenario", name, names)
+        file = layers.file_in_force(workspace, f"scenario/{name}.yaml")
     content = layers.parsed(file) or {}
-    if isinstance(content, dict) and (table := content.get("table")) is not None:
+    table = content.get("table") if isinstance(content, dict) else None
+    if table is not None:
         places = [folder / str(table) for folder in (file.parent, workspace.root)]
-        if not (found := [place for place in places if place.is_file()]):
+        found = [place for place in places if place.is_file()]
+        if not found:
             raise UserError(f"Scenario {name!r}: its table {table} is neither beside it nor at the workspace's top.")
         content["table"] = found[0]
     return content

@@ -118,7 +118,8 @@ class Record(Strict):
     def address(self, workspace: Workspace, key: str, file: File) -> str:
         """Where to read a file from today."""
         url = self.urls.get(key, file.url)
-        if self.mirror and key not in self.urls and (host := _HOST.match(url)):
+        host = _HOST.match(url)
+        if self.mirror and key not in self.urls and host:
             url = WITHHELD if self.mirror == WITHHELD else self.mirror.rstrip("/") + url[host.end() :]
         if url == WITHHELD:
             option = "mirror" if key not in self.urls and file.url != WITHHELD else f"{key}_url"
@@ -157,7 +158,8 @@ def refresh_advice(workspace: Workspace, roles: Roles) -> str:
     again = f"co2cast data fetch {name}"
     with suppress(UserError):  # a record that cannot be read is reported by the command that needs it
         is_stored = workspace.root / roles.path == workspace.table(name)
-        if record := is_stored and Record.of(workspace, name):
+        record = is_stored and Record.of(workspace, name)
+        if record:
             urls = {key: file.url for key, file in record.files(None).items()} | record.urls
             own = [url for url in urls.values() if "://" not in url and url != WITHHELD]
             if record.source and record.urls.keys() - record.files(None).keys():

@@ -24,7 +24,8 @@ from co2cast.search.loop import winner
 from co2cast.search.trial import Objective, Outcome, run_trial
 
 FORMAT = 2
-ABOUT, CODE = "co2cast", "co2cast.code"  # a study's attributes: what it is made of, and the code last seen to agree
+ABOUT = "co2cast"  # a study's attribute: what it is made of
+CODE = "co2cast.code"  # another: the code that was last seen to agree
 LINKS = {"sums", "activities", "influences", "balances"}
 SAME_SCORE = 1e-6
 
@@ -41,7 +42,8 @@ class Plan:
 
     @classmethod
     def of(cls, objective: Objective, settings: Settings, dataset: Dataset, regions_in_file: Sequence[str]) -> "Plan":
-        search, links = settings.search, dataset.roles.model_dump(include=LINKS)
+        search = settings.search
+        links = dataset.roles.model_dump(include=LINKS)
         ingredients = {
             "data": [dataset.fingerprint, dataset.series, dataset.driver_names, _unordered(links)],
             "model": settings.model,
@@ -67,7 +69,8 @@ class Study:
     """
 
     def __init__(self, workspace: Workspace, storage: str | None, plan: Plan) -> None:
-        self.plan, self.objective = plan, plan.objective
+        self.plan = plan
+        self.objective = plan.objective
         self.rescored: str | None = None
         address = storage or sqlite_address(workspace.study_database)
         try:
@@ -111,7 +114,8 @@ class Study:
         )
 
     def _choose(self, existing: Sequence[str]) -> None:
-        plan, name = self.plan, self.plan.name()
+        plan = self.plan
+        name = self.plan.name()
         restarts = [] if plan.given_name else [each for each in reversed(existing) if each.startswith(f"{name}-")]
         for earlier in dict.fromkeys([*restarts, *map(plan.name, plan.identities)]):
             if earlier in existing:
@@ -145,7 +149,8 @@ class Study:
         wanted = self.plan.identities[stored["format"]]
         if stored["format"] < FORMAT and stored["identity"] != wanted:
             raise _rescored(name, "The scoring has changed, or the data or settings have,")
-        if changed := [key for key in wanted if stored["identity"].get(key) != wanted[key]]:
+        changed = [key for key in wanted if stored["identity"].get(key) != wanted[key]]
+        if changed:
             raise UserError(
                 f"Study {name!r} was made with other settings of: {listing(changed)}. Its trials can still be "
                 "retrained with co2cast train from=RUN. Choose another search.name, or leave it out."

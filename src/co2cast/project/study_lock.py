@@ -89,7 +89,8 @@ def _lock_mysql(connection: Connection, subject: str) -> None:
 
 
 def _sqlite_lock(connection: Connection, subject: str) -> AbstractContextManager[None]:
-    if file := connection.scalar(text("SELECT file FROM pragma_database_list WHERE name = 'main'")):
+    file = connection.scalar(text("SELECT file FROM pragma_database_list WHERE name = 'main'"))
+    if file:
         return _file_lock(Path(file), subject)
     raise ValueError("it names no file, so nothing would be kept")
 

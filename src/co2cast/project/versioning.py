@@ -36,7 +36,8 @@ def version_of(workspace: Workspace, path: Path) -> Version:
 
     `path` must not have been through `Path.resolve`, which follows a linked table into DVC's cache.
     """
-    path, md5 = workspace.resolve(path), md5_of(path)
+    md5 = md5_of(path)
+    path = workspace.resolve(path)
     if not path.is_relative_to(workspace.data.resolve()):
         return Version(workspace.portable(path), md5, versioned=False)
     name = f"data/{path.relative_to(workspace.data.resolve()).as_posix()}"
@@ -50,7 +51,8 @@ def version_of(workspace: Workspace, path: Path) -> Version:
 
 def keep(workspace: Workspace, path: Path) -> Version:
     """Make sure that DVC holds a table that is about to be replaced. The caller holds LOCK."""
-    name, md5 = workspace.portable(path), md5_of(path)
+    name = workspace.portable(path)
+    md5 = md5_of(path)
     if not _cached(workspace, md5):
         commit(workspace)
     if not _cached(workspace, md5):
@@ -60,7 +62,8 @@ def keep(workspace: Workspace, path: Path) -> Version:
 
 def require_complete(workspace: Workspace, besides: Path | None = None) -> None:
     """A commit from a clone that has not pulled would drop its colleagues' tables from data.dvc."""
-    if absent := _absent(workspace, besides):
+    absent = _absent(workspace, besides)
+    if absent:
         raise UserError(
             f"data.dvc lists {absent}, which data/ lacks. Get them with `dvc pull`, or, if they were removed "
             "on purpose, record that with `dvc add data`."
@@ -119,7 +122,8 @@ def _absent(workspace: Workspace, besides: Path | None = None) -> str:
     workspace.restore_starter()
     folder = tracked["outs"][0]
     present = {path for path in workspace.data.rglob("*") if path.is_file()} | ({besides} if besides else set())
-    if index := _cached(workspace, folder["md5"]):
+    index = _cached(workspace, folder["md5"])
+    if index:
         names = [entry["relpath"] for entry in json.loads(index.read_bytes())]
         return listing([name for name in names if workspace.data / name not in present])
     missing = folder.get("nfiles", 0) - len(present)

@@ -33,12 +33,15 @@ class Workspace:
     @classmethod
     def nearest(cls) -> "Workspace | None":
         here = Path.cwd()
-        marked = (f for f in (here, *here.parents) if (f / "dvc.yaml").is_file() and (f / "conf/config.yaml").is_file())
-        return next(map(cls, marked), None)
+        for folder in (here, *here.parents):
+            if (folder / "dvc.yaml").is_file() and (folder / "conf/config.yaml").is_file():
+                return cls(folder)
+        return None
 
     @classmethod
     def find(cls) -> "Workspace":
-        if workspace := cls.nearest():
+        workspace = cls.nearest()
+        if workspace:
             return workspace
         raise UserError(f"There is no workspace in {Path.cwd()} or above it. Make one with: co2cast init")
 

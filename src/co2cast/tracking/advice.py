@@ -59,7 +59,8 @@ def on_unknown_status(error: Exception) -> str:
 
 
 def on_server(error: Exception) -> str:
-    if refusal := on_refusal(error):
+    refusal = on_refusal(error)
+    if refusal:
         return refusal
     certificate = os.environ.get(CERTIFICATE)
     if certificate and not Path(certificate).exists():

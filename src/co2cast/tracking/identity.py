@@ -39,7 +39,8 @@ class Identity:
 
     def names(self, default: "Identity") -> Iterator[str]:
         """The names that a new model may take, best first: suffixes say what is not the dataset's default."""
-        region, target = _suffix(self.region), _suffix(self.target)
+        region = _suffix(self.region)
+        target = _suffix(self.target)
         unusual = [] if match_region(self.region, [default.region]) else [region]
         unusual += [] if self.target == default.target else [target]
         for suffixes in (unusual, [region], [region, target]):

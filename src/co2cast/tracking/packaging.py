@@ -38,7 +38,8 @@ def save_model(model: Model, results: Path, lineage: dict[str, Any]) -> None:
     # With an input schema MLflow would drop any column that it does not list, such as a region's under another header.
     signature = ModelSignature(outputs=Schema([ColSpec("double", name) for name in output_columns(model.data)]))
     with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-        model.save(folder := Path(scratch) / "predictor")
+        folder = Path(scratch) / "predictor"
+        model.save(folder)
         (folder / MODULES).write_text(json.dumps(modules))
         requirements = [*REQUIREMENTS, *(name for module in modules for name in installed.get(module, ()))]
         requirements += OF_REGRESSORS if (folder / storage.OBJECTS).exists() else ()
@@ -71,7 +72,8 @@ def serve(model: Model, host: str, port: int) -> None:
 
 
 def _example(model: Model) -> pd.DataFrame:
-    data, roles = model.data, model.data.roles
+    data = model.data
+    roles = model.data.roles
     rows = data.rows(*data.observed(data.reported))[-2:]
     keys = pd.DataFrame({roles.region_column or "region": data.names(rows.region), roles.year_column: rows.year})
     return keys.join(pd.DataFrame(np.nan_to_num(rows.drivers), columns=data.driver_names)[list(roles.drivers)])

@@ -7,7 +7,9 @@ from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 SHORT_ID = 6  # the characters of its id that end a run's name, and are enough for from=
-KEPT_MARK, STOPPED_MARK = " (kept)", " (stopped early)"  # end the names of trials
+# These end the names of trials.
+KEPT_MARK = " (kept)"
+STOPPED_MARK = " (stopped early)"
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,8 @@ class RunRecord:
 
     @classmethod
     def of(cls, run: Run) -> "RunRecord":
-        info, data = run.info, run.data
+        info = run.info
+        data = run.data
         started = datetime.fromtimestamp(info.start_time / 1000)
         identity = info.run_id, info.run_name, info.experiment_id
         return cls(*identity, info.status, started, data.tags, data.params, data.metrics)

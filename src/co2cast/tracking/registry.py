@@ -15,7 +15,8 @@ from co2cast.tracking.records import VersionRecord
 from co2cast.tracking.runs import Run
 from co2cast.tracking.store import LONGEST_DESCRIPTION, Store
 
-CHALLENGER, CHAMPION = "challenger", "champion"
+CHALLENGER = "challenger"
+CHAMPION = "champion"
 ALIASES = "The challenger is the latest version. The champion is the one that was promoted, which forecasts use."
 REMEDIES = {
     CHALLENGER: "Run co2cast train, or choose a version=.",
@@ -37,14 +38,18 @@ class Registry:
 
     @classmethod
     def of(cls, store: Store, roles: Roles, default: Identity) -> "Registry":
-        wanted, taken = Identity.of(roles), identities(store, roles)
+        wanted = Identity.of(roles)
+        taken = identities(store, roles)
         siblings = {name: meaning for name, meaning in taken.items() if meaning}
         matches = [name for name, meaning in siblings.items() if meaning.means(wanted)]
         # After the config is edited, suffixes still say how a model differs from the one with the plain name.
         usual = list(wanted.names(siblings.get(roles.name, default)))
+        free = [name for name in usual if name not in taken]
         if matches:
             name = next((name for name in usual if name in matches), matches[0])
-        elif not (name := next((name for name in usual if name not in taken), "")):
+        elif free:
+            name = free[0]
+        else:
             raise UserError(f"Other programs' models have the names {listing(usual)}. Give the dataset another name.")
         return cls(store, roles, default, name, bool(matches), siblings)
 
@@ -55,7 +60,8 @@ class Registry:
     def nearest(self) -> "Registry":
         """This model or, if there is none, one of the same total that may have learned from its region too."""
         alike = {name: each for name, each in self.siblings.items() if each.target == self.roles.target}
-        general = [name for name in alike if name == self.roles.name] + [n for n in alike if alike[n].region == "all"]
+        general = [name for name in alike if name == self.roles.name]
+        general += [name for name in alike if alike[name].region == "all"]
         if self.exists or not general:
             return self
         roles = self.roles.model_copy(update={"region": alike[general[0]].region})
@@ -96,7 +102,8 @@ class Registry:
                 f"Make one with co2cast sweep or train.{hint}"
             )
         if isinstance(reference, str):
-            if found := self.alias(reference):
+            found = self.alias(reference)
+            if found:
                 return found
             raise UserError(f"Model {self.name!r} has no {reference} yet, or it was deleted. {REMEDIES[reference]}")
         versions = {version.number: version for version in self.versions()}

@@ -29,7 +29,10 @@ from co2cast.tracking.store import DESCRIPTION, KIND, LONGEST_DESCRIPTION, OWNER
 Curve = Sequence[tuple[int, float]]
 Metrics = Mapping[str, float | Curve]
 CHILD_SETTINGS = "co2cast.settings"
-MOST_PARAMS, MOST_METRICS, LONGEST_VALUE = 100, 900, 6000  # MLflow's limits for one call
+# MLflow's limits for one call.
+MOST_PARAMS = 100
+MOST_METRICS = 900
+LONGEST_VALUE = 6000
 
 
 @dataclass
@@ -54,7 +57,8 @@ class Run:
         ]
         while texts or points:
             self.store.client.log_batch(run_id or self.id, points[:MOST_METRICS], texts[:MOST_PARAMS])
-            texts, points = texts[MOST_PARAMS:], points[MOST_METRICS:]
+            texts = texts[MOST_PARAMS:]
+            points = points[MOST_METRICS:]
 
     def tag(self, key: str, value: str) -> None:
         self.store.client.set_tag(self.id, key, value)
@@ -113,7 +117,8 @@ def start_run(
 
     `experiment` is an id. The start of the run's own id is added to `name`, which tells it from others like it.
     """
-    client, owner = store.client, f"owner-{uuid.uuid4().hex}"
+    client = store.client
+    owner = f"owner-{uuid.uuid4().hex}"
     lock = FileLock(store.workspace.locks / f"{owner}.lock")
     shared = {**tags, OWNER: owner}
     with lock, tempfile.TemporaryDirectory(prefix="co2cast-") as folder:

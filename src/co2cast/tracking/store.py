@@ -68,7 +68,8 @@ class Store:
     def experiment(self, name: str, description: str = "") -> str:
         """Its id. It is made or restored if need be. A description that it has already may be a user's, and stays."""
         with self.workspace.lock("the tracking store"):
-            if found := self.client.get_experiment_by_name(name):
+            found = self.client.get_experiment_by_name(name)
+            if found:
                 if found.lifecycle_stage == "deleted":
                     self.client.restore_experiment(found.experiment_id)
                 if description and DESCRIPTION not in found.tags:
@@ -80,7 +81,8 @@ class Store:
             try:
                 return self.client.create_experiment(name, location, tags)
             except MlflowException:
-                if found := self.client.get_experiment_by_name(name):  # another machine was first
+                found = self.client.get_experiment_by_name(name)
+                if found:  # another machine was first
                     return found.experiment_id
                 raise
 
@@ -99,8 +101,9 @@ class Store:
     def find_run(self, reference: str) -> RunRecord:
         """By its id, the first characters of that, or its name. A name without its id means the latest such run."""
         if re.fullmatch(r"[0-9a-f]{6,}", reference):
-            for run in self._search(f"{OURS} and attributes.run_id LIKE '{reference}%'"):
-                return run
+            with_that_id = self._search(f"{OURS} and attributes.run_id LIKE '{reference}%'")
+            if with_that_id:
+                return with_that_id[0]
         runs = self._search(OURS)
         for run in runs:
             if reference in (run.name, run.plain_name):
@@ -176,14 +179,16 @@ class _Advising:
     """An MLflow client whose every call, if the server turns it away, says what to do."""
 
     def __init__(self, client: MlflowClient, uri: str) -> None:
-        self.client, self.uri = client, uri
+        self.client = client
+        self.uri = uri
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
             try:
                 return getattr(self.client, method)(*arguments, **options)
             except (MlflowException, HTTPError) as error:  # the second comes from sending files
-                if words := advice.on_refusal(error):
+                words = advice.on_refusal(error)
+                if words:
                     raise advice.unusable(self.uri, words) from None
                 raise
 
@@ -196,7 +201,8 @@ def _every(search: Callable[..., Any]) -> Iterator[Any]:
     while True:
         page = search(max_results=PAGE, page_token=token)
         yield from page
-        if not (token := page.token):
+        token = page.token
+        if not token:
             return
 
 

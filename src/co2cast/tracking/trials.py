@@ -17,11 +17,13 @@ STOPPED = "Stopped early, as it was behind the trials before it. Its score is th
 
 
 def log_trial(parent: Run, space: Space, number: int, outcome: Outcome) -> None:
-    params, stopped = outcome.scored_params(space), outcome.state == "PRUNED"
+    params = outcome.scored_params(space)
+    stopped = outcome.state == "PRUNED"
     curves = {f"fold_{name}": list(enumerate(values, start=1)) for name, values in outcome.folds.items()}
     curves |= {"loss": outcome.curve} | ({"score_by_epoch": outcome.stages} if space.staged else {})
     score = {} if outcome.value is None else {"tuning_score": outcome.value}
-    tags, remark = {TRIAL: str(number), "state": outcome.state}, STOPPED if stopped else outcome.failure
+    tags = {TRIAL: str(number), "state": outcome.state}
+    remark = STOPPED if stopped else outcome.failure
     parent.log_child(
         f"trial {number:03} {space.model['name']}{STOPPED_MARK if stopped else ''}",
         "trial",
@@ -37,7 +39,8 @@ def log_trial(parent: Run, space: Space, number: int, outcome: Outcome) -> None:
 def catch_up(parent: Run, space: Space, outcomes: Sequence[Outcome]) -> None:
     """Give a run to every trial that a kill left without one, or with half of one, and gather the runs
     of a study that has been carried on under its latest parent."""
-    store, logged = parent.store, {}
+    store = parent.store
+    logged = {}
     for child in _trials(parent):
         number = int(child.tags[TRIAL])
         if child.status not in ("FINISHED", "FAILED"):

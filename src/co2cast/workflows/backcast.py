@@ -31,7 +31,8 @@ def backcast(settings: Settings) -> Finished:
             found = base.backcast(settings.policy, settings.levers, settings.probability)
         with job.run(f"backcast {settings.policy}", source=previous.provenance) as run:
             run.log({"model": previous.label} | settings.model_dump(include={"policy", "levers", "probability"}), {})
-            written, finding = write_outlook(run.results, found.outlook), _finding(found, settings)
+            written = write_outlook(run.results, found.outlook)
+            finding = _finding(found, settings)
             run.describe(finding, f"From {previous.label}.")
             run.results.write_figure("forecast", found.outlook.plot())
             job.cautions += [finding, *outlook_text.cautions(found.outlook)]
@@ -53,7 +54,8 @@ def backcast(settings: Settings) -> Finished:
 
 
 def _finding(found: Backcast, settings: Settings) -> str:
-    odds, rules = tables.odds(found.target["probability"]), found.rules
+    odds = tables.odds(found.target["probability"])
+    rules = found.rules
     if found.scenario is None:
         return (
             f"No change in {listing(settings.levers)} meets {settings.policy} with a probability of "
@@ -63,7 +65,8 @@ def _finding(found: Backcast, settings: Settings) -> str:
         )
     if not found.scenario["rules"]:
         return f"{settings.policy} needs no change: the odds of meeting it are {odds} already."
-    moved, year = [rule for rule in rules if rule.column in settings.levers], found.target["year"]
+    moved = [rule for rule in rules if rule.column in settings.levers]
+    year = found.target["year"]
     paths = (
         f"{name} goes from {tables.number(row['start'])} in {row['since']:.0f} to {tables.number(row['end'])} in {year}"
         for name, row in _courses(found).loc[[rule.column for rule in moved]].iterrows()
@@ -74,7 +77,8 @@ def _finding(found: Backcast, settings: Settings) -> str:
 def _courses(found: Backcast) -> pd.DataFrame:
     """By driver or series: its `start` in the year `since`, from which the scenario acts, and its `end` in the
     target's year. Of the focus region, or summed over a group's members."""
-    outlook, dataset = found.outlook, found.outlook.dataset
+    outlook = found.outlook
+    dataset = found.outlook.dataset
     since = int(outlook.model.start.months_through[dataset.reported].min())
     values = pd.concat([outlook.drivers.rename(columns={"driver": "target", "value": "predicted"}), outlook.frame])
     by_year = outlook.of_members(values).groupby(["target", "year"])["predicted"].sum().unstack()
@@ -84,7 +88,9 @@ def _courses(found: Backcast) -> pd.DataFrame:
 
 
 def _levers(found: Backcast) -> pd.DataFrame:
-    outlook, year, then = found.outlook, found.target["year"], _courses(found)["end"]
+    outlook = found.outlook
+    year = found.target["year"]
+    then = _courses(found)["end"]
     rows = [
         {
             "Lever": rule.column,

@@ -21,13 +21,20 @@ from co2cast.workflows.steps.previous_runs import inherit, open_previous, stored
 
 def compare(settings: Settings) -> Finished:
     job = inherit(Job("compare", settings))
-    settings, entrants = job.settings, _entrants(job)
+    settings = job.settings
+    entrants = _entrants(job)
     models = [model_of(each) for each in entrants.values()]
-    evaluation, baselines = Evaluation.of(models, job.dataset, settings.eval, settings.seed), job.baselines()
+    evaluation = Evaluation.of(models, job.dataset, settings.eval, settings.seed)
+    baselines = job.baselines()
     _ = evaluation.folds
     job.describe()
     # Starting processes costs more than comparing takes, unless there is a search in every fold.
-    useful = settings.search.round_size if settings.nested else 1 if settings.workers == "auto" else len(entrants)
+    if settings.nested:
+        useful = settings.search.round_size
+    elif settings.workers == "auto":
+        useful = 1
+    else:
+        useful = len(entrants)
     with open_executor(settings.workers, useful) as executor, job.run(f"compare {listing(entrants, 4)}") as run:
         if settings.nested:
             frames = [nested_predictions(evaluation, each, executor) for each in entrants.values()]
@@ -49,7 +56,8 @@ def compare(settings: Settings) -> Finished:
 
 def nested_predictions(evaluation: Evaluation, settings: Settings, executor: Executor) -> pd.DataFrame:
     """Each fold predicted by the model of a search that saw only that fold's training years."""
-    model, fits = model_of(settings), []
+    model = model_of(settings)
+    fits = []
     if not settings.space:
         return evaluation.run(model)
     with terminal.progress(f"Nested trials of {model.name}", len(evaluation.folds) * settings.search.trials) as advance:
@@ -62,11 +70,13 @@ def nested_predictions(evaluation: Evaluation, settings: Settings, executor: Exe
 
 def _entrants(job: Job) -> dict[str, Settings]:
     """Those of models=, and the one of model= or from= if that was chosen too."""
-    settings, groups = job.settings, {key.partition(".")[0] for key in job.settings.keys_given}
+    settings = job.settings
+    groups = {key.partition(".")[0] for key in job.settings.keys_given}
     if not settings.nested and groups & {"search", "space"}:
         raise UserError("compare searches only with nested=true. Add that, or leave the search's keys out.")
     chosen = [settings.model["name"]] if settings.source or groups & {"model", "space"} else []
-    if not (names := dict.fromkeys([*chosen, *settings.models])):
+    names = dict.fromkeys([*chosen, *settings.models])
+    if not names:
         raise UserError("There is nothing to compare. Name some models: 'models=[auto,ridge]'.")
     return {name: _entrant(job, name) for name in names}
 

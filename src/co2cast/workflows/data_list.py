@@ -11,7 +11,8 @@ from co2cast.workflows.steps import terminal
 
 
 def list_datasets() -> pd.DataFrame:
-    workspace, records = Workspace.find(), []
+    workspace = Workspace.find()
+    records = []
     workspace.restore_starter()
     for name in layers.options(workspace, "data"):
         try:

@@ -22,15 +22,18 @@ MOST_IN_HEAT_MAP = 80
 def show(settings: Settings) -> pd.DataFrame:
     from co2cast.reporting.model_figures import heat_map
 
-    workspace, roles = Workspace.find(), settings.data
+    workspace = Workspace.find()
+    roles = settings.data
     path = table_path(workspace, roles)
     table = read_with_roles(path, roles)
-    frame, notes = with_sums(table.frame, roles), []
+    frame = with_sums(table.frame, roles)
+    notes = []
     months = month_columns(frame, roles.indicators)
     in_use = frame.drop(columns=months)
     if roles.target:
         dataset = Dataset.from_table(table, roles)
-        in_use, notes = (quality.as_frame(dataset), [*quality.data_notes(dataset), *notes_on_cells(dataset)])
+        in_use = quality.as_frame(dataset)
+        notes = [*quality.data_notes(dataset), *notes_on_cells(dataset)]
         frame = frame[frame["region"] == dataset.roles.region] if settings.given("data.region") else frame
     coverage = _with_roles_first(quality.coverage(frame, roles.indicators), roles)
     jumps = quality.jumps(frame.drop(columns=months))
@@ -58,6 +61,6 @@ def _with_roles_first(coverage: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     role_of: dict[str | None, str] = {}
     for role, columns in names.items():
         role_of |= {name: role for name in columns if name not in role_of}
-    place = {name: at for at, name in enumerate(role_of)}
+    place = {name: number for number, name in enumerate(role_of)}
     coverage.insert(1, "role", coverage["series"].map(role_of))
     return coverage.sort_values("series", key=lambda series: series.map(place), kind="stable", ignore_index=True)

@@ -21,7 +21,9 @@ SERIES_ACROSS = 6
 
 def explain(settings: Settings) -> Finished:
     job = inherit(Job("explain", settings))
-    settings, dataset, model = job.settings, job.dataset, model_of(job.settings)
+    settings = job.settings
+    dataset = job.dataset
+    model = model_of(job.settings)
     series = settings.explain.task or dataset.total
     if series not in dataset.series:
         raise unknown("task", series, dataset.series)
@@ -33,7 +35,8 @@ def explain(settings: Settings) -> Finished:
             found = explanation(evaluation, model, settings.explain, dataset.series.index(series))
             [final] = model.method.fit_views([dataset], modes=())
             moved = effects(final, dataset)
-        results, top = run.results, list(found.drivers["driver"].head(PANELS))
+        results = run.results
+        top = list(found.drivers["driver"].head(PANELS))
         run.log({"model": settings.model, "explain": settings.explain.model_dump()}, {})
         written = {
             "effects": moved,

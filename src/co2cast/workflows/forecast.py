@@ -44,7 +44,8 @@ def forecast(settings: Settings) -> Finished:
             if ahead.of_focus(ahead.frame)["target"].nunique() > 1:
                 run.results.write_figure("sectors", outlook_figures.sectors(ahead))
     _show(ahead)
-    if old := cautions.age(ahead):
+    old = cautions.age(ahead)
+    if old:
         terminal.say(f"{old[0]} {refresh_advice(job.workspace, job.defaults)}", style="yellow")
     terminal.say(*record, f"Every year: {job.location(run.id, 'forecast.csv')}")
     return Finished(run.id, _headline(ahead), tables=tables)
@@ -53,13 +54,16 @@ def forecast(settings: Settings) -> Finished:
 def report(settings: Settings) -> Finished:
     job = Job("report", settings)
     with open_chosen(job, fall_back=True) as previous:
-        source, importance, ahead = previous.provenance, previous.files.table("importance"), None
+        source = previous.provenance
+        importance = previous.files.table("importance")
+        ahead = None
         if previous.files.has(FOLDER):
             ahead = stored_outlook(job, previous)
             evidence = _true_forecasts(job, previous, ahead)
             importance = importance if ahead.model.data.roles.region == previous.roles.region else None
         else:
-            job.settings, evidence = stored_settings(job, previous), Evidence.read(previous.files)
+            job.settings = stored_settings(job, previous)
+            evidence = Evidence.read(previous.files)
         record = record_so_far(job) if ahead else None
         subject = f"{ahead.dataset.roles.region} to {ahead.until}" if ahead else source.name
         with job.run(f"report on {subject}", source=source) as run:
@@ -76,10 +80,12 @@ def report(settings: Settings) -> Finished:
 
 def _true_forecasts(job: Job, previous: PreviousRun, ahead: Outlook) -> Evidence | None:
     """How the model's forecasts of the regions in question have fared. Its run may have tested others, or none."""
-    dataset, stored = ahead.model.data, Evidence.read(previous.files, TRUE_FORECASTS)
+    dataset = ahead.model.data
+    stored = Evidence.read(previous.files, TRUE_FORECASTS)
     if stored and dataset.roles.region == previous.roles.region:
         return stored
-    model, asked = model_of(job.settings), set(dataset.names(dataset.reported))
+    model = model_of(job.settings)
+    asked = set(dataset.names(dataset.reported))
     evaluation = Evaluation.of([model], dataset, job.settings.eval, job.settings.seed).of_true_forecasts()
     is_covered = stored is not None and asked <= set(stored.regions)
     # Today's code cannot refit the model of an earlier format.
@@ -101,7 +107,8 @@ def _true_forecasts(job: Job, previous: PreviousRun, ahead: Outlook) -> Evidence
 
 def _command_to_repeat(job: Job, run_id: str, ahead: Outlook | None) -> str:
     """It names the run, since the champion may change."""
-    settings, chosen = job.settings, {"from": run_id}
+    settings = job.settings
+    chosen = {"from": run_id}
     if ahead:
         chosen |= {"data.region": settings.data.region, "scenario": f"[{','.join(settings.scenarios)}]"}
         chosen |= {"until": str(ahead.until)}

@@ -72,7 +72,8 @@ def add(
             table = _with_indicators(given, existing)
             changes = _role_changes(roles, existing, table)
         else:
-            if region := given_files.new_region_name(stored, given, existing):
+            region = given_files.new_region_name(stored, given, existing)
+            if region:
                 stored = stored.assign(region=region)
                 provenance = provenance.with_region_named(region)
             given = given_files.in_regions_of(stored, given, options)

@@ -19,7 +19,8 @@ def nowcast(settings: Settings) -> Finished:
         model = stored_model(job, previous)
         now = Nowcast.of(model.fitted, regions=None, levels=())
         record_as_stored(job, previous, model)
-        outlook, last = now.outlook, int(now.frame["year"].max())
+        outlook = now.outlook
+        last = int(now.frame["year"].max())
         with job.run(f"nowcast {model.data.roles.region} to {last}", source=previous.provenance) as run:
             run.log({"model": previous.label}, {})
             run.describe(nowcast_text.finding(now), f"From {previous.label}.")
@@ -39,7 +40,8 @@ def nowcast(settings: Settings) -> Finished:
     if last < date.today().year:
         notes.append(f"Nothing is known of the years after {last}. `co2cast forecast` covers them.")
     terminal.say("", *notes, f"Every row: {job.location(run.id, 'nowcast.csv')}", "")
-    terminal.say(finding := nowcast_text.finding(now), style="bold")
+    finding = nowcast_text.finding(now)
+    terminal.say(finding, style="bold")
     row = now.latest
     numbers = {key: float(row[key]) for key in ("predicted", "lower", "upper")}
     return Finished(

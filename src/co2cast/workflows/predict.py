@@ -19,9 +19,12 @@ def predict(settings: Settings, file: str) -> pd.DataFrame:
     """Region and year, then each series with its interval."""
     job = Job("predict", settings)
     with open_chosen(job, fall_back=False) as previous:
-        model, run_id = model_today(job, previous, later_drivers=False), previous.provenance.id
-    data, roles = model.data, model.data.roles
-    table, header = read_with_roles(file, roles, data.only_region, as_listed=True), roles.region_column or "region"
+        model = model_today(job, previous, later_drivers=False)
+        run_id = previous.provenance.id
+    data = model.data
+    roles = model.data.roles
+    table = read_with_roles(file, roles, data.only_region, as_listed=True)
+    header = roles.region_column or "region"
     if not table.has_regions and data.only_region is None:
         raise UserError(f"{file} has no {header!r} column, and this model covers several regions. Add one.")
     frame = table.frame.rename(columns={"region": header, "year": roles.year_column})
@@ -37,7 +40,8 @@ def predict(settings: Settings, file: str) -> pd.DataFrame:
 
 
 def serve(settings: Settings) -> None:
-    job, port = Job("serve", settings), free_port(settings.host, settings.port or PORT)
+    job = Job("serve", settings)
+    port = free_port(settings.host, settings.port or PORT)
     with open_chosen(job, fall_back=False) as previous:
         model = model_today(job, previous, later_drivers=False)
     packaging.serve(model, settings.host, port)

@@ -25,7 +25,8 @@ def promote(settings: Settings) -> Finished:
     registry = job.registry
     with job.workspace.lock(f"the champion of {registry.name}"):
         candidate = registry.version(CHALLENGER if settings.version is None else settings.version)
-        champion, number = registry.alias(CHAMPION), candidate.number
+        champion = registry.alias(CHAMPION)
+        number = candidate.number
         if champion and champion.number == number:
             terminal.say(f"{registry.name} version {number} is the champion already.")
             return Finished(candidate.run_id, {}, number)
@@ -48,7 +49,9 @@ def promote(settings: Settings) -> Finished:
             worse, verdict = contest.verdict(tested.predictions)
             if true and champion and true[0].evaluation is not evaluation:
                 verdict += f" As true forecasts, which do not decide this: {contest.verdict(true[0].predictions)[1]}"
-            outcome = "Promoted" if not (worse or contest.objection) else "Forced" if settings.force else "Refused"
+            outcome = "Promoted"
+            if worse or contest.objection:
+                outcome = "Forced" if settings.force else "Refused"
             reason = " ".join(
                 filter(None, [f"{outcome}.", contest.objection, verdict, evidence.headline, redacted(settings.reason)])
             )

@@ -13,7 +13,8 @@ from co2cast.workflows.steps.job import Finished, Job
 
 
 def reproduce(settings: Settings) -> Finished:
-    job, paper = Job("reproduce", settings), settings.paper
+    job = Job("reproduce", settings)
+    paper = settings.paper
     if paper is None:
         raise UserError(
             f"Name a paper, as in paper=sweden. There are: {listing(layers.options(job.workspace, 'paper'))}."
@@ -29,7 +30,8 @@ def reproduce(settings: Settings) -> Finished:
             columns=["The paper's claim", "Here it", "Evidence"],
         )
         page.lead = f"{sum(claim.holds for claim in claims)} of the {len(claims)} claims tested here hold."
-        findings, page.blocks = page.blocks, []
+        findings = page.blocks
+        page.blocks = []
         page.table(verdicts)
         page.blocks += findings
         page.heading("Sources and versions")

@@ -25,10 +25,12 @@ def runs(settings: Settings) -> pd.DataFrame:
     """The scored runs, of all datasets unless data= is given: best first within each kind of test."""
     store = Job("runs", settings).store
     found = store.runs_except_trials(settings.data.name if settings.given("data") else None)
-    by_id, registered = {run.id: run for run in found}, _registered(store)
+    by_id = {run.id: run for run in found}
+    registered = _registered(store)
     records = []
     for run in found:
-        tags, metrics = run.tags, run.metrics
+        tags = run.tags
+        metrics = run.metrics
         params = by_id.get(tags.get(PARENT, ""), run).params
         if tags[KIND] in ("sweep", "train", "comparison"):
             records.append(

@@ -17,7 +17,8 @@ def score(settings: Settings) -> Finished:
     job = Job("score", settings)
     if not published_runs(job):
         raise UserError(f"No forecast or nowcast of {settings.data.name} is on record. Make one with: co2cast forecast")
-    record, dataset = track_record(past_forecasts(job), job.dataset), job.dataset
+    record = track_record(past_forecasts(job), job.dataset)
+    dataset = job.dataset
     if settings.given("data.region") and dataset.roles.region != "all":
         record = record[record["region"] == dataset.roles.region]
     if record.empty:

@@ -40,13 +40,15 @@ def sweep(settings: Settings) -> Finished:
     objective = objective_of(job, job.settings)
     job.amend(tuned_through=objective.tuned_through)
     preflight(job, model_of(job.settings))
-    settings, dataset = job.settings, job.dataset
+    settings = job.settings
+    dataset = job.dataset
     plan = Plan.of(objective, settings, dataset, job.table.frame["region"].unique())
     with study_lock(job.workspace, settings.search.storage, plan.name()):
         study = Study(job.workspace, settings.search.storage, plan)
         tags = {STUDY: study.key, REQUEST: _request(job, plan)}
         earlier_run = next((run.id for run in job.store.runs(tags | {KIND: "sweep"}, dataset.roles.name)), None)
-        if earlier_run and (repeated := _repeated(job, earlier_run)):
+        repeated = _repeated(job, earlier_run) if earlier_run else None
+        if repeated:
             return finish(job, repeated)
         name = f"sweep {settings.model['name']} {dataset.roles.region}"
         with job.run(name, tags | {"study": study.name}, earlier_run) as run:
@@ -96,9 +98,11 @@ def _repeated(job: Job, run_id: str) -> Conclusion | None:
 
 
 def _search(settings: Settings, run: Run, study: Study) -> list[Outcome]:
-    objective, total = study.objective, settings.search.trials
+    objective = study.objective
+    total = settings.search.trials
     done = study.outcomes()[:total]
-    outcomes, left = list(done), total - len(done)
+    outcomes = list(done)
+    left = total - len(done)
     if study.rescored:
         terminal.note(
             f"The scoring has changed since study {study.rescored} was made, so this sweep starts afresh. "
@@ -121,14 +125,16 @@ def _record(results: Results, objective: Objective, outcomes: Sequence[Outcome],
     trials = trials_table(objective, outcomes)
     results.write_table("trials", trials)
     results.write_figure("search_history", model_figures.search_history(trials, objective.metric, kept))
-    if len(importance := parameter_importance(objective, outcomes)):
+    importance = parameter_importance(objective, outcomes)
+    if len(importance):
         figure = model_figures.bars(importance, "Share of importance (PED-ANOVA)", "Which settings mattered")
         results.write_figure("parameter_importance", figure)
 
 
 def _description(run: Run, objective: Objective, outcomes: Sequence[Outcome], kept: Sequence[int]) -> list[str]:
     """Blocks of Markdown, with links that still hold when a later sweep has taken the trials over."""
-    links, ids = Links(), mark_kept(run, kept)
+    links = Links()
+    ids = mark_kept(run, kept)
     every = links.trials(run.store.run(run.id))
     best = [
         markdown.link(f"trial {number}", links.run(run.experiment, ids[number]))

@@ -62,21 +62,25 @@ def train(settings: Settings) -> Finished:
 def preflight(job: Job, model: Model) -> None:
     """Refuse now whatever would fail only after the training: the split, the table's last years, the scenarios
     and the policy targets. A model that learns nothing meets them all."""
-    settings, dataset = job.settings, job.dataset
+    settings = job.settings
+    dataset = job.dataset
     _ = Evaluation.of([model], dataset, settings.eval, settings.seed).folds, job.baselines()
     stand_in = model.forecaster if is_rule_of_thumb(model.forecaster) else _Rehearsal(follows_roles(model.forecaster))
     [rehearsal] = Method(model.name, stand_in, trend=None).fit_views([dataset], modes=())
     set_aside = cautions.set_aside(outlook_of(job, model.holding(rehearsal)))
     job.describe()
     job.caution(*set_aside)
-    if own := sorted(set(foreign_modules(model.settings)) - set(settings.trusted)):
+    own = sorted(set(foreign_modules(model.settings)) - set(settings.trusted))
+    if own:
         terminal.note(f"To use this model once it is stored, list {listing(own)} under trusted: in conf/config.yaml.")
     job.amend(data=dataset.roles)  # with the region as the table spells it
 
 
 def conclude(job: Job, run: Run, model: Model, search: Search | None = None) -> Conclusion:
     """Score the model, refit it on all rows, and register the result as the challenger."""
-    settings, results, provenance = job.settings, run.results, job.provenance(run)
+    settings = job.settings
+    results = run.results
+    provenance = job.provenance(run)
     evaluation = Evaluation.of([model], job.dataset, settings.eval, settings.seed)
     with terminal.working(f"Testing {model.name} and refitting it on all rows"):
         true = evaluation.of_true_forecasts()
@@ -94,10 +98,12 @@ def conclude(job: Job, run: Run, model: Model, search: Search | None = None) -> 
         if job.dataset.driver_names:
             importance = explain(evaluation, [fits], repeats=QUICK_REPEATS, correlation=1).drivers
             results.write_table("importance", importance)
-        ahead, of_forecasts = outlook_of(job, final), summary.of_forecasts.reported if summary.of_forecasts else None
+        ahead = outlook_of(job, final)
+        of_forecasts = summary.of_forecasts.reported if summary.of_forecasts else None
         tables = write_outlook(results, ahead)
         Report(settings.data, provenance, of_forecasts, importance, ahead, job.cautions).write(results)
-        card, lineage = model_card(final, provenance, summary, job.cautions), _lineage(final, provenance, summary)
+        card = model_card(final, provenance, summary, job.cautions)
+        lineage = _lineage(final, provenance, summary)
         results.write_text("model_card.md", markdown.document(card))
         job.cautions += outlook_text.cautions(ahead)
         job.write_cautions(results)
@@ -106,7 +112,8 @@ def conclude(job: Job, run: Run, model: Model, search: Search | None = None) -> 
 
 
 def finish(job: Job, conclusion: Conclusion) -> Finished:
-    version, evidence = conclusion.version, conclusion.summary.asked.reported
+    version = conclusion.version
+    evidence = conclusion.summary.asked.reported
     show_summary(conclusion.summary)
     terminal.say(
         "",

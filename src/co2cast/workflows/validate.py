@@ -17,7 +17,8 @@ from co2cast.workflows.steps.storing import notes_on_cells
 
 def validate(settings: Settings) -> None:
     """Check the table against its roles. Each file written changes only if its subject does, for `dvc repro`."""
-    workspace, roles = Workspace.find(), settings.data
+    workspace = Workspace.find()
+    roles = settings.data
     dataset = Dataset.from_table(read_with_roles(table_path(workspace, roles), roles), roles)
     if settings.out:
         with OutFolder(workspace, settings.out, "validate").receiving() as results:

@@ -92,4 +92,8 @@ def _show_folds(evidence: Evidence, named: bool = True) -> None:
 
 def _by_horizon(prefix: str, scores: Mapping[Any, Mapping[str, float]], keys: Sequence[str]) -> dict[str, float]:
     """Shuffled folds have the one horizon 0."""
-    return {f"{prefix}_{key}{f'_h{at}' if at else ''}": values[key] for at, values in scores.items() for key in keys}
+    metrics: dict[str, float] = {}
+    for horizon, values in scores.items():
+        suffix = f"_h{horizon}" if horizon else ""
+        metrics |= {f"{prefix}_{key}{suffix}": values[key] for key in keys}
+    return metrics

@@ -47,7 +47,8 @@ class Fetch:
         recipe = Recipe.named(workspace, record.source) if record.source else None
         files = record.files(recipe)
         keys = {f"{key}_url": key for key in files}
-        if strangers := sorted(urls.keys() - keys.keys()):
+        strangers = sorted(urls.keys() - keys.keys())
+        if strangers:
             raise unknown("option", strangers[0], ["source", "mirror", "replace", "force", "remember", *keys])
         if mirror is not None and not mirror.lower().startswith(("http://", "https://")):
             raise UserError("mirror= takes a server's address, as in mirror=http://127.0.0.1:8000.")
@@ -172,7 +173,8 @@ def kept_lines(table: pd.DataFrame, today: Collection[pd.DataFrame], indicators:
     for frame in today:
         is_own &= ~same_values(values, frame.set_index(KEYS))
     lines = describe_kept(table, given, indicators)
-    if count := int(is_own.to_numpy().sum()):
+    count = int(is_own.to_numpy().sum())
+    if count:
         series = listing(values.columns[is_own.any()], 3)
         lines.append(
             f"Kept {counted(count, 'value')} of {series} in place of the source's, which is not known to have "

@@ -52,7 +52,8 @@ class Contest:
     @classmethod
     def of(cls, job: Job, candidate: VersionRecord, champion: VersionRecord | None) -> "Contest":
         with open_previous(job, candidate.number) as previous:
-            fitted, settings = previous.model(job.settings.trusted), stored_settings(job, previous)
+            fitted = previous.model(job.settings.trusted)
+            settings = stored_settings(job, previous)
         # The dataset's own table or the one that is typed; if there is neither, the one that it was trained on.
         configured = job.settings.given("data.path") or job.workspace.locate(job.settings.data.path).exists()
         path = job.settings.data.path if configured else settings.data.path
@@ -65,7 +66,8 @@ class Contest:
         if champion:
             try:
                 defender, unit_objection = _defender(job, ground, champion, fitted.data)
-                entrants, objection = [*entrants, defender], objection or unit_objection
+                entrants = [*entrants, defender]
+                objection = objection or unit_objection
             except UserError as error:
                 objection = objection or f"The champion cannot be tested. {error}"
         return cls(ground, entrants, champion, objection)
@@ -87,9 +89,8 @@ class Contest:
         both = total.pivot(index=[*row_keys(total), "actual"], columns="model", values="predicted").dropna()
         actual = both.index.get_level_values("actual").to_numpy()
         metric = "mape" if actual.any() else "mae"
-        challenger, champion = (
-            errors(actual, both[name].to_numpy(), np.nan)[metric] for name in (CHALLENGER, CHAMPION)
-        )
+        challenger = errors(actual, both[CHALLENGER].to_numpy(), np.nan)[metric]
+        champion = errors(actual, both[CHAMPION].to_numpy(), np.nan)[metric]
         return challenger > champion * (1 + 1e-9), (
             f"Over all horizons, its total has {metric.upper()} {tables.number(challenger, 4)} against "
             f"{tables.number(champion, 4)} for the champion, version {self.champion.number}."
@@ -97,15 +98,19 @@ class Contest:
 
 
 def _objection(job: Job, ground: Job, fitted: Model, candidate: VersionRecord) -> str:
-    data, today, retrain = fitted.data, ground.dataset, f"co2cast train from={candidate.run_id[:8]}"
-    if difference := discrepancy(data, today):
+    data = fitted.data
+    today = ground.dataset
+    retrain = f"co2cast train from={candidate.run_id[:8]}"
+    difference = discrepancy(data, today)
+    if difference:
         return (
             f"It was trained on another table than {today.roles.path}: {difference}. Retrain it with "
             f"`{retrain} {shlex.quote(f'data.path={today.roles.path}')}`."
         )
     if ground.unit_doubt:
         return ground.unit_doubt
-    if today.roles.path == job.defaults.path and (columns := relabelled(data.roles, job.defaults)):
+    columns = relabelled(data.roles, job.defaults)
+    if columns and today.roles.path == job.defaults.path:
         return (
             f"It was trained with {columns[0]} in {data.roles.unit(columns[0])}, which the dataset now has in "
             f"{job.defaults.unit(columns[0])}. Retrain it with `{retrain}`."
@@ -128,7 +133,8 @@ def _defender(job: Job, ground: Job, champion: VersionRecord, challengers: Datas
             champions = previous.model(job.settings.trusted).data
         except UserError:  # a damaged champion is there to be replaced
             return entrant, ""
-    if not (factor := rescaling(champions, challengers)):
+    factor = rescaling(champions, challengers)
+    if not factor:
         return entrant, ""
     return entrant, (
         f"Its totals are {factor:.4g} times the champion's, though {UNDECLARED}. If the table's unit "

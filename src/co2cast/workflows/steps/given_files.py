@@ -84,7 +84,8 @@ def require_known_names(stored: pd.DataFrame, given: pd.DataFrame, roles: Roles,
         values = old[old_name].mask(old[old_name] == 0)
         differences = np.abs(new.div(values, axis=0) - 1)
         is_alike = (differences.count() >= FEWEST_CELLS) & (differences.median() < SAME_SERIES)
-        for name in new.columns[is_alike]:
+        if is_alike.any():
+            name = new.columns[is_alike][0]
             option = shlex.quote(f'rename="{name}":"{old_name}"')
             raise UserError(
                 f"The new column {name!r} seems to be {old_name!r}, which the roles use and the file lacks. "

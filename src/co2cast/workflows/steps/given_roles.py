@@ -41,9 +41,10 @@ def role_changes(given: GivenRoles, existing: Roles, columns: list[str]) -> dict
     target = given.target or existing.target
 
     def expand(patterns: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
+        free = [column for column in columns if column not in (target, *taken)]
         names = []
         for pattern in patterns:
-            like = [c for c in columns if "*" in pattern and fnmatchcase(c, pattern) and c not in (target, *taken)]
+            like = [column for column in free if "*" in pattern and fnmatchcase(column, pattern)]
             if pattern not in columns and not like:
                 raise unknown("column", pattern, columns)
             names += [pattern] if pattern in columns else like
@@ -51,7 +52,8 @@ def role_changes(given: GivenRoles, existing: Roles, columns: list[str]) -> dict
 
     changes: dict[str, Any] = {"target": given.target} if given.target else {}
     if given.parts is not None:
-        changes |= {"target": (target := target or "total"), "subtasks": expand(given.parts)}
+        target = target or "total"
+        changes |= {"target": target, "subtasks": expand(given.parts)}
         if target not in columns and ("*" in target or get_close_matches(target, columns, cutoff=0.85)):
             raise UserError(f"{unknown('column', target, columns)} For a new total, choose a name unlike these.")
         replaced = {target} | ({existing.target} - set(columns))  # the old target too, if it was derived
@@ -71,10 +73,12 @@ def _links(given: GivenRoles, roles: Roles, columns: list[str]) -> dict[str, Any
     links = {"activities": given.activities, "balances": given.balances}
     changes = {key: [each.model_dump() for each in value] for key, value in links.items() if value is not None}
     predicted = [name for name in (roles.target, *roles.subtasks) if name]
-    for activity in (each for each in given.activities or () if each.part not in predicted):
-        raise UserError(f"{unknown('part in activities=', activity.part, predicted)} Name it in target= or parts=.")
+    for activity in given.activities or ():
+        if activity.part not in predicted:
+            raise UserError(f"{unknown('part in activities=', activity.part, predicted)} Name it in target= or parts=.")
     named = [name for each in given.activities or () for name in each.drivers]
     named += [name for each in given.balances or () for name in (*each.supplies, *each.follows)]
-    for name in (name for name in named if name not in (*columns, *roles.drivers)):
-        raise unknown("column", name, columns)
+    for name in named:
+        if name not in (*columns, *roles.drivers):
+            raise unknown("column", name, columns)
     return changes | {"drivers": list(dict.fromkeys([*roles.drivers, *named]))}

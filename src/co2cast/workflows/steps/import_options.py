@@ -80,7 +80,9 @@ def _value(key: str, text: str) -> Any:
         return tuple(entries[key](*_halves(key, entry)) for entry in _split(_unbracketed(text), ","))
     if key == "sheet":
         return _names(text) if _unbracketed(text) != text else (_unquoted(text),)
-    return _names(text) if key in LISTS else _years(text) if key == "years" else _unquoted(text)
+    if key in LISTS:
+        return _names(text)
+    return _years(text) if key == "years" else _unquoted(text)
 
 
 def _with_sheets(files: Sequence[str], sheets: Sequence[str | None]) -> list[Source]:
@@ -91,7 +93,11 @@ def _with_sheets(files: Sequence[str], sheets: Sequence[str | None]) -> list[Sou
             "Name one for each file, and give a file twice to read two of its sheets."
         )
     count = max(len(files), len(sheets))
-    return [Source(files[n % len(files)], ReadOptions(sheet=sheets[n % len(sheets)] or None)) for n in range(count)]
+    sources = []
+    for number in range(count):
+        sheet = sheets[number % len(sheets)] or None
+        sources.append(Source(files[number % len(files)], ReadOptions(sheet=sheet)))
+    return sources
 
 
 def _halves(key: str, entry: str) -> tuple[str, str]:
@@ -105,7 +111,8 @@ def _halves(key: str, entry: str) -> tuple[str, str]:
 
 def _activity(part: str, burnt: str) -> Activity:
     terms = [re.fullmatch(r"(?:([\d.]+(?:e-?\d+)?)\s*\*\s*)?(.*)", term, re.DOTALL) for term in _split(burnt, "+")]
-    drivers, weights = [_unquoted(term[2]) for term in terms if term], [term[1] for term in terms if term and term[1]]
+    drivers = [_unquoted(term[2]) for term in terms if term]
+    weights = [term[1] for term in terms if term and term[1]]
     return Activity.parse({"part": _unquoted(part), "drivers": drivers, "weights": weights or None}, "activities=")
 
 
@@ -146,6 +153,7 @@ def _unquoted(text: str) -> str:
 
 
 def _years(text: str) -> tuple[int, int]:
-    if match := re.fullmatch(r"\[?(\d{4})(?:\s*[-:,]\s*(\d{4}))?\]?", text):
+    match = re.fullmatch(r"\[?(\d{4})(?:\s*[-:,]\s*(\d{4}))?\]?", text)
+    if match:
         return int(match[1]), int(match[2] or match[1])
     raise UserError(f"years={text} is not understood. Write it as years=1990-2020.")

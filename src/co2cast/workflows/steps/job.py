@@ -51,7 +51,8 @@ class Finished:
 
 class Job:
     def __init__(self, command: str, settings: Settings) -> None:
-        self.command, self.settings = command, settings
+        self.command = command
+        self.settings = settings
         self.workspace = Workspace.find()
         self.workspace.make_importable()
         self.out = OutFolder(self.workspace, settings.out, command) if settings.out else None
@@ -68,14 +69,16 @@ class Job:
 
     @cached_property
     def table(self) -> Table:
-        before, table = self.version, read_with_roles(self.path, self.settings.data)
+        before = self.version
+        table = read_with_roles(self.path, self.settings.data)
         if md5_of(self.path) != before.md5:
             raise UserError(f"{before.path} changed while it was being read. Run the command again.")
         return table
 
     @cached_property
     def dataset(self) -> Dataset:
-        table, roles = self.table, self.settings.data.model_copy(update={"path": self.workspace.portable(self.path)})
+        table = self.table
+        roles = self.settings.data.model_copy(update={"path": self.workspace.portable(self.path)})
         with about(f"{roles.path} with conf/data/{roles.name}.yaml"):
             return Dataset.from_table(table, roles)
 
@@ -90,7 +93,8 @@ class Job:
     @cached_property
     def unit_doubt(self) -> str:
         """Empty, unless the table stands in for the dataset's own and seems to be in another unit."""
-        roles, own = self.dataset.roles, self.workspace.locate(self.defaults.path)
+        roles = self.dataset.roles
+        own = self.workspace.locate(self.defaults.path)
         if own == self.path or not own.is_file():
             return ""
         try:
@@ -99,7 +103,8 @@ class Job:
             )
         except UserError:  # it has other columns, so there is nothing to compare
             return ""
-        if not (factor := rescaling(usual, self.dataset)):
+        factor = rescaling(usual, self.dataset)
+        if not factor:
             return ""
         return (
             f"The totals of {roles.path} are {factor:.4g} times those of {self.defaults.path}, though {UNDECLARED}. "
@@ -148,7 +153,8 @@ class Job:
 
     def follow_up(self, command: str) -> str:
         """Another command, on the same registered model."""
-        roles, defaults = self.settings.data, self.defaults
+        roles = self.settings.data
+        defaults = self.defaults
         chosen = [f"data={roles.name}"] if self.settings.given("data") or self.settings.source is not None else []
         for key in ("region", "target"):
             if getattr(roles, key) != getattr(defaults, key):
@@ -162,7 +168,8 @@ class Job:
         terminal.note(*new)
 
     def describe(self) -> None:
-        dataset, years = self.dataset, self.dataset.reported_years
+        dataset = self.dataset
+        years = self.dataset.reported_years
         where = dataset.roles.region if dataset.roles.region != "all" else counted(dataset.reported.sum(), "region")
         terminal.note(
             f"Data: {self.version}. {dataset.total} for {where}, {years[0]}-{years[-1]}; "

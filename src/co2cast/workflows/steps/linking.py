@@ -26,7 +26,8 @@ def remember_ui(store: Store, host: str, port: int) -> None:
 def show_pages(settings: Settings, run_id: str) -> None:
     """A command's last lines: its run, a sweep's trials, and any version that the run registered."""
     store = Store(Workspace.find())
-    run, (links, condition) = store.run(run_id), _links(store, settings)
+    run = store.run(run_id)
+    links, condition = _links(store, settings)
     pages = {"The run": links.run(run.experiment, run.id)}
     if STUDY in run.tags:
         pages["Its trials"] = links.trials(run)
@@ -39,7 +40,8 @@ def _links(store: Store, settings: Settings) -> tuple[Links, str]:
     """To the tracking server, or else to where `co2cast ui` was last started, with how to start it there again."""
     if store.is_server:
         return Links.of_server(store.uri), ""
-    last, usual = store.workspace.mlruns / LAST_UI, configured_ui(settings)
+    last = store.workspace.mlruns / LAST_UI
+    usual = configured_ui(settings)
     address = json.loads(last.read_bytes()) if last.exists() else usual
     keys = [f"{key}={now}" for key, now, then in zip(("host", "port"), address, usual, strict=True) if now != then]
     return Links.of_ui(*address), f", while `{shlex.join(['co2cast', 'ui', *keys])}` is running"

@@ -54,7 +54,8 @@ def stored_outlook(job: Job, previous: PreviousRun) -> Outlook:
 
 def stored_model(job: Job, previous: PreviousRun) -> Model:
     model = model_today(job, previous, later_drivers=True)
-    if (tested_on := previous.roles.region) not in ("all", model.data.roles.region):
+    tested_on = previous.roles.region
+    if tested_on not in ("all", model.data.roles.region):
         job.caution(f"This model learned from other regions too, but was chosen and tested on {tested_on} alone.")
     job.caution(*previous.provenance.notes)
     return model

@@ -43,7 +43,8 @@ class PreviousRun:
 
     @property
     def provenance(self) -> Provenance:
-        if found := Provenance.read(self.files):
+        found = Provenance.read(self.files)
+        if found:
             return found
         raise UserError(f"{self.label} did not finish, so it has no results. Run its command again.")
 
@@ -61,15 +62,18 @@ class PreviousRun:
 def open_previous(job: Job, reference: int | str, registry: Registry | None = None) -> Iterator[PreviousRun]:
     """By version number, alias, result folder, or run id or name."""
     with TemporaryDirectory(prefix="co2cast-") as scratch:
-        changes, meaning = None, None
+        changes = None
+        meaning = None
         if _is_registered(reference):
             registry = registry or job.registry
-            version, meaning = registry.version(reference), registry.identity
+            version = registry.version(reference)
+            meaning = registry.identity
             alias = f" ({reference})" if isinstance(reference, str) else ""
             label = f"{registry.name} version {version.number}{alias}"
             folder = job.store.files(version.run_id, Path(scratch))
         elif (Path(str(reference)) / "config.yaml").is_file():
-            label, folder = f"The run in {reference}", Path(str(reference))
+            label = f"The run in {reference}"
+            folder = Path(str(reference))
         else:
             run = job.store.find_run(str(reference))
             label = f"Run {run.name!r}"
@@ -88,7 +92,8 @@ def open_previous(job: Job, reference: int | str, registry: Registry | None = No
 def open_chosen(job: Job, fall_back: bool) -> Iterator[PreviousRun]:
     """What from= or version= names, or else the champion. With `fall_back`, the challenger if there is none,
     and the dataset's own model for a region that has none."""
-    settings, registry = job.settings, None
+    settings = job.settings
+    registry = None
     reference = settings.source if settings.version is None else settings.version
     if reference is None or _is_registered(reference):
         registry = job.registry.nearest() if fall_back else job.registry
@@ -136,9 +141,11 @@ def inherited(settings: Settings, config: dict[str, Any]) -> Settings:
     for key in settings.keys_given:
         *path, leaf = key.split(".")
         if path and path[0] in INHERITED:
-            source, target = typed, merged
+            source = typed
+            target = merged
             for part in path:
-                source, target = source[part], target.setdefault(part, {})
+                source = source[part]
+                target = target.setdefault(part, {})
             target[leaf] = source.get(leaf)
     if settings.given("seed"):
         merged |= {"seed": settings.seed, "model": replaced(merged["model"], "random_state", settings.seed)}

@@ -40,8 +40,10 @@ def settled(workspace: Workspace, existing: Roles, recipe: Recipe, table: Table)
     roles = Roles.parse(existing.model_dump() | result.changes, "The roles")
     # A sum of fewer members would pass for the whole group's.
     index = RegionIndex(list(table.frame["region"].unique()))
-    for group in (group for group in roles.groups if group in recipe.meanings.groups):
-        if absent := [name for name in group.regions if index.find(name) is None]:
+    recipes_groups = [group for group in roles.groups if group in recipe.meanings.groups]
+    for group in recipes_groups:
+        absent = [name for name in group.regions if index.find(name) is None]
+        if absent:
             roles = roles.model_copy(update={"groups": tuple(each for each in roles.groups if each != group)})
             result.changes["groups"] = roles.groups
             result.notes.append(f"Left out the group {group.name!r}, as the table lacks {listing(absent, 3)}.")
@@ -50,7 +52,8 @@ def settled(workspace: Workspace, existing: Roles, recipe: Recipe, table: Table)
             dataset = Dataset.from_table(table, roles.model_copy(update={"region": "all"}))
         binding = {target for target, _ in policy.applicable(dataset)}
         result.changes["policy"] = [target for target in roles.policy if target in binding]
-        if idle := [target.name for target in roles.policy if target not in binding]:
+        idle = [target.name for target in roles.policy if target not in binding]
+        if idle:
             result.notes.append(f"Left out targets whose region or base year the table lacks: {listing(idle)}.")
     return result
 

@@ -115,7 +115,8 @@ def _with_new_breaks(job: Job, previous: PreviousRun, stored: Roles, today: Role
 
 
 def _roles_today(job: Job, previous: PreviousRun) -> Roles:
-    settings, stored = job.settings, previous.roles
+    settings = job.settings
+    stored = previous.roles
     for key, role in (("data", "name"), ("data.name", "name"), ("data.target", "target")):
         if settings.given(key) and getattr(settings.data, role) != getattr(stored, role):
             raise UserError(f"{previous.label} is of {getattr(stored, role)}, not {getattr(settings.data, role)}.")
@@ -181,7 +182,8 @@ def _table_today(job: Job, previous: PreviousRun, data: Dataset) -> Dataset | No
 
 def _for_region(job: Job, model: Model) -> Model:
     """A run that is named by from= is about its own region, unless another is typed beside it."""
-    settings, data = job.settings, model.data
+    settings = job.settings
+    data = model.data
     if settings.source not in (None, CHAMPION, CHALLENGER) and not settings.given("data.region"):
         return model
     if settings.data.region.casefold() == "all":

@@ -51,7 +51,8 @@ def store(
         beside: Other files to write with it.
         is_own_source: Whether the table was read from its own place.
     """
-    name, frame = existing.name, table.frame
+    name = existing.name
+    frame = table.frame
     aggregates = list(dict.fromkeys([*changes.get("aggregates", existing.aggregates), *table.aggregates]))
     changes = {**changes, "name": name, "path": f"data/{name}.csv", "aggregates": aggregates}
     if frame.iloc[:, 2:].isna().all(axis=None):
@@ -63,7 +64,8 @@ def store(
         found, roles = findings(table, roles)
     except UserError as error:
         raise UnfitTable(f"Nothing was changed, as the table does not fit the roles of {name!r}. {error}") from None
-    path, config = workspace.table(name), workspace.config("data", name)
+    path = workspace.table(name)
+    config = workspace.config("data", name)
     with workspace.lock(versioning.LOCK):
         versioning.require_complete(workspace)
         old = versioning.keep(workspace, path) if path.exists() else None
@@ -112,11 +114,13 @@ def _contents(frame: pd.DataFrame, roles: Roles) -> list[str]:
     lines = [f"Regions ({frame['region'].nunique():,}): {listing(frame['region'].unique(), 5)}."]
     if roles.aggregates:
         lines.append(f"Aggregates, kept out of pooled training: {listing(roles.aggregates, 5)}.")
-    if series := list(yearly.columns[2:]):
+    series = list(yearly.columns[2:])
+    if series:
         years = (yearly.dropna(subset=series, how="all") if roles.indicators else yearly)["year"]
         lines.append(f"Years: {years.min()}-{years.max()}, in {counted(len(years), 'row')}.")
         lines.append(f"Series ({len(series):,}): {listing(map(repr, series), 12)}.")
-    ends = [f"{name!r} to {known[-1]}" for name in roles.indicators if (known := months_known(frame, name))]
+    known = {name: months_known(frame, name) for name in roles.indicators}
+    ends = [f"{name!r} to {known[name][-1]}" for name in roles.indicators if known[name]]
     return [*lines, f"Indicators ({len(ends)}): {listing(ends, 12)}."] if ends else lines
 
 
@@ -150,9 +154,12 @@ def _next_steps(
 
 
 def _has_later_totals(before: pd.DataFrame, frame: pd.DataFrame, roles: Roles) -> bool:
-    tables = (with_sums(table, roles).reindex(columns=[*KEYS, roles.target]).dropna() for table in (before, frame))
-    was, now = (table.groupby("region")["year"].max() for table in tables)
-    return bool((now - was > 0).any())
+    def last_years(table: pd.DataFrame) -> pd.Series:
+        totals = with_sums(table, roles).reindex(columns=[*KEYS, roles.target]).dropna()
+        return totals.groupby("region")["year"].max()
+
+    added_years = last_years(frame) - last_years(before)
+    return bool((added_years > 0).any())
 
 
 def findings(table: Table, roles: Roles) -> tuple[list[str], Roles]:

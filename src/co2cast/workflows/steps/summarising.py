@@ -34,7 +34,8 @@ class Search:
 
 def summarise(job: Job, run: Run, asked: Fits, true: Fits | None, search: Search | None) -> Summary:
     """Also writes it to the run's files and metrics."""
-    (evaluation, fits), baselines = asked, job.baselines()
+    evaluation, fits = asked
+    baselines = job.baselines()
     tested = _in_both_scopes(evaluation, fits, baselines)
     run.results.write_table("fold_scores", tested[0].fold_scores)
     of_forecasts = None
@@ -68,7 +69,8 @@ def _in_both_scopes(evaluation: Evaluation, fits: Sequence[FittedModel], baselin
 
 def _on_all_regions(evaluation: Evaluation) -> Evaluation | None:
     """With the same test years. Shuffled folds are the same only if all the years are."""
-    reported, split = evaluation.dataset, evaluation.split
+    reported = evaluation.dataset
+    split = evaluation.split
     dataset = replace(reported, reported=reported.reported | reported.pooled)
     if (dataset.reported == reported.reported).all():
         return None
@@ -91,7 +93,9 @@ def _tuning(
     search: Search, tested: Tested, fitted_for: Evaluation, untuned: Sequence[FittedModel] | None
 ) -> dict[str, Any]:
     """For metrics.json. `untuned` is None if the model has the starting settings, and empty if they failed."""
-    evaluation, choice, gains = tested.evaluation, search.choice, {}
+    evaluation = tested.evaluation
+    choice = search.choice
+    gains = {}
     if untuned != []:
         before = _predictions(evaluation, fitted_for, untuned) if untuned else tested.predictions
         gain = gain_over(evaluation.scored(before), evaluation.scored(tested.predictions), evaluation.dataset)

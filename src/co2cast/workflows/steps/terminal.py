@@ -96,14 +96,16 @@ def progress(doing: str, total: int, done: int = 0) -> Iterator[Callable[[str], 
         MofNCompleteColumn(),
         TextColumn("{task.description}", markup=False),
     )
-    started = printed = time.monotonic()
+    started = time.monotonic()
+    printed = started
     count = done
     with Progress(*columns, console=console, disable=not console.is_terminal, transient=True) as bar:
         task = bar.add_task("", total=total, completed=done)
 
         def advance(state: str) -> None:
             nonlocal count, printed
-            count, now = count + 1, time.monotonic()
+            count = count + 1
+            now = time.monotonic()
             left = round((now - started) / (count - done) * (total - count))
             status = f"{state}, {left // 60}:{left % 60:02} left"
             bar.update(task, completed=count, description=status)
