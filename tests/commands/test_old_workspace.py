@@ -1,4 +1,4 @@
-"""A workspace of version 0.1, made here by that version's own code, carries on under today's."""
+"""Workspaces of versions 0.1 and 0.3, made here by those versions' own code, carry on under today's."""
 
 import io
 import os
@@ -8,25 +8,31 @@ import subprocess
 import sys
 import tarfile
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import pytest
 import yaml
+from tables import monthly
 
 from co2cast import configure, starter
 from co2cast.forecasters import catalog
 
-RELEASE = "c8a31b5"
+RELEASES = {"0.1": "c8a31b5", "0.3": "fa26595"}
 UNDRAWN = """
 import gc; gc.set_threshold(50_000)
+import io
 import matplotlib.figure
 
 def save(figure, file, **options):
-    file.write(b"") if hasattr(file, "write") else open(file, "w").close()
+    if isinstance(file, io.StringIO):
+        file.write('<svg viewBox="0 0 1 1"></svg>')
+    elif not hasattr(file, "write"):
+        open(file, "w").close()
 
 matplotlib.figure.Figure.savefig = save
 """  # for speed
-HISTORY = """
+COMMANDS = """
 import shlex, sys
 from pathlib import Path
 
@@ -42,7 +48,8 @@ def run(*lines):
 def replace(name, old, new):
     assert old in Path(name).read_text()
     Path(name).write_text(Path(name).read_text().replace(old, new))
-
+"""
+FIRST_HISTORY = """
 run("init", "data add starter table.csv")
 replace("conf/config.yaml", "[last, drift, ratio]", "[last]")
 run("sweep model=drift search.trials=2 workers=1", "promote", "forecast out=drift")
@@ -54,32 +61,71 @@ run("sweep model=elasticity search.trials=2 workers=1", "promote force=true", "f
 replace("conf/config.yaml", "until: 2045", "until: 2040")
 replace("conf/model/wmtl_growth.yaml", "name: wmtl_growth", "name: edited")
 """
+THIRD_HISTORY = """
+run("init", "data add starter table.csv")
+run("data add fuel years.csv months.csv target=total parts=power,heating,farms drivers=gdp indicators=coal,gas")
+replace("conf/config.yaml", "[last, drift, damped, ratio]", "[last]")
+replace("conf/config.yaml", "data: starter", "data: fuel")
+replace("conf/config.yaml", "until: 2045", "until: 2026")
+run("sweep model=drift search.trials=2 workers=1", "promote", "forecast out=drift")
+run("train model=elasticity", "promote force=true", "nowcast out=now", "predict rows.csv out=predicted")
+replace("conf/config.yaml", "data: fuel", "data: starter")
+"""
+YEARS, MONTHS = monthly(regions=2, last=(2024, 9), inventory_to=2023)
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    command = ["git", "-C", str(Path(__file__).parents[2]), "archive", RELEASE]
-    if not shutil.which("git") or (archive := subprocess.run(command, capture_output=True, check=False)).returncode:
-        pytest.skip(f"git does not have commit {RELEASE}, which is version 0.1")
-    folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
+class Old(NamedTuple):
+    release: Path  # its code and manual
+    workspace: Path
+
+
+def made_by(version, history, folder):
+    """Run the history with that version's code, on the files in the folder's `work`."""
+    command = ["git", "-C", str(Path(__file__).parents[2]), "archive", RELEASES[version]]
+    archive = subprocess.run(command, capture_output=True, check=False).stdout if shutil.which("git") else b""
+    if not archive:
+        pytest.skip(f"git does not have commit {RELEASES[version]}, which is version {version}")
+    old = Old(folder / "release", folder / "work")
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(old.release, filter="data")
+    environment = os.environ | {"PYTHONPATH": str(old.release / "src")}
+    program = [sys.executable, "-c", UNDRAWN + COMMANDS + history, str(old.release)]
+    subprocess.run(program, cwd=old.workspace, env=environment, check=True)
+    return old
+
+
+def folder_with_table(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("old")
+    (folder / "work").mkdir()
+    table = starter().query("country in ['Sweden', 'Norway'] and year >= 1990")
+    table.iloc[::-1].to_csv(folder / "work/table.csv", index=False)
     return folder
 
 
 @pytest.fixture(scope="module")
-def old_workspace(release, tmp_path_factory):
-    root = tmp_path_factory.mktemp("old")
-    table = starter().query("country in ['Sweden', 'Norway'] and year >= 1990")
-    table.iloc[::-1].to_csv(root / "table.csv", index=False)
-    environment = os.environ | {"PYTHONPATH": str(release / "src")}
-    subprocess.run([sys.executable, "-c", UNDRAWN + HISTORY, str(release)], cwd=root, env=environment, check=True)
-    return root
+def first(tmp_path_factory):
+    return made_by("0.1", FIRST_HISTORY, folder_with_table(tmp_path_factory))
+
+
+@pytest.fixture(scope="module")
+def third(tmp_path_factory):
+    folder = folder_with_table(tmp_path_factory)
+    YEARS.to_csv(folder / "work/years.csv", index=False)
+    MONTHS.query("year < 2024 or month <= 6").to_csv(folder / "work/months.csv", index=False)
+    rows = YEARS.query("year == 2023").assign(year=2024, gdp=lambda last: 1.05 * last["gdp"])
+    rows[["region", "year", "gdp"]].to_csv(folder / "work/rows.csv", index=False)
+    return made_by("0.3", THIRD_HISTORY, folder)
 
 
 @pytest.fixture
-def workspace(old_workspace, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(old_workspace, tmp_path / "work"))
+def old(request):
+    """Version 0.1, unless the test asks for another."""
+    return request.getfixturevalue(getattr(request, "param", "first"))
+
+
+@pytest.fixture
+def workspace(old, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(old.workspace, tmp_path / "work"))
     return Path.cwd()
 
 
@@ -119,11 +165,36 @@ def test_a_study_resumes_unless_its_scoring_has_changed(workspace, co2cast, clie
     assert retrained["data"]["balances"]
 
 
-def test_the_python_examples_of_its_manual_run(release, workspace):
-    pages = sorted((release / "docs").glob("*.md"))
+@pytest.mark.parametrize("old", ["third"], indirect=True)
+def test_a_workspace_with_months_keeps_its_numbers_its_import_and_its_study(workspace, co2cast):
+    def total(path):
+        return pd.read_csv(path).query("target == 'total'")["predicted"].tolist()
+
+    said = co2cast("predict rows.csv data=fuel out=predicted_today").err
+    assert "earlier co2cast" in said and "now differ" not in said
+    answers = pd.read_csv("predicted_today/predicted.csv")["total"].tolist()
+    assert answers == pytest.approx(pd.read_csv("predicted/predicted.csv")["total"].tolist(), rel=0.015)
+    co2cast("nowcast data=fuel out=now_today")
+    assert total("now_today/nowcast.csv") == pytest.approx(total("now/nowcast.csv"), rel=0.015)
+
+    assert "fuel version 1 is the champion again" in co2cast("rollback data=fuel").out
+    co2cast("forecast data=fuel out=drift_today")
+    assert total("drift_today/forecast.csv") == pytest.approx(total("drift/forecast.csv"))
+    assert "fuel version 2 is now the champion" in co2cast("promote data=fuel force=true").out
+
+    MONTHS.to_csv("months.csv", index=False)
+    assert "New in coal: 2024-07, 2024-08, 2024-09" in co2cast("data fetch fuel").out
+    co2cast("forecast data=fuel out=later")
+    assert total("later/forecast.csv")[0] == pytest.approx(total("now/nowcast.csv")[0], rel=0.05)
+    assert "after 2 trials" in co2cast("sweep data=fuel model=drift search.trials=3").err
+
+
+@pytest.mark.parametrize(("old", "count"), [("first", 5), ("third", 8)], indirect=["old"])
+def test_the_python_examples_of_its_manual_run(old, count, workspace):
+    pages = sorted((old.release / "docs").glob("*.md"))
     examples = [code for page in pages for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)]
     table = pd.read_csv(shutil.copy("table.csv", "data/starter.csv"))  # with the packaged table's headers
     table[["country", "year", "co2_mt"]].to_csv("co2.csv", index=False)
     table[["country", "year", "gdp_usd2011"]].to_excel("gdp.xlsx", index=False)
-    assert len(examples) == 5
+    assert len(examples) == count
     subprocess.run([sys.executable, "-c", "\n".join(examples)], check=True)
