@@ -1,14 +1,12 @@
 """What changed between two versions of a table."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from co2cast.data.dataset import Dataset
-from co2cast.data.gaps import last_known
 from co2cast.data.quality import months_known
 from co2cast.data.reading.periods import owners, period_columns
 from co2cast.data.roles import Roles
@@ -16,8 +14,8 @@ from co2cast.errors import counted, listing
 
 REVISION = 0.01  # relative; a smaller one leaves a model what it was
 OTHER_UNIT = 2.0  # totals this many times another table's, in the same years, are in another unit
+LARGEST_REVISION = 1.25  # a series that has changed by more than this factor throughout is in another unit
 UNDECLARED = "no other unit is declared"
-JOINT = 0.001  # relative; a driver restated by more would pass the restatement off as a year's change
 
 
 def describe_changes(old: pd.DataFrame, new: pd.DataFrame, indicators: Collection[str] = ()) -> list[str]:
@@ -33,10 +31,12 @@ def describe_changes(old: pd.DataFrame, new: pd.DataFrame, indicators: Collectio
         for verb, names in (("Added", after.difference(before)), ("Removed", before.difference(after))):
             if len(names):
                 lines.append(f"{verb} {what}: {listing(names)}.")
-    was, now = old.set_index(["region", "year"]), new.set_index(["region", "year"])
+    was = old.set_index(["region", "year"])
+    now = new.set_index(["region", "year"])
     arrived = now.where(was.reindex_like(now).isna()).reset_index()
     for name in sorted(name for name in indicators if period_columns(name, old.columns)):
-        if months := months_known(arrived, name):
+        months = months_known(arrived, name)
+        if months:
             regions = arrived.dropna(subset=list(period_columns(name, new.columns)), how="all")["region"].unique()
             span = listing(months) if len(months) <= 3 else f"{months[0]} to {months[-1]}"
             lines.append(f"New in {name}: {span}, for {listing(regions, 3)}.")
@@ -44,7 +44,8 @@ def describe_changes(old: pd.DataFrame, new: pd.DataFrame, indicators: Collectio
     was = was.loc[old["region"].isin(new["region"]).to_numpy(), was.columns.isin(now.columns)]
     now = now.reindex_like(was)
     revised = was.notna() & now.notna() & (was != now)
-    if count := int(revised.sum().sum()):
+    count = int(revised.sum().sum())
+    if count:
         relative = ((now - was).abs() / np.maximum(was.abs(), now.abs())).where(revised).to_numpy()
         row, column = np.unravel_index(np.nanargmax(relative), relative.shape)
         region, year = was.index[row]
@@ -54,7 +55,8 @@ def describe_changes(old: pd.DataFrame, new: pd.DataFrame, indicators: Collectio
         )
     gained = (was.isna() & now.notna()).drop(columns=list(owner), errors="ignore")
     for verb, cells in (("Filled", gained), ("Emptied", was.notna() & now.isna())):
-        if count := int(cells.sum().sum()):
+        count = int(cells.sum().sum())
+        if count:
             lines.append(f"{verb} {counted(count, 'cell')}.")
     return lines or ["No value changed."]
 
@@ -83,10 +85,11 @@ def describe_kept(table: pd.DataFrame, given: pd.DataFrame, indicators: Collecti
 
 def discrepancy(old: Dataset, new: Dataset) -> str:
     """How a model's table differs from a newer one in its reported regions, beyond small revisions; else empty."""
-    if gone := sorted(set(old.names(old.reported & old.has_total)) - set(new.regions)):
+    gone = sorted(set(old.names(old.reported & old.has_total)) - set(new.regions))
+    if gone:
         return f"it no longer has {listing(gone, 3)}"
     was = np.dstack([old.emissions, old.drivers])[old.reported]
-    now = np.dstack([_aligned(old, new, "emissions"), _aligned(old, new, "drivers")])[old.reported]
+    now = np.dstack([aligned(old, new, "emissions"), aligned(old, new, "drivers")])[old.reported]
     size = np.fmax(np.abs(was), np.nan_to_num(np.abs(was)).mean(axis=1, keepdims=True) / 10)
     off = np.nan_to_num(np.abs(now - was) / np.maximum(size, 1e-300))
     if old.parts:
@@ -94,10 +97,10 @@ def discrepancy(old: Dataset, new: Dataset) -> str:
     if off.max() > REVISION:
         column = (off > REVISION).any(axis=(0, 1)).argmax()  # the total, if that has changed
         region, position = np.unravel_index(off[..., column].argmax(), off.shape[:2])
-        at = region, position, column
+        place = region, position, column
         name = (*old.series, *old.driver_names)[column]
         cell = f"{name} of {old.names(old.reported)[region]} in {old.years[position]}"
-        return f"{cell} was {was[at]:.6g} and is now {now[at]:.6g}"
+        return f"{cell} was {was[place]:.6g} and is now {now[place]:.6g}"
     ends = dict(zip(new.regions, new.last_total_years, strict=True))
     for name, end in zip(old.names(old.reported), old.last_total_years[old.reported], strict=True):
         if ends.get(name, end) != end:
@@ -109,7 +112,7 @@ def rescaling(old: Dataset, new: Dataset) -> float | None:
     """The typical ratio of the newer totals to the older ones, if only an undeclared change of unit explains it."""
     if old.roles.unit(old.total) != new.roles.unit(new.total):
         return None
-    return other_unit(old.emissions[..., 0], _aligned(old, new, "emissions")[..., 0])
+    return other_unit(old.emissions[..., 0], aligned(old, new, "emissions")[..., 0])
 
 
 def other_unit(was: np.ndarray, now: np.ndarray, beyond: float = OTHER_UNIT) -> float | None:
@@ -126,24 +129,11 @@ def relabelled(old: Roles, new: Roles) -> list[str]:
     ]
 
 
-def with_later_drivers(old: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:
-    """The table with the drivers that a newer one has for the years after each region's last total, and the names
-    of those left out: a driver is joined only to a history that the newer table agrees with where they meet."""
-    longer = old.through(new.years[-1])
-    years, drivers = longer.years, longer.drivers
-    newer, later = _aligned(longer, new, "drivers"), (years > old.last_total_years[:, None])[..., None]
-    # They meet in the last year, up to the last total, for which the older table has the driver.
-    meeting = last_known(np.isfinite(drivers) & ~later)[:, -1:].clip(0)
-    was, now = (np.take_along_axis(grid, meeting, axis=1) for grid in (drivers, newer))
-    agree = np.isclose(now, was, rtol=JOINT, atol=0)
-    refused = (later & ~agree & np.isfinite(was) & np.isfinite(newer))[old.reported].any(axis=(0, 1))
-    joined = replace(longer, drivers=np.where(later & agree, newer, drivers))
-    return joined, [name for name, left_out in zip(old.driver_names, refused, strict=True) if left_out]
-
-
-def _aligned(old: Dataset, new: Dataset, grid: Literal["emissions", "drivers"]) -> np.ndarray:
+def aligned(old: Dataset, new: Dataset, grid: Literal["emissions", "drivers"]) -> np.ndarray:
     """The newer table's values in the older one's regions, years and columns; NaN where it has none."""
-    names = [each.series if grid == "emissions" else each.driver_names for each in (old, new)]
-    axes = ((old.regions, new.regions), (old.years, new.years), names)
-    at = [pd.Index(newer).get_indexer(pd.Index(older)) for older, newer in axes]
-    return np.pad(getattr(new, grid), (0, 1), constant_values=np.nan)[np.ix_(*at)]  # -1 picks the padding
+    old_columns = old.series if grid == "emissions" else old.driver_names
+    new_columns = new.series if grid == "emissions" else new.driver_names
+    axes = ((old.regions, new.regions), (old.years, new.years), (old_columns, new_columns))
+    positions = [pd.Index(newer).get_indexer(pd.Index(older)) for older, newer in axes]
+    padded = np.pad(getattr(new, grid), (0, 1), constant_values=np.nan)
+    return padded[np.ix_(*positions)]  # a position of -1 picks the padding

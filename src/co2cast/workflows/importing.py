@@ -72,7 +72,8 @@ def add(
             table = _with_indicators(given, existing)
             changes = _role_changes(roles, existing, table)
         else:
-            if region := given_files.new_region_name(stored, given, existing):
+            region = given_files.new_region_name(stored, given, existing)
+            if region:
                 stored = stored.assign(region=region)
                 provenance = provenance.with_region_named(region)
             given = given_files.in_regions_of(stored, given, options)
@@ -130,7 +131,7 @@ def fetch(
                 today = {key: table.frame for key, table in tables.items()}
                 indicators = [*existing.indicators, *(name for each in tables.values() for name in each.indicators)]
                 if recipe and stored is not None:
-                    stored = without_series(stored, recipe.successors(first.frame.columns))
+                    stored = without_series(stored, recipe.retired.successors(first.frame.columns))
                 replaced = replace is True or _replaced_series(replace, tables.values())
                 frame = fetching.fetched_table(stored, before.readings, today, indicators, replaced, force)
         except UserError as error:

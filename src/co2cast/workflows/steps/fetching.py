@@ -14,9 +14,10 @@ from co2cast.data.roles import Roles
 from co2cast.data.source_changes import Reading, rebuilt, refreshed, same_values, with_series_replaced
 from co2cast.data.updates import KEYS, overlaid, spelt_like
 from co2cast.errors import UserError, counted, listing, redacted, unknown
+from co2cast.migrations.retired_columns import unrecorded_source
 from co2cast.project import layers, recipes
 from co2cast.project.recipes import Recipe
-from co2cast.project.sources import WITHHELD, Added, Record, has_former_columns, portable, recordable
+from co2cast.project.sources import WITHHELD, Added, Record, portable, recordable
 from co2cast.project.workspace import Workspace
 from co2cast.workflows.steps import terminal
 from co2cast.workflows.steps.given_files import in_regions_of, read_files_again
@@ -46,7 +47,8 @@ class Fetch:
         recipe = Recipe.named(workspace, record.source) if record.source else None
         files = record.files(recipe)
         keys = {f"{key}_url": key for key in files}
-        if strangers := sorted(urls.keys() - keys.keys()):
+        strangers = sorted(urls.keys() - keys.keys())
+        if strangers:
             raise unknown("option", strangers[0], ["source", "mirror", "replace", "force", "remember", *keys])
         if mirror is not None and not mirror.lower().startswith(("http://", "https://")):
             raise UserError("mirror= takes a server's address, as in mirror=http://127.0.0.1:8000.")
@@ -171,7 +173,8 @@ def kept_lines(table: pd.DataFrame, today: Collection[pd.DataFrame], indicators:
     for frame in today:
         is_own &= ~same_values(values, frame.set_index(KEYS))
     lines = describe_kept(table, given, indicators)
-    if count := int(is_own.to_numpy().sum()):
+    count = int(is_own.to_numpy().sum())
+    if count:
         series = listing(values.columns[is_own.any()], 3)
         lines.append(
             f"Kept {counted(count, 'value')} of {series} in place of the source's, which is not known to have "
@@ -185,7 +188,10 @@ def _default_source(workspace: Workspace, roles: Roles) -> str:
     name = roles.name
     if name in layers.options(workspace, "source"):
         return name
-    if workspace.table(name).exists() and not has_former_columns(workspace, roles):
+    source = unrecorded_source(roles)
+    if source:
+        return source
+    if workspace.table(name).exists():
         raise UserError(
             f"How {name!r} was imported is not on record. Import a newer file with `co2cast data add {name} FILE`, "
             "or fetch a dataset beside it with `co2cast data fetch NEW_NAME source=owid`."

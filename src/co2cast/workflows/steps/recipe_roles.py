@@ -10,9 +10,10 @@ from co2cast.data.reading import Table
 from co2cast.data.reading.regions import RegionIndex
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, about, listing
+from co2cast.migrations.retired_columns import renamed
 from co2cast.outlook import policy
 from co2cast.project import layers
-from co2cast.project.recipes import Recipe, renamed
+from co2cast.project.recipes import Recipe
 from co2cast.project.workspace import Workspace
 
 
@@ -39,8 +40,10 @@ def settled(workspace: Workspace, existing: Roles, recipe: Recipe, table: Table)
     roles = Roles.parse(existing.model_dump() | result.changes, "The roles")
     # A sum of fewer members would pass for the whole group's.
     index = RegionIndex(list(table.frame["region"].unique()))
-    for group in (group for group in roles.groups if group in recipe.meanings.groups):
-        if absent := [name for name in group.regions if index.find(name) is None]:
+    recipes_groups = [group for group in roles.groups if group in recipe.meanings.groups]
+    for group in recipes_groups:
+        absent = [name for name in group.regions if index.find(name) is None]
+        if absent:
             roles = roles.model_copy(update={"groups": tuple(each for each in roles.groups if each != group)})
             result.changes["groups"] = roles.groups
             result.notes.append(f"Left out the group {group.name!r}, as the table lacks {listing(absent, 3)}.")
@@ -49,22 +52,26 @@ def settled(workspace: Workspace, existing: Roles, recipe: Recipe, table: Table)
             dataset = Dataset.from_table(table, roles.model_copy(update={"region": "all"}))
         binding = {target for target, _ in policy.applicable(dataset)}
         result.changes["policy"] = [target for target in roles.policy if target in binding]
-        if idle := [target.name for target in roles.policy if target not in binding]:
+        idle = [target.name for target in roles.policy if target not in binding]
+        if idle:
             result.notes.append(f"Left out targets whose region or base year the table lacks: {listing(idle)}.")
     return result
 
 
 def _first(recipe: Recipe, table: Table) -> Settled:
-    notes = [f"Source: {source}"] if (source := recipe.meanings.source) else []
-    if former := [name for name in recipe.formerly.values() if name in table.frame]:
-        notes.append(f"These columns are of a layout that the publisher has retired: {listing(former)}.")
-    return Settled(recipe.roles_for(table.frame.columns), notes)
+    columns = table.frame.columns
+    source = recipe.meanings.source
+    notes = [f"Source: {source}"] if source else []
+    retired = recipe.retired.among(columns)
+    if retired:
+        notes.append(f"These columns are of a layout that the publisher has retired: {listing(retired)}.")
+    return Settled(recipe.retired.roles_for(recipe.roles, columns), notes)
 
 
 def _following(workspace: Workspace, existing: Roles, recipe: Recipe, table: Table) -> Settled:
-    """A column that the publisher has replaced is not the same series. Its successor takes its roles but never its
-    name, so that no model of the old one is given the new."""
-    successors = {old: new for old, new in recipe.successors(table.frame.columns).items() if old in existing.drivers}
+    """The user's roles stay, except that those of a retired column move to its successor."""
+    replaced = recipe.retired.successors(table.frame.columns)
+    successors = {old: new for old, new in replaced.items() if old in existing.drivers}
     if not successors:
         return Settled()
     content = layers.file_in_force(workspace, f"data/{existing.name}.yaml").read_bytes()
