@@ -67,8 +67,8 @@ def names_by_code(codes: dict[str, str], are_countries: bool) -> dict[str, str]:
 def mostly_countries(names: Sequence[str]) -> bool:
     names = [name for name in names if name and not _GROUP.search(folded(name))]
     sample = names[:: len(names) // 50 + 1]
-    # These are series' names: `ind` is likelier to be industry than India.
-    plausible = [name for name in sample if not re.search(r"[\d_]|^[a-z]{,3}$", name)]
+    # These are series' names or words: `ind` is likelier to be industry than India, and `Mt` is not Malta.
+    plausible = [name for name in sample if not re.search(r"[\d_]|^[A-Za-z]?[a-z]{,2}$", name)]
     enough = 0.6 * len(sample)
     return len(plausible) > enough and sum(country_code(name) is not None for name in plausible) > enough
 

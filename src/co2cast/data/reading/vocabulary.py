@@ -11,7 +11,7 @@ from co2cast.data.reading.regions import folded
 _PLACE = (
     "country|countries|country or area|country region|country territory|region|regions|entity|party|nation|"
     "economy|territory|geo|geography|geopolitical entity|geopolitical entity reporting|location|area|"
-    "ref area|reference area|state|province|prefecture|county|district|municipality|city|plant|facility|site|"
+    "ref area|reference area|place|state|province|prefecture|county|district|municipality|city|plant|facility|site|"
     "land|län|kommun|fylke|maa|bundesland|pays|país|pais|paese|región|région|地区|省份|国家"
 )
 
@@ -27,7 +27,7 @@ class Header(Enum):
     SHORTER_PERIOD = f"{MONTH}|{QUARTER}"
     DAY_OR_WEEK = "day|week|dag|vecka|tag|woche|jour|semaine"
     REGION = f"({_PLACE})( names?| labels?)?"
-    REGION_CODE = f"({_PLACE}) (code|id|iso)s?.*|iso ?[23]?( a[23]| alpha ?[23]| code)?"
+    REGION_CODE = f"({_PLACE}) (code|id|iso)s?.*|iso ?[23]?( [an][23]| alpha ?[23]| numeric| code)?|m49( code)?"
     CODE = r"(.* )?(code|codes|id|kod|m49)( \w{1,4})?"
     VALUE = "values?|obs value|observation value|värde|wert|valeur|valor"
     UNIT = "units?|unit (of measure|measure|mult|multiplier|name)|uom|scalar factor|scale|enhet|einheit|unité"
