@@ -10,6 +10,7 @@ import numpy as np
 
 from co2cast.data.constants import Constants
 from co2cast.data.gaps import carried_forward, current, last_known
+from co2cast.data.projections import Projections
 from co2cast.data.reading.periods import MONTHS
 from co2cast.data.reading.regions import RegionIndex
 from co2cast.data.roles import Roles
@@ -40,6 +41,7 @@ class Panel:
     reported: np.ndarray  # (regions,): whose errors and forecasts the user asked for
     pooled: np.ndarray  # (regions,): who may teach a pooled model; aggregates would count twice
     constants: Constants = field(default_factory=Constants)
+    projections: Projections = field(default_factory=Projections)
     _whole: Any = field(default=None, init=False)  # the table that `as_of` cut this view from
     _worked_out: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
@@ -85,11 +87,13 @@ class Panel:
         return sorted(self.roles.indicators)
 
     def as_of(self, origin: int, month: tuple[int, int] | None = None) -> Self:
-        """The table with every emission after `origin` hidden, in every region. So are the months after each
-        region's last total or, if `month` is given as (year, month), those after that."""
+        """The table with every emission after `origin` hidden, in every region, and every later projection. So are the
+        months after each region's last total or, if `month` is given as (year, month), those after that."""
+        projections = self.projections.as_of(origin)
         if origin >= self.last_year and not month:
-            return self
-        view = replace(self, emissions=np.where((self.years > origin)[:, None], np.nan, self.emissions))
+            return self if len(projections) == len(self.projections) else replace(self, projections=projections)
+        emissions = np.where((self.years > origin)[:, None], np.nan, self.emissions)
+        view = replace(self, emissions=emissions, projections=projections)
         if self.indicators:
             year, number = month or (view.last_total_years[:, None, None], MONTHS)
             later = (self.years[:, None] - year) * MONTHS + np.arange(1, MONTHS + 1) > number
@@ -310,6 +314,8 @@ class Panel:
         digest = hashlib.sha256(repr(self.regions).encode())
         for values in (self.years, self.drivers, self.emissions, self.reported, self.pooled):
             digest.update(np.ascontiguousarray(values).data)
+        if len(self.projections):
+            digest.update(b"".join(values.tobytes() for values in self.projections.arrays.values()))
         return digest.hexdigest()
 
 
