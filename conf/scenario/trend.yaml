@@ -1,1 +1,1 @@
-title: Recent trends go on, and fade as such trends have
+title: Recent trends go on, as such trends have elsewhere

@@ -17,9 +17,12 @@ def need_to_borrow(view: Dataset) -> float:
 
 
 def borrowed(view: Dataset) -> Dataset | None:
-    """The packaged totals without any year that the view cannot see; None if the view has no need of them."""
-    if not need_to_borrow(view):
-        return None
+    """The world as the view can see it; None if the view has no need of it."""
+    return world_as_of(view) if need_to_borrow(view) else None
+
+
+def world_as_of(view: Dataset) -> Dataset | None:
+    """The packaged totals without any year that the view cannot see; None if too few are left."""
     world = _world()
     if view.last_year < world.years[FEWEST_YEARS]:
         return None
@@ -30,7 +33,9 @@ def borrowed(view: Dataset) -> Dataset | None:
 
 @cache
 def _world() -> Dataset:
-    population, gdp, energy = "population", "gdp_usd2011", "energy_twh"
+    population = "population"
+    gdp = "gdp_usd2011"
+    energy = "energy_twh"
     return Dataset.from_frame(
         starter(),
         name="starter",

@@ -14,6 +14,11 @@ from co2cast.reporting.words import RULES, against, joined
 from co2cast.scenarios.scenario import Rule, Scenario
 
 OTHERWISE = {"trend": " All else follows.", "hold": " All else is held.", "hold_demand": " Demand for energy is held."}
+PATHS = {
+    "fading": "recent trends go on and fade, so emissions level off",
+    "converging": "recent trends fade, and emissions per head move toward those of other regions",
+    "transition": "emissions per head change as they lately have in similar countries, and the trend drifts down",
+}
 
 
 def all_together(outlook: Forecast) -> str:
@@ -57,6 +62,7 @@ def basis(outlook: Forecast) -> list[str]:
     if marks["beyond_backtest"].any():
         year = marks.loc[marks["beyond_backtest"], "year"].min()
         notes.append(f"From {year} the range rests on no test, and widens at an assumed pace.")
+    notes.append("The range leaves out later revisions of the data, which can move the last known year itself.")
     return notes
 
 
@@ -132,14 +138,21 @@ def _path(rule: Rule, unit: str) -> str:
     return "stays as it is" if rule.reach is None else f"reaches {f'{rule.reach:,g} {unit}'.strip()} by {rule.by}"
 
 
+def _mix(weights: dict[str, float]) -> str:
+    """Which path has the most weight, and what that path means."""
+    leading = max(weights, key=weights.__getitem__)
+    others = [f"{name} path has {weight:.0%}" for name, weight in weights.items() if name != leading]
+    if not others:
+        return f"{PATHS[leading]}."
+    shares = f"This {leading} path has {weights[leading]:.0%} of the weight, from its recent errors; the "
+    return f"{PATHS[leading]}. {shares}{' and the '.join(others)}.".replace("%", " %")
+
+
 def _assumed(outlook: Forecast) -> list[str]:
     """What the path rests on."""
     model = outlook.model
     if model.trend:
-        path = (
-            "Unless a scenario says otherwise, recent trends go on and fade, as such trends have in the past. So "
-            "policy is assumed to tighten ever more slowly, the path levels off, and no particular measure is known."
-        )
+        path = f"Unless a scenario says otherwise, {_mix(model.trend.weights)} No particular measure is known."
     elif is_rule_of_thumb(model.response.forecaster):
         path = f"This is a rule of thumb: {RULES.get(model.name, model.name)}."
     else:

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from co2cast.data.borrowed import borrowed, need_to_borrow
+from co2cast.data.borrowed import need_to_borrow, world_as_of
 from co2cast.data.dataset import Dataset
 from co2cast.forecasters.change import history
 from co2cast.forecasters.reach import fuel_matrix
@@ -32,20 +32,23 @@ def calibrate(view: Dataset, errors: Errors, mode: Mode, borrow: bool, like_the_
     """A short table also borrows the errors that a plain rule makes on the packaged one. A model that is not
     `like_the_rule` may err far more, so borrowing only ever widens its bands."""
     own = summary(errors, widening(view, mode)) | {"draws": even_draws(len(view.series), DRAWS)}
-    world = borrowed(view) if borrow else None
+    share = need_to_borrow(view)
+    world = world_as_of(view) if borrow and (share or mode == "projected") else None
     if world is None:
         return own
-    lent, share = of_the_rule(world, mode), need_to_borrow(view)
+
+    lent = of_the_rule(world, mode)
     # Knowing the drivers helps a series only as far as its emissions come from a fuel among them.
     fuelled = _fuelled_shares(view) if mode == "known" else np.zeros(len(view.series))
-    sizes = fuelled * lent["quantiles"] + (1 - fuelled) * of_the_rule(world, "projected")["quantiles"]
+    lent_sizes = fuelled * lent["quantiles"] + (1 - fuelled) * of_the_rule(world, "projected")["quantiles"]
+    sizes = share * lent_sizes + (1 - share) * own["quantiles"]
+    if mode == "projected":
+        # However many regions a table has, they may all have lived through one calm era.
+        sizes = np.maximum(sizes, (lent_sizes + own["quantiles"]) / 2)
+    if not like_the_rule:
+        sizes = np.maximum(sizes, own["quantiles"])
     mixed = {key: share * lent[key] + (1 - share) * own[key] for key in ("tails", "over_years", "over_regions")}
-    sizes = share * sizes + (1 - share) * own["quantiles"]
-    return (
-        own
-        | mixed
-        | {"quantiles": sizes if like_the_rule else np.maximum(sizes, own["quantiles"]), "borrowed": np.array(share)}
-    )
+    return own | mixed | {"quantiles": sizes, "borrowed": np.array(share)}
 
 
 def of_the_rule(view: Dataset, mode: Mode) -> State:
@@ -122,7 +125,8 @@ def _fuelled_shares(view: Dataset) -> np.ndarray:
 def _by_horizon(sizes: np.ndarray, horizon: np.ndarray, weights: np.ndarray, power: float) -> tuple[np.ndarray, ...]:
     """A horizon with too few errors of its own widens the last one that had enough, or else all errors together."""
     counts = np.bincount(horizon, minlength=HORIZONS + 1)[1 : HORIZONS + 1]
-    quantiles, one_year = np.zeros(HORIZONS), None
+    quantiles = np.zeros(HORIZONS)
+    one_year = None
     for years, count in enumerate(counts, start=1):
         if count >= ENOUGH_ERRORS:
             one_year = conformal_quantile(sizes[horizon == years], weights[horizon == years]) / years**power
@@ -143,7 +147,8 @@ def _tails(errors: np.ndarray) -> np.ndarray:
 
 def _correlations(errors: np.ndarray) -> np.ndarray:
     """About zero, and shrunk a little where the rows are few."""
-    known, filled = np.isfinite(errors).astype(float), np.nan_to_num(errors)
+    known = np.isfinite(errors).astype(float)
+    filled = np.nan_to_num(errors)
     squares = (filled**2).T @ known + 1
     alike = filled.T @ filled / np.sqrt(squares * squares.T)
     np.fill_diagonal(alike, 1)
@@ -166,5 +171,6 @@ def _over_years(errors: Errors, totals: np.ndarray, usual: float) -> float:
     _, forecast = np.unique(rows.region * 10_000 + rows.origin, return_inverse=True)
     by_horizon = np.full((forecast.max() + 1, HORIZONS), np.nan)
     by_horizon[forecast, rows.year - rows.origin - 1] = totals
-    seen, known = _correlations(by_horizon), np.isfinite(by_horizon).astype(float)
+    seen = _correlations(by_horizon)
+    known = np.isfinite(by_horizon).astype(float)
     return float(min(POWERS, key=lambda power: (known.T @ known * (seen - over_years(HORIZONS, power)) ** 2).sum()))

@@ -15,7 +15,8 @@ from co2cast.forecasters.change.trend_features import own_trend
 # How drivers may come: as known values, or projected from the origin, which adds error.
 Mode = Literal["known", "projected"]
 MODES: tuple[Mode, ...] = ("known", "projected")
-ORIGINS, HORIZONS = 20, 10  # of the hindcasts that errors come from
+ORIGINS = 20  # of the hindcasts that errors come from
+HORIZONS = 10
 HALF_LIFE = 8  # years, after which an error counts half
 
 
@@ -31,7 +32,8 @@ class Errors:
     @classmethod
     def of(cls, view: Dataset, rows: Rows, predicted: np.ndarray, mode: Mode) -> "Errors":
         """From what was predicted for `rows` at their origins."""
-        actual, horizon = view.actual(rows), view.horizons(rows)
+        actual = view.actual(rows)
+        horizon = view.horizons(rows)
         values = error_between(predicted, actual, history.soft(view)[view.start(rows)]) / error_scale(view, rows, mode)
         # A series that stayed at zero says nothing about those that move.
         values[((actual == 0) & (predicted == 0)) | (horizon <= 0)] = np.nan
@@ -42,9 +44,8 @@ class Errors:
         """Those of a rule that needs no fitting, and errs much as the change models do: each series' own fading
         trend or, with drivers known, its activity and half its trend in intensity."""
         region, origin, year = view.past_steps(view.pooled, range(1, HORIZONS + 1))
-        usable = (origin >= max(view.last_year - ORIGINS - HORIZONS, view.years[0] + 3)) & view.known[
-            region, view.position(origin), 0
-        ]
+        first_origin = max(view.last_year - ORIGINS - HORIZONS, view.years[0] + 3)
+        usable = (origin >= first_origin) & view.known[region, view.position(origin), 0]
         step = Step(view, view.rows(region[usable], year[usable], origin[usable]))
         if mode == "known":
             predicted = step.levels(step.trend_years * step.past(history.intensity_trend) / 2)
