@@ -91,3 +91,4 @@ class Constants(Strict):
     paths: int = 1_000  # behind odds, and the bands of groups
 
     joined_requests: bool = True  # whether `predict` starts a level model from the last known year, as forecasts do
+    totals_stand: bool = False  # whether a change model's parts give way to its total, instead of adding up to it

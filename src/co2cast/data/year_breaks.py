@@ -133,13 +133,21 @@ def _in_other_drivers(dataset: Panel) -> np.ndarray:
     now = dataset.drivers
     names = dataset.driver_names
     before = _before(now)
-    size = np.minimum(np.abs(now), np.abs(before)) * len(names)
+    size = np.minimum(np.abs(now), np.abs(before)) * len(names) / _importance(dataset)
     for balance in dataset.roles.balances:
         supplies = np.isin(names, balance.supplies)
         size[..., supplies] = np.nansum(np.abs(before[..., supplies]), axis=-1, keepdims=True)
     always_matters = np.isin(names, dataset.roles.never_ending)
     matters = always_matters | (np.abs(now - before) > dataset.constants.year_stake * size)
     return _unusual(dataset, now, []) & matters & (before != 0)
+
+
+def _importance(dataset: Panel) -> np.ndarray:
+    """Up to 1: a driver's size per unit of emissions, over the median region's. A first solar park matters little."""
+    size = np.fmax(np.abs(dataset.drivers), np.abs(_before(dataset.drivers)))
+    per_emissions = np.ma.masked_invalid(size) / np.ma.masked_invalid(np.abs(_before(dataset.emissions)[..., :1]))
+    relative = per_emissions / np.ma.median(per_emissions[dataset.pooled], axis=0)
+    return relative.filled(1.0).clip(TINY, 1.0)
 
 
 def _unusual(dataset: Panel, values: np.ndarray, explanations: Sequence[np.ndarray]) -> np.ndarray:

@@ -35,7 +35,7 @@ class Response:
             return from_the_top(predicted * has_been_seen, view, rows)
 
         predicted = self._each_series(view, rows)
-        if is_rule_of_thumb(self.forecaster):
+        if is_rule_of_thumb(self.forecaster) or view.constants.totals_stand:
             return from_the_top(predicted, view, rows)
         kept = np.zeros(predicted.shape, bool)
         sharing = np.zeros(len(view.series), bool)

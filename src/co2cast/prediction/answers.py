@@ -69,4 +69,5 @@ def _spreads(model: FittedModel, rows: Rows, bare: np.ndarray) -> Iterator[tuple
 
     others = ~is_forecast & ~has_months
     if others.any():
-        yield others, model.from_drivers(rows[others], data.constants.joined_requests)
+        spread = model.from_drivers(rows[others], data.constants.joined_requests)
+        yield others, model.start.carried_on(spread) if model.months else spread

@@ -9,7 +9,10 @@ from co2cast.base_path.months.like import LikeMonths
 from co2cast.base_path.path import continued, years_ahead
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
+from co2cast.forecasters.change import history
+from co2cast.forecasters.change.scale import change, changed
 from co2cast.forecasters.limits import can_be_negative, possible
+from co2cast.forecasters.reach import fuel_matrix
 from co2cast.forecasters.sums import added_up
 from co2cast.prediction.known_drivers import from_known_drivers
 from co2cast.prediction.parts import Parts
@@ -65,6 +68,26 @@ class Start:
         years[has_nowcast] = self.estimate.nowcast_years[latest[has_nowcast]]
         width[has_nowcast] = self.estimate.nowcast_width[latest[has_nowcast]]
         return replace(spread, nowcast_years=years, nowcast_width=width)
+
+    def carried_on(self, spread: Spread) -> Spread:
+        """Predictions from given drivers, which after a nowcast keep what its months have shown.
+
+        Where the nowcast's fuel use is unknown, its months may have shown just that, which given drivers now tell.
+        """
+        view = spread.view
+        rows = spread.rows
+        has_nowcast, latest = self._latest(rows, self.months_through)
+        if not has_nowcast.any():
+            return spread
+        latest = latest[has_nowcast]
+        soft = history.soft(view)[view.start(rows)]
+        shown = change(self.yearly.central[latest], self.estimate.central[latest], soft[has_nowcast])
+        told_by_fuel = self.yearly.unknown[latest] * fuel_matrix(view).any(axis=1)
+
+        lasting = np.zeros(soft.shape)
+        lasting[has_nowcast] = np.nan_to_num(shown) * (1 - told_by_fuel)
+        moved = added_up(possible(changed(spread.central, lasting, soft), view, rows), view, rows)
+        return replace(spread, central=np.where(has_nowcast[:, None], moved, spread.central))
 
     def _with_months(self, nowcast: Spread) -> Spread:
         """The nowcast in the years that have months. Later open years go on from it."""
