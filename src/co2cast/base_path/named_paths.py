@@ -5,6 +5,7 @@ import numpy as np
 from co2cast.base_path.population import population_change
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
+from co2cast.forecasters.change import history
 from co2cast.forecasters.change.scale import years_worth
 from co2cast.forecasters.change.trend_features import (
     emissions_per_head,
@@ -23,7 +24,10 @@ def named_paths(view: Dataset, rows: Rows, coefficients: np.ndarray, peer_growth
     terms = converging_terms(view, rows)
     fading = terms[..., 0]
     converging = terms @ coefficients
-    return np.stack([fading, converging, transition(view, rows, peer_growth)], axis=-1)
+    paths = np.stack([fading, converging, transition(view, rows, peer_growth)], axis=-1)
+    # Growth per head says nothing of a series that can be negative, such as a forest's sink.
+    is_signed = history.signed(view)[view.start(rows)]
+    return np.where(is_signed[..., None], fading[..., None], paths)
 
 
 def converging_terms(view: Dataset, rows: Rows) -> np.ndarray:

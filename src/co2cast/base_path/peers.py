@@ -7,7 +7,7 @@ import numpy as np
 
 from co2cast.data.dataset import Dataset
 from co2cast.data.memo import yearly
-from co2cast.forecasters.change.trend_features import mean_growth, population_growth, relative_income
+from co2cast.forecasters.change.trend_features import long_run_growth, mean_growth, population_growth, relative_income
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Peers:
         years = growth.shape[1]
         growth = np.where(view.known[:, :years], growth, np.nan)
         return cls(
-            view.years[:years], *(grid[chosen, :, 0] for grid in (growth, _long_run(view), relative_income(view)))
+            view.years[:years], *(grid[chosen, :, 0] for grid in (growth, long_run_growth(view), relative_income(view)))
         )
 
     def growth_for(self, view: Dataset, by_income: bool) -> np.ndarray:
@@ -39,7 +39,7 @@ class Peers:
         They are alike in long-run growth, which has no unit. Within one table, they are alike in income too.
         """
         constants = view.constants
-        long_run = _long_run(view)[..., 0]
+        long_run = long_run_growth(view)[..., 0]
         income = relative_income(view)[..., 0] if by_income else np.full(long_run.shape, np.nan)
         growth = np.zeros(long_run.shape)
         for position, year in enumerate(view.years[: long_run.shape[1]]):
@@ -67,8 +67,3 @@ def growth_of_own_peers(view: Dataset) -> np.ndarray:
 
 def has_own_peers(view: Dataset) -> bool:
     return bool((view.pooled & view.has_total).sum() >= view.constants.fewest_peers)
-
-
-@yearly
-def _long_run(view: Dataset) -> np.ndarray:
-    return mean_growth(view, view.constants.long_run_half_life)[..., :1]

@@ -83,6 +83,8 @@ class Constants(Strict):
     volatility_persistence: float = 0.7  # how much of a series' unusual calm or volatility lasts
     known_widening: float = 0.5  # where errors are too few, a band grows as the horizon to this power
     projected_widening: float = 0.7
+    widening_by_growth: float = 0.7  # a band widens each year by this share of the series' long-run growth,
+    widening_growth: float = 0.03  # which counts up to this rate
     nudge: float = 0.1  # the relative change in a driver by which its effect is measured
     swing_years: int = 15  # that show a driver's ordinary swings
     above_record: float = 1.25  # a sector is never drawn above both this multiple of its record,

@@ -10,7 +10,7 @@ from co2cast.data.rows import Rows
 from co2cast.forecasters.change import history
 from co2cast.forecasters.change.scale import change, changed, years_worth
 from co2cast.forecasters.change.step import Step
-from co2cast.forecasters.change.trend_features import own_trend
+from co2cast.forecasters.change.trend_features import long_run_growth, own_trend
 
 # How drivers may come: as known values, or projected from the origin, which adds error.
 Mode = Literal["known", "projected"]
@@ -56,10 +56,19 @@ class Errors:
 
 
 def error_scale(view: Dataset, rows: Rows, mode: Mode) -> np.ndarray:
-    """A series' volatility, or with drivers known what they leave unexplained; it reverts toward the typical."""
-    typical = view.constants.typical_change
-    volatility = (history.noise if mode == "known" else history.volatility)(view)[view.start(rows)]
-    return typical * (volatility / typical) ** view.constants.volatility_persistence
+    """A series' volatility, or with drivers known what they leave unexplained; it reverts toward the typical.
+
+    Years ahead, a series that has long been growing errs more than one that has long been falling.
+    """
+    constants = view.constants
+    start = view.start(rows)
+    volatility = (history.noise if mode == "known" else history.volatility)(view)[start]
+    scale = constants.typical_change * (volatility / constants.typical_change) ** constants.volatility_persistence
+    if mode == "known":
+        return scale
+    growth = long_run_growth(view)[start].clip(-constants.widening_growth, constants.widening_growth)
+    years = (view.horizons(rows) - 1).clip(0, constants.trend_years)
+    return scale * np.exp(constants.widening_by_growth * growth * years)
 
 
 def error_between(predicted: np.ndarray, actual: np.ndarray, soft: np.ndarray) -> np.ndarray:

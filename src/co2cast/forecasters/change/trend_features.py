@@ -17,6 +17,11 @@ def own_trend(view: Dataset) -> np.ndarray:
 
 
 @yearly
+def long_run_growth(view: Dataset) -> np.ndarray:
+    return mean_growth(view, view.constants.long_run_half_life)
+
+
+@yearly
 def pull_of_the_total(view: Dataset) -> np.ndarray:
     """For a sector: how much faster the total has grown."""
     return own_trend(view)[..., :1] - own_trend(view)
