@@ -54,6 +54,21 @@ class Constants(Strict):
     like_growth: float = 0.02  # a year: the width of the bell curve of likeness in long-run growth
     like_income: float = 0.5  # the same for the log of GDP per head
 
+    edition_half_life: float = 5.0  # of an outside projection's weight, as later totals come in
+    record_half_life: float = 20.0  # of the outcomes that a source's older editions are judged by
+    record_years: int = 10  # ahead, that they are judged for
+    business_cycle: int = 5  # years, in which an edition shows its worth
+    gdp_worth: tuple[float, float] = (0.6, 0.3)  # per cent of emissions for 1 % of projected GDP: at once, and later
+    population_worth: tuple[float, float] = (0.7, 0.7)
+    usual_growth: float = 0.03  # of an economy
+    source_odds: float = 1.0  # a new source's weight, over that of history
+    source_bias: float = 0.005  # how much too fast a new source's emissions grow each year
+    prior_editions: float = 2.0  # how many editions those two are worth
+    record_power: float = 4.0  # with a long record, a source that errs twice as much as history has 1 / 2^4 the odds
+    largest_odds: float = 9.0
+    largest_bias: float = 0.02
+    least_error: float = 0.005
+
     fastest_population: float = 0.04  # a year's change beyond this counts as this much
     population_half_lives: tuple[float, float] = (1.0, 8.0)  # of its latest growth, and of its usual growth
     population_lasting: float = 0.985  # each year keeps this much of its growth,

@@ -26,7 +26,10 @@ ADDED_IN_FORMAT_4 = {
     "peer_half_life": 3.0, "long_run_half_life": 20.0, "like_growth": 0.02, "like_income": 0.5,
     "fastest_population": 0.04, "population_half_lives": (1.0, 8.0), "population_lasting": 0.985,
     "population_shock": 0.8, "population_slowing": 0.005, "population_drift": 0.0001,
-    "totals_stand": True, "widening_by_growth": 0.0, "widening_growth": 0.03,
+    "totals_stand": True, "widening_by_growth": 0.0, "widening_growth": 0.03, "edition_half_life": 5.0,
+    "record_half_life": 20.0, "record_years": 10, "business_cycle": 5, "gdp_worth": (0.6, 0.3),
+    "population_worth": (0.7, 0.7), "usual_growth": 0.03, "source_odds": 1.0, "source_bias": 0.005,
+    "prior_editions": 2.0, "record_power": 4.0, "largest_odds": 9.0, "largest_bias": 0.02, "least_error": 0.005,
 }  # fmt: skip
 REMOVED_IN_FORMAT_4 = ("bookkeeping", "handover_years", "panel_handover_years", "wide_panel", "major_fuel")
 # Without bookkeeping, all the fuels of an activity counted alike, and always at the region's own intensity.

@@ -13,8 +13,8 @@ from co2cast.forecasters.protocol import Forecaster, calibration_origins, follow
 from co2cast.forecasters.replay import Replay
 from co2cast.forecasters.response import Response
 from co2cast.models.base import State
-from co2cast.prediction.parts import DriverModel
 from co2cast.prediction.steps import FittedModel
+from co2cast.scenarios.balances import DriverModel
 from co2cast.uncertainty.calibration import calibrate
 from co2cast.uncertainty.errors import HORIZONS, MODES, ORIGINS, Errors, Mode
 from co2cast.uncertainty.month_errors import learn_months

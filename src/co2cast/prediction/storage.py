@@ -19,8 +19,8 @@ from co2cast.forecasters.building import ALWAYS_TRUSTED, ModelSettings, build, f
 from co2cast.forecasters.response import Response
 from co2cast.migrations import models as migrations
 from co2cast.models.base import State
-from co2cast.prediction.parts import DriverModel
 from co2cast.prediction.steps import FittedModel
+from co2cast.scenarios.balances import DriverModel
 
 FORMAT = 4
 HEADER, ARRAYS, OBJECTS = "model.json", "arrays.npz", "objects.skops"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from co2cast.base_path.driver_trends import driver_trends, past_cases
+from co2cast.base_path.driver_trends import driver_trends, learn_growth, past_cases
 from co2cast.data.dataset import Dataset
 from co2cast.data.roles import SIGNS, Balance
 from co2cast.forecasters.reach import fossil, membership, supplies
@@ -19,6 +19,19 @@ class Balanced:
     drivers: np.ndarray  # (rows, drivers)
     demand: np.ndarray  # (rows, balances)
     surplus: np.ndarray  # (rows, balances): supply less demand, where no supply is left to give way or fill in
+
+
+@dataclass(frozen=True, eq=False)
+class DriverModel:
+    """How drivers move when they are not known."""
+
+    growth: np.ndarray  # the weights of each driver's trend
+    elasticities: np.ndarray  # (balances, drivers): how demand follows each driver
+
+    @classmethod
+    def fit(cls, view: Dataset) -> "DriverModel":
+        growth = learn_growth(view)
+        return cls(growth, learn_elasticities(view, growth))
 
 
 def balanced(

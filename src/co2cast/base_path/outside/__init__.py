@@ -1,0 +1,1 @@
+"""What outside projections of drivers and of emissions do to the path from history."""
