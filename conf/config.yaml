@@ -42,6 +42,7 @@ explain:
 # forecast, report
 scenarios: [trend]  # files in conf/scenario/; after a command, scenario=NAME or 'scenario=[a,b]'
 until: 2045
+projections: true  # false leaves out the dataset's outside projections
 
 # backcast
 policy: null  # the name of a target in the data config

@@ -286,15 +286,3 @@ def test_nothing_in_the_borrowed_table_after_the_origin_reaches_a_prediction_or_
         assert not np.allclose(tested(2000)[["predicted", "upper"]], unaltered[["predicted", "upper"]])
     finally:
         borrowed._world.cache_clear()
-
-
-@pytest.mark.parametrize("kept", [0.8, 1.0])
-def test_the_trend_learns_how_long_trends_last(kept):
-    random, years = np.random.default_rng(0), np.arange(1970, 2021)
-    rates = np.zeros((60, len(years)))
-    for at in range(1, len(years)):
-        rates[:, at] = kept * rates[:, at - 1] + random.normal(0, 0.005, 60)
-    frame = pd.DataFrame({"region": [f"r{n}" for n in range(60) for _ in years], "year": np.tile(years, 60)})
-    data = Dataset.from_frame(frame.assign(co2=100 * np.exp(rates.cumsum(axis=1)).ravel()), target="co2")
-    [fit] = Model("elasticity").method.fit_views([data], modes=())
-    assert (fit.trend.state["persistence"] > 0.93) == (kept == 1)

@@ -1,6 +1,7 @@
 """The published tables with their roles, and the measures of a backtest's predictions."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,7 @@ def measured(totals: pd.DataFrame) -> pd.DataFrame:
     return means.assign(wape=100 * means["error"] / means["actual"])[["wape", "mape", "covered", "band"]]
 
 
-def side_by_side(totals: Mapping[str, pd.DataFrame], digits: int = 1) -> pd.DataFrame:
+def side_by_side(totals: Mapping[Any, pd.DataFrame], digits: int = 1) -> pd.DataFrame:
     """A row for each entrant; a cell has each horizon, and then their mean."""
 
     def cell(values: pd.Series) -> str:

@@ -1,12 +1,14 @@
 """Backtests in which nothing after the origin is known."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import pandas as pd
 
 from benchmarks.accuracy import tasks
 from benchmarks.accuracy.outside import outside_tools
 from co2cast import Dataset, Model, backtest
+from co2cast.data.reading.regions import RegionIndex
 
 FIRST_YEAR = 2015
 LONG, SHORT = (1, 5, 10, 20), (1, 5, 10)
@@ -30,9 +32,22 @@ def world_long() -> pd.DataFrame:
     return tasks.side_by_side(beside_outside_tools(totals, frame, "co2_mt"))
 
 
+def decades() -> pd.DataFrame:
+    """A gain in one era must not hide a loss in another."""
+    data = tasks.shipped("world_fuel", tasks.read("world_long"))
+    totals = tested(data, {"auto": "auto", "damped": "damped"}, LONG, first_year=1995)
+    by_decade = {
+        (f"{first}-{first + 9}", name): rows[rows["year"].between(first, first + 9)]
+        for first in (1995, 2005, 2015)
+        for name, rows in totals.items()
+    }
+    return tasks.side_by_side(by_decade)
+
+
 def inventories() -> pd.DataFrame:
     frame = tasks.read("inventories")
     totals = tested(tasks.inventories(frame), tasks.seeded("auto") | RULES, SHORT)
+    totals |= tested(tasks.inventories(frame, kaya=False), {"auto, without kaya": "auto"}, SHORT)
     return tasks.side_by_side(beside_outside_tools(totals, frame, "ghg_mt"))
 
 
@@ -69,17 +84,62 @@ def given_gdp() -> pd.DataFrame:
     return tasks.side_by_side(tested(data, tasks.seeded("auto"), LONG, ["population", "gdp_usd2015"]))
 
 
+def real_time() -> pd.DataFrame:
+    """Each edition of the Global Carbon Budget forecasts its next year, which the next edition then reports."""
+    editions = dict(iter(tasks.read("gcb_editions").groupby("edition")))
+    cases = []
+    for edition, later in pairwise(editions):
+        data = Dataset.from_frame(editions[edition].drop(columns="edition"), target="co2_mt", region="all")
+        rows = Model("elasticity").fit(data).forecast(data.last_year + 1).frame.set_index("region")
+        then, now = (editions[each].set_index(["year", "country"])["co2_mt"] for each in (edition, later))
+        revision = now[data.last_year] / then[data.last_year]
+        cases.append(rows.assign(level=now[data.last_year + 1], revision=revision))
+    rows = pd.concat(cases).dropna(subset=["level", "revision"])
+    outcomes = {"later levels": rows["level"], "later changes": rows["level"] / rows["revision"]}
+    scores = {
+        name: {
+            "cases": len(rows),
+            "mape": 100 * (rows["predicted"] / outcome - 1).abs().mean(),
+            "covered": 100 * outcome.between(rows["lower"], rows["upper"]).mean(),
+            "revision, %": 100 * (rows["revision"] - 1).abs().mean(),
+        }
+        for name, outcome in outcomes.items()
+    }
+    return pd.DataFrame(scores).T.round(1)
+
+
+def unseen_tables() -> pd.DataFrame:
+    """Tables that played no part in the choice of the base path."""
+    world = tasks.read("world")
+    seen = RegionIndex(list(tasks.read("world_long")["country"].unique()))
+    others = world[world["country"].map(seen.find).isna()]
+    economy = {"population": "population_persons", "gdp": "gdp_const2015_usd"}
+    roles = {"drivers": list(economy.values()), "region_column": "country", **economy}
+    tables = {
+        "CO2 of the other countries": Dataset.from_frame(others, target="co2_total_mt", **roles),
+        "power and heat": Dataset.from_frame(world, target="ghg_electricity_heat_mtco2e", **roles),
+        "transport": Dataset.from_frame(world, target="ghg_transport_mtco2e", **roles),
+        "agriculture": Dataset.from_frame(world, target="ghg_agriculture_mtco2e", **roles),
+    }
+    scores = {}
+    for name, data in tables.items():
+        totals = tested(data, {"auto": "auto"} | RULES, SHORT, first_year=data.last_year - 9)
+        scores[name] = tasks.side_by_side({model: rows[rows["actual"] > 0] for model, rows in totals.items()})
+    return pd.concat(scores)
+
+
 def ideas() -> pd.DataFrame:
     """What the sectors, and knowing where a country stands, add."""
     frame = tasks.read("world_long")
-    long, short = tasks.shipped("world_fuel", frame), tasks.inventories(tasks.read("inventories"))
+    long = tasks.shipped("world_fuel", frame)
     models = {"as it is": "auto", "trend without sectors": Model("auto", trend={"main_weight": 1})}
     on_long = tested(long, models, LONG)
-    for name, roles in {"without kaya": {"kaya"}, "without population": {"kaya", "balances"}}.items():
-        on_long |= tested(Dataset.from_frame(frame, **long.roles.model_dump(exclude=roles)), {name: "auto"}, LONG)
+    no_economy = Dataset.from_frame(frame, **long.roles.model_dump(exclude={"kaya", "population", "gdp"}))
+    on_long |= tested(no_economy, {"without population and gdp": "auto"}, LONG)
+    short = tasks.inventories(tasks.read("inventories"))
     on_short = tested(short, models | {"no borrowing": Model("auto", trend={"borrow": False})}, SHORT)
     tables = {"world_long": on_long, "inventories": on_short}
     return pd.concat({name: tasks.side_by_side(totals) for name, totals in tables.items()})
 
 
-PARTS = (world_long, inventories, alone, governments, given_gdp, ideas)
+PARTS = (world_long, decades, inventories, alone, governments, given_gdp, real_time, unseen_tables, ideas)

@@ -37,14 +37,15 @@ def converging_terms(view: Dataset, rows: Rows) -> np.ndarray:
 
 
 def transition(view: Dataset, rows: Rows, peer_growth: np.ndarray) -> np.ndarray:
-    """Growth per head follows that of similar regions, and drifts down. A sector that is losing share goes on."""
+    """Growth per head follows that of similar regions, and drifts down. Sectors go on changing shares."""
     constants = view.constants
     region, position, _ = view.start(rows)
     years = view.horizons(rows).clip(0)
 
     peers = at_start(peer_growth, view, rows)
-    loss_of_share = constants.lasting_decline * at_start(pull_of_the_total(view), view, rows).clip(0)
-    lasting = peers - loss_of_share
+    loss_of_share = at_start(pull_of_the_total(view), view, rows)
+    # A sector that gains share may fall more slowly than the peers do, but no boom lasts.
+    lasting = np.minimum(peers - loss_of_share, peers.clip(0))
     own_gap = at_start(own_trend(view) - population_growth(view), view, rows) - lasting
 
     drifting = years.clip(max=constants.drift_years)

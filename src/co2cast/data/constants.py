@@ -46,7 +46,6 @@ class Constants(Strict):
     drift: float = 0.001  # in the transition, growth per head falls by this much each year,
     drift_years: int = 25  # for so many years
     own_gap: float = 0.5  # how much of its gap to its peers a region starts the transition with
-    lasting_decline: float = 0.5  # how much of a sector's loss of share lasts in the transition
     fewest_peers: int = 10  # regions, for their median or mean to mean anything
     most_peers: int = 400  # evenly spaced; more change nothing but the wait
     peer_half_life: float = 3.0  # of the peers' recent growth

@@ -15,6 +15,7 @@ from co2cast.evaluation.evaluation import Evaluation
 from co2cast.evaluation.leaderboard import leaderboard, leads
 from co2cast.evaluation.metrics import ERRORS, over_folds, scores
 from co2cast.evaluation.rules import BASELINES, MONTH_RULES
+from co2cast.evaluation.sources import source_leaderboard
 from co2cast.evaluation.splits import Backtest
 from co2cast.prediction.model import Model, as_model, require_dataset
 
@@ -29,12 +30,15 @@ class Tested:
         predictions: model, region, target, year, horizon, fold (the origin), actual, predicted, lower, upper;
             and months, if nowcasts were tested.
         leaderboard: Errors, coverage, skill and a verdict by target, horizon and model, baselines included.
+        sources: For each outside source of projected emissions, the same with that source, on the cases that it
+            covers. It is empty unless true forecasts were tested.
     """
 
     evaluation: Evaluation
     predictions: pd.DataFrame
     leaderboard: pd.DataFrame
     baselines: tuple[str, ...]
+    sources: pd.DataFrame
 
     @classmethod
     def of(cls, evaluation: Evaluation, predictions: pd.DataFrame, baselines: Sequence[Model]) -> "Tested":
@@ -46,7 +50,10 @@ class Tested:
         of_baselines = [evaluation.run(each, bands=False) for each in baselines if each.name not in present]
         together = pd.concat([predictions, *of_baselines], ignore_index=True)
         board = leaderboard(evaluation.scored(together), evaluation.dataset, names)
-        return cls(evaluation, predictions, board, names)
+        # A source knew no later driver, so only true forecasts are its equals.
+        is_fair = evaluation.modes == ("projected",) and not evaluation.months and len(evaluation.dataset.projections)
+        sources = source_leaderboard(together, evaluation.dataset, names) if is_fair else pd.DataFrame()
+        return cls(evaluation, predictions, board, names, sources)
 
     def __repr__(self) -> str:
         total = self.leaderboard[self.leaderboard["target"] == self.evaluation.dataset.total]

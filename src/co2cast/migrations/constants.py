@@ -22,7 +22,7 @@ ADDED_IN_FORMAT_4 = {
     "factor_half_life": 10.0, "factor_likeness": 0.5, "lasting_intensity": 0.75, "furthest_input": 6.0,
     "fastest_trend": 0.12, "fewest_peers": 10, "nudge": 0.1, "swing_years": 15, "above_record": 1.25,
     "above_path": 2.5, "sink_shares": (0.05, 0.3), "paths": 1_000, "own_trend_half_lives": (4.0, 10.0),
-    "persistence": 0.93, "drift": 0.001, "drift_years": 25, "own_gap": 0.5, "lasting_decline": 0.5, "most_peers": 400,
+    "persistence": 0.93, "drift": 0.001, "drift_years": 25, "own_gap": 0.5, "most_peers": 400,
     "peer_half_life": 3.0, "long_run_half_life": 20.0, "like_growth": 0.02, "like_income": 0.5,
     "fastest_population": 0.04, "population_half_lives": (1.0, 8.0), "population_lasting": 0.985,
     "population_shock": 0.8, "population_slowing": 0.005, "population_drift": 0.0001,

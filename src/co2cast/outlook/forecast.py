@@ -20,7 +20,7 @@ from co2cast.forecasters.baselines import Drift
 from co2cast.forecasters.factors import factors_table
 from co2cast.forecasters.sums import from_the_top
 from co2cast.models.settings import require_count
-from co2cast.outlook import kaya, policy
+from co2cast.outlook import kaya, policy, sources
 from co2cast.outlook.samples import require_room
 from co2cast.outlook.scenario_tables import ScenarioTables
 from co2cast.prediction.requests import FURTHEST_YEARS
@@ -99,6 +99,24 @@ class Forecast:
         needed = max([self.until, *(each.year + (0 if each.budget is None else DEFAULT_YEARS) for each in targets)])
         far = self if needed == self.until else replace(self, until=min(needed, reach(self.dataset)[-1]))
         return policy.table([record for each in far.by_scenario for record in each.targets(self.dataset)])
+
+    @cached_property
+    def projections(self) -> pd.DataFrame:
+        """source, region, target, year, value, weight, probability: each outside projection of emissions, rescaled
+        at its origin; its weight in the base path; and the odds that the base path ends at or below it."""
+        if not len(self.model.data.projections):
+            return pd.DataFrame(columns=sources.COLUMNS)
+        return sources.projections_table(self.model, self.on_trend.by_scenario[0].spread)
+
+    @cached_property
+    def on_trend(self) -> Self:
+        """The same outlook with nothing stated."""
+        return self.under(TREND)
+
+    @cached_property
+    def history_alone(self) -> Self:
+        """The same outlook with nothing stated, and without outside projections."""
+        return replace(self, model=self.model.history_alone, scenarios=[TREND])
 
     @cached_property
     def marks(self) -> pd.DataFrame:

@@ -43,8 +43,11 @@ class Method:
 
         def predict(number: int, rows: Rows) -> np.ndarray:
             fit = fits[number]
+            # The bands come from history alone, so that they hold whichever projections a model is given later.
             by_mode = [
-                fit.response.predict(fit.data, rows) if mode == "known" else fit.emissions_from_history(rows)
+                fit.response.predict(fit.data, rows)
+                if mode == "known"
+                else fit.emissions_from_history(rows, projections=False)
                 for mode in modes
             ]
             return np.stack(by_mode, axis=-1)

@@ -94,6 +94,7 @@ class Model:
         scenarios: Scenarios = "trend",
         regions: str | Sequence[str] | None = None,
         levels: float | Sequence[float] = (),
+        projections: bool = True,
     ) -> Outlook:
         """Every series of some regions, from the year after each one's last known total.
 
@@ -103,12 +104,14 @@ class Model:
                 be a DataFrame; a list of those; or a mapping from names to such mappings.
             regions: Names or ISO codes, or "all". By default, those that the dataset reports.
             levels: Bands to add to the 90 % one, as shares or per cent. 0.5 adds `lower_50` and `upper_50`.
+            projections: Whether to use the dataset's outside projections. Without them, it is history alone.
 
         Raises:
             UserError: A scenario, year or target is impossible, or a region that was asked for would start from
                 an unconfirmed break in its data. Of many regions, such a one is set aside.
         """
-        outlook = Outlook.of(self.fitted, until, scenarios, regions, levels)
+        fitted = self.fitted if projections else self.fitted.history_alone
+        outlook = Outlook.of(fitted, until, scenarios, regions, levels)
         policy.require_sound_targets(outlook.dataset)
         warn(cautions.of_forecast(outlook))
         return outlook

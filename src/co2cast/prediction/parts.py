@@ -37,11 +37,12 @@ class Parts:
             return None
         return Outside(self.data, self.trend, self.drivers())
 
-    def emissions_from_history(self, rows: Rows) -> np.ndarray:
-        """(rows, series), with nothing known after each series' last value but projections (equations 2 and 3)."""
+    def emissions_from_history(self, rows: Rows, projections: bool = True) -> np.ndarray:
+        """(rows, series), with nothing known after each series' last value but `projections` (equations 2 and 3)."""
         if not self.trend:
             return self.response.predict(self.data, self.with_drivers_for(rows))
-        emissions = self.outside.emissions(rows) if self.outside else self.trend.predict(self.data, rows)
+        outside = self.outside if projections else None
+        emissions = outside.emissions(rows) if outside else self.trend.predict(self.data, rows)
         return from_the_top(emissions, self.data, rows)
 
     def spread(self, rows: Rows, central: np.ndarray, unknown: np.ndarray) -> Spread:

@@ -11,6 +11,7 @@ from co2cast.base_path.months.doubts import Doubts
 from co2cast.base_path.path import BasePath, continued, years_up_to
 from co2cast.data.breaks import Break
 from co2cast.data.dataset import Dataset
+from co2cast.data.projections import Projections
 from co2cast.data.rows import Rows
 from co2cast.data.year_breaks import find_breaks
 from co2cast.errors import about
@@ -91,6 +92,11 @@ class FittedModel(Parts):
     def with_data(self, data: Dataset) -> Self:
         """The same parts on another table, which must have the regions and columns that they were learned from."""
         return replace(self, data=data)
+
+    @cached_property
+    def history_alone(self) -> Self:
+        """The same model without any outside projection."""
+        return self.with_data(replace(self.data, projections=Projections())) if len(self.data.projections) else self
 
     @cached_property
     def regions(self) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ WHICH_MODEL = ("data!", "data.name", "data.region", "data.target")
 DESCRIPTIVE = ("title", "source", "labels", "iamc_variables", "groups", "policy", "breaks")
 STORED = (*WHICH_MODEL, "from", "version")
 TESTING = ("data", "model", "eval", "seed", "out", "from", "version", "tuned_through")
-OUTLOOK = ("scenario", "scenarios", "until")
+OUTLOOK = ("scenario", "scenarios", "until", "projections")
 AHEAD = (*STORED, *OUTLOOK, "out", "data.path", "data.units", *(f"data.{role}" for role in DESCRIPTIVE))
 KEYS = {
     "sweep": (*TESTING, *OUTLOOK, "baselines", "space", "search"),

@@ -40,6 +40,7 @@ class Settings(Strict):
     explain: ExplainSettings
     scenarios: tuple[str, ...] = Field(min_length=1)
     until: int
+    projections: bool = True
     policy: str | None
     levers: tuple[str, ...]
     probability: float = Field(ge=0.01, le=0.99)

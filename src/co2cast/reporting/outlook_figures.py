@@ -17,9 +17,12 @@ from co2cast.reporting.model_figures import bars
 from co2cast.reporting.nowcast_figures import draw_nowcast
 from co2cast.reporting.style import (
     BLUE,
+    GREEN,
     GREY,
     INK,
     ORANGE,
+    PINK,
+    RED,
     YELLOW,
     by_year,
     canvas,
@@ -28,6 +31,7 @@ from co2cast.reporting.style import (
     short,
     unit_label,
 )
+from co2cast.reporting.tables import odds
 from co2cast.reporting.words import spelt_out
 
 MOST_SECTORS = 12
@@ -36,6 +40,8 @@ MOST_PANELS = 6
 MARKERS = "Ds^vPX*o"
 # Paul Tol's muted palette, in which neighbours differ for colour-blind readers too.
 LAYERS = ("#332288", "#88CCEE", "#117733", "#DDCC77", "#CC6677", "#44AA99", "#882255", "#999933", "#BBBBBB")
+SOURCE_COLOURS = (PINK, RED, GREEN)
+SOURCE_MARKERS = "x+1"
 SOURCE_NAMES = {"observed": "Known", "stated": "Set by the scenario", "following": "Follows"}
 SOURCES: dict[str, Any] = {"observed": "-", "stated": "--", "following": ":"}
 
@@ -176,6 +182,7 @@ def _paths(axes: Axes, outlook: Forecast, series: str, inner: pd.DataFrame | Non
             lower = from_the_start(rows, "lower" + suffix)
             upper = from_the_start(rows, "upper" + suffix)
             axes.fill_between(lower.index, lower, upper, color=BLUE, alpha=0.14, linewidth=0, label=label)
+    _sources(axes, outlook, series, with_odds=inner is not None)
     targets = outlook.of_focus(outlook.targets).drop_duplicates("name").dropna(subset="goal")
     marks = dict(zip(targets["name"], cycle(MARKERS)))
     for target in targets[(targets["series"] == series) & targets["from_year"].isna()].itertuples():
@@ -191,3 +198,22 @@ def _paths(axes: Axes, outlook: Forecast, series: str, inner: pd.DataFrame | Non
     if history.min() >= 0 and highest > 0:  # a far, wide band must not flatten the history
         axes.set_ylim(min(0, axes.dataLim.ymin), min(axes.get_ylim()[1], 2.5 * highest))
     by_year(axes, outlook.dataset.roles.unit(series))
+
+
+def _sources(axes: Axes, outlook: Forecast, series: str, with_odds: bool) -> None:
+    """Each outside projection of a series, and the path that history alone gives."""
+    if not len(outlook.dataset.projections):
+        return
+    alone, blended = (each.of_focus(each.frame) for each in (outlook.history_alone, outlook.on_trend))
+    alone, blended = (each[each["target"] == series].set_index("year")["predicted"] for each in (alone, blended))
+    if not alone.equals(blended):
+        path = pd.concat([outlook.history(series).tail(1), alone])
+        axes.plot(path, color=GREY, linestyle=":", label="History alone")
+
+    projections = outlook.of_focus(outlook.projections)
+    styles = dict(zip(projections["source"].unique(), cycle(zip(SOURCE_COLOURS, SOURCE_MARKERS, strict=True))))
+    for source, rows in projections[projections["target"] == series].groupby("source"):
+        last = rows.iloc[-1]
+        label = f"{source} (odds {odds(last['probability'])} in {last['year']})" if with_odds else str(source)
+        colour, marker = styles[source]
+        axes.plot(rows["year"], rows["value"], color=colour, marker=marker, markersize=3, linewidth=0.9, label=label)

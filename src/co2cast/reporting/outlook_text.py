@@ -8,6 +8,7 @@ from co2cast.errors import listing
 from co2cast.forecasters.protocol import is_rule_of_thumb
 from co2cast.outlook.cautions import of_forecast, shut_paths
 from co2cast.outlook.forecast import Forecast
+from co2cast.reporting import source_text
 from co2cast.reporting.outlook_tables import runs_out
 from co2cast.reporting.tables import amount, number, odds, span
 from co2cast.reporting.words import RULES, against, joined
@@ -41,6 +42,7 @@ def basis(outlook: Forecast) -> list[str]:
     marks = outlook.of_members(outlook.marks)
     first = marks[marks["scenario"] == outlook.scenarios[0].name]
     notes = [f"The forecast for {outlook.focus} starts in {first['year'].min()}.", *_assumed(outlook)]
+    notes += source_text.notes(outlook)
     if len(from_months := first.loc[first["from_months"], "year"].unique()):
         notes.append(
             f"It starts from the early estimate (nowcast) of {joined(from_months)}, made from monthly figures. "
@@ -141,11 +143,11 @@ def _path(rule: Rule, unit: str) -> str:
 def _mix(weights: dict[str, float]) -> str:
     """Which path has the most weight, and what that path means."""
     leading = max(weights, key=weights.__getitem__)
-    others = [f"{name} path has {weight:.0%}" for name, weight in weights.items() if name != leading]
+    others = [f"{name} path has {100 * weight:.3g} %" for name, weight in weights.items() if name != leading]
     if not others:
         return f"{PATHS[leading]}."
-    shares = f"This {leading} path has {weights[leading]:.0%} of the weight, from its recent errors; the "
-    return f"{PATHS[leading]}. {shares}{' and the '.join(others)}.".replace("%", " %")
+    shares = f"This {leading} path has {100 * weights[leading]:.3g} % of the weight, from its recent errors; the "
+    return f"{PATHS[leading]}. {shares}{' and the '.join(others)}."
 
 
 def _assumed(outlook: Forecast) -> list[str]:

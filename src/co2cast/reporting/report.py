@@ -13,7 +13,15 @@ from co2cast.errors import counted
 from co2cast.outlook import cautions
 from co2cast.outlook.nowcast import Nowcast
 from co2cast.outlook.outlook import Outlook
-from co2cast.reporting import nowcast_figures, nowcast_text, outlook_figures, outlook_tables, outlook_text, tables
+from co2cast.reporting import (
+    nowcast_figures,
+    nowcast_text,
+    outlook_figures,
+    outlook_tables,
+    outlook_text,
+    source_text,
+    tables,
+)
 from co2cast.reporting.answers import write_answers
 from co2cast.reporting.appendix import (
     write_comparison,
@@ -101,6 +109,10 @@ def _outlook(page: Page, outlook: Outlook) -> None:
         page.heading("Policy targets")
         page.table(labelled_table(outlook_tables.own_targets(outlook), roles), f"The goal and the forecast, in {unit}.")
         page.points(outlook_text.target_notes(outlook, outlook.focus))
+    if len(outlook.of_focus(outlook.projections)):
+        page.heading("What others project")
+        caption = f"In {unit}, rescaled to this table. A projection holds if emissions end at or below it."
+        page.table(labelled_table(source_text.beside_the_forecast(outlook), roles), caption)
     _early_estimate(page, outlook)
     _assumptions(page, outlook, unit)
     if dataset.reported.sum() > 1:

@@ -43,7 +43,7 @@ def track_chart(record: pd.DataFrame, dataset: Dataset) -> Figure:
 
 def _latest_forecasts(rows: pd.DataFrame) -> list[pd.DataFrame]:
     """Oldest first. The models take turns, so that one which is run often does not crowd the others out."""
-    keys = ["made", "run", "scenario"]
+    keys = ["made", "run", "scenario", "model", "origin"]
     newest_first = rows.drop_duplicates(keys).sort_values(keys, ascending=False)
     turn = newest_first.groupby("model").cumcount()
     shown = newest_first.loc[turn.sort_values(kind="stable").index[:MOST_FORECASTS], keys]
@@ -53,4 +53,5 @@ def _latest_forecasts(rows: pd.DataFrame) -> list[pd.DataFrame]:
 def _label(row: pd.Series) -> str:
     start = f"{short(row['model'], 24)}, from" if row["model"] else "From"
     scenario = "" if row["scenario"] == "trend" else f", {row['scenario']}"
-    return f"{start} {row['origin']}, made {str(row['made'])[:10]}{scenario}"
+    made = f", made {str(row['made'])[:10]}" if row["made"] else ""
+    return f"{start} {row['origin']}{made}{scenario}"

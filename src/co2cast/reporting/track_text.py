@@ -46,7 +46,7 @@ def finding(record: pd.DataFrame, total: str) -> str:
         own = rows["own_mape"] @ rows["n"] / count
         last = rows["last"] @ rows["n"] / count
         beside = "" if pd.isna(last) else f"; repeating the last value, by {last:.1f} %"
-        whose = f" of the model {model}" if model else ""
+        whose = f" of {model}" if model else ""
         subject = f"The {kind}s{whose} on record ({counted(count, 'outcome')})"
         sentences.append(f"{subject} were off by {own:.1f} % on average, revisions aside{beside}.")
     if (scores.groupby("model")["n"].sum() < FEW).any():

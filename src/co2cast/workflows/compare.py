@@ -7,7 +7,9 @@ import pandas as pd
 from co2cast.errors import UserError, listing
 from co2cast.evaluation.backtest import Tested
 from co2cast.evaluation.evaluation import Evaluation
+from co2cast.evaluation.sources import source_predictions
 from co2cast.project.settings import Settings
+from co2cast.reporting import tables
 from co2cast.reporting.report import Report
 from co2cast.search.executors import Executor, open_executor
 from co2cast.search.loop import searched
@@ -41,7 +43,10 @@ def compare(settings: Settings) -> Finished:
         else:
             with terminal.working(f"Testing {listing(entrants)}"):
                 frames = list(executor.map(evaluation.run, models))
-        evidence = record_scores(run.results, Tested.of(evaluation, pd.concat(frames, ignore_index=True), baselines))
+        tested = Tested.of(evaluation, pd.concat(frames, ignore_index=True), baselines)
+        evidence = record_scores(run.results, tested)
+        if len(tested.sources):
+            run.results.write_table("sources", tested.sources)
         run.describe(evidence.headline, evidence.test)
         run.log({"models": list(entrants), "nested": settings.nested}, {})
         for name, entrant in entrants.items():
@@ -50,8 +55,19 @@ def compare(settings: Settings) -> Finished:
             run.log_child(name, "comparison", params, tracked_metrics(evidence, name), settings=own)
         Report(job.dataset.roles, job.provenance(run), evidence, cautions=job.cautions).write(run.results)
     show_scores(evidence, sectors_of=list(entrants))
+    _show_sources(tested)
     terminal.say(f"Report: {job.location(run.id, 'report.html')}")
-    return Finished(run.id, evidence.metrics, tables=score_tables(evidence))
+    return Finished(run.id, evidence.metrics, tables=score_tables(evidence) | {"sources": tested.sources})
+
+
+def _show_sources(tested: Tested) -> None:
+    dataset = tested.evaluation.dataset
+    if len(tested.sources):
+        for source, board in tested.sources[tested.sources["target"] == dataset.total].groupby("source"):
+            terminal.table(f"{dataset.total}: the cases that {source} covers", tables.total_board(board))
+        terminal.say("Each source is ranked on its own cases. sources.csv has the sectors too.")
+    elif len(source_predictions(dataset)):
+        terminal.say("To rank the outside sources too, use eval=forecast, with origins from which they have editions.")
 
 
 def nested_predictions(evaluation: Evaluation, settings: Settings, executor: Executor) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from co2cast.outlook.outlook import Outlook
 from co2cast.project.options import key_of
 from co2cast.project.settings import Settings
 from co2cast.project.sources import refresh_advice
-from co2cast.reporting import answers, outlook_figures, outlook_tables, outlook_text
+from co2cast.reporting import answers, outlook_figures, outlook_tables, outlook_text, source_text
 from co2cast.reporting.record import TRUE_FORECASTS, Evidence
 from co2cast.reporting.report import Report
 from co2cast.reporting.tables import amount
@@ -112,6 +112,7 @@ def _command_to_repeat(job: Job, run_id: str, ahead: Outlook | None) -> str:
     if ahead:
         chosen |= {"data.region": settings.data.region, "scenario": f"[{','.join(settings.scenarios)}]"}
         chosen |= {"until": str(ahead.until)}
+        chosen |= {} if settings.projections else {"projections": "false"}
     typed = [each for each in settings.overrides if key_of(each).startswith("data") and key_of(each) not in chosen]
     return shlex.join(["co2cast", "report", *typed, *(f"{key}={value}" for key, value in chosen.items())])
 
@@ -131,6 +132,12 @@ def _show(ahead: Outlook) -> None:
     since = amount(last["value"], unit) + f" in {last['year']:.0f}"
     terminal.table(f"{ahead.focus}: {ahead.dataset.total}, from {since} (90 % range)", outlook_tables.totals(ahead))
     terminal.table("Sectors", outlook_tables.sectors(ahead), rest="forecast.csv")
+    terminal.table(
+        "Outside projections, which hold if emissions end at or below them",
+        source_text.beside_the_forecast(ahead),
+        12,
+        "projections.csv",
+    )
     terminal.table("Policy targets", outlook_tables.targets(ahead), 12, "targets.csv")
     terminal.say(*outlook_text.target_notes(ahead), *outlook_text.lower_odds(ahead))
     terminal.table(f"One driver at a time{f' ({unit})' if unit else ''}", outlook_tables.sensitivity(ahead))

@@ -1,8 +1,9 @@
-"""`score`: the forecasts and nowcasts on record, against what happened."""
+"""`score`: the forecasts and nowcasts on record, and outside sources' editions, against what happened."""
 
 import pandas as pd
 
 from co2cast.errors import UserError
+from co2cast.evaluation.sources import editions_on_record
 from co2cast.evaluation.track_record import RULES, summary, track_record
 from co2cast.project.settings import Settings
 from co2cast.reporting import track_text
@@ -15,9 +16,10 @@ def score(settings: Settings) -> Finished:
     from co2cast.reporting.track_figures import track_chart
 
     job = Job("score", settings)
-    if not published_runs(job):
+    editions = list(editions_on_record(job.dataset))
+    if not published_runs(job) and not editions:
         raise UserError(f"No forecast or nowcast of {settings.data.name} is on record. Make one with: co2cast forecast")
-    record = track_record(past_forecasts(job), job.dataset)
+    record = track_record([*editions, *past_forecasts(job)], job.dataset)
     dataset = job.dataset
     if settings.given("data.region") and dataset.roles.region != "all":
         record = record[record["region"] == dataset.roles.region]
@@ -27,7 +29,7 @@ def score(settings: Settings) -> Finished:
     scores = summary(record, dataset.total)
     with job.run(f"score to {dataset.last_year}") as run:
         metrics = track_metrics(scores, record)
-        run.log({"runs": record["run"].nunique()}, metrics)
+        run.log({"runs": record.loc[record["run"] != "", "run"].nunique()}, metrics)
         run.results.write_table("track_record", record)
         run.results.write_table("track_summary", scores)
         if len(scores):

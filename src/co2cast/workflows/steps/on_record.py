@@ -30,7 +30,7 @@ BASELINES = "baselines"  # the file that keeps how things stood
 class ModelNames:
     """What the track record calls each model. One that is trained again on newer data stays the same model.
 
-    One of the same name with other settings or drivers is another, and gets a number: auto, auto (2), and so on.
+    One of the same name with other settings or inputs is another, and gets a number: auto, auto (2), and so on.
     """
 
     def __init__(self) -> None:
@@ -41,7 +41,8 @@ class ModelNames:
         settings = with_todays_paths(config["model"])
         for incidental in ("random_state", "device"):
             settings = replaced(settings, incidental, None)
-        variant = json.dumps([settings, sorted(config["data"]["drivers"])], sort_keys=True)
+        inputs = [sorted(config["data"]["drivers"]), config.get("projections", True)]
+        variant = json.dumps([settings, *inputs], sort_keys=True)
         name = str(settings["name"])
         variants = self._variants.setdefault(name, [])
         if variant not in variants:

@@ -20,7 +20,8 @@ def scenarios_of(job: Job, dataset: Dataset) -> list[Scenario]:
 
 
 def outlook_of(job: Job, model: Model) -> Outlook:
-    outlook = Outlook.of(model.fitted, job.settings.until, scenarios_of(job, model.data), regions=None, levels=())
+    fitted = model.fitted if job.settings.projections else model.fitted.history_alone
+    outlook = Outlook.of(fitted, job.settings.until, scenarios_of(job, model.data), regions=None, levels=())
     policy.require_sound_targets(outlook.dataset)
     return outlook
 
@@ -36,6 +37,7 @@ def write_outlook(results: Results, ahead: Outlook) -> dict[str, pd.DataFrame]:
         "differences": ahead.differences,
         "sensitivity": ahead.sensitivity,
         "targets": ahead.targets,
+        "projections": ahead.projections,
         "kaya": ahead.kaya,
         "forecast_iamc": iamc_table(ahead),
     }
