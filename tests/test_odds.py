@@ -232,7 +232,7 @@ def test_a_group_is_shown_like_a_region(model):
     [
         ("Cut", ["coal_twh", "gas_twh"], 0.5),
         ("Budget", ["wind_twh", "transport"], 0.5),
-        ("Together", ["transport"], 0.6),
+        ("Together", ["transport"], 0.9),
     ],
 )
 def test_a_backcast_meets_the_target_and_a_slightly_weaker_one_does_not(model, outlook, name, levers, probability):

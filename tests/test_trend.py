@@ -66,7 +66,8 @@ def test_the_transition_gets_the_weight_that_its_recent_errors_earn(drifts, weig
 
 
 def test_the_mix_corrects_itself_as_years_come_in():
-    rates = noise(40, 0.04) - 0.001 * (YEARS - 1990).clip(0)
+    fading = np.linspace(0, 0.08, 40)[:, None] * 0.93 ** (YEARS - YEARS[0])
+    rates = noise(40, 0.005) + fading + (YEARS > 1990) * (noise(40, 0.04) - 0.001 * (YEARS - 1990))
     data = Dataset.from_frame(table_of(rates), target="co2")
     before, after = (Trend().fit(data.as_of(year)).weights["transition"] for year in (1990, 2020))
     assert after >= before + 0.2
@@ -168,3 +169,16 @@ def test_the_forecast_names_the_path_that_has_the_weight(world):
     leading = max(weights, key=weights.get)
     said = " ".join(outlook_text.basis(world.forecast(2030, regions="Germany")))
     assert f"This {leading} path has {100 * weights[leading]:.3g} %" in said and "revisions" in said
+
+
+@pytest.mark.parametrize(
+    ("headers", "found"),
+    [
+        (["Population (thousands)", "gdp_const2015_usd"], ("Population (thousands)", "gdp_const2015_usd")),
+        (["population_growth", "gdp_per_head"], (None, None)),
+        (["gdp_usd2015", "gdp_ppp"], (None, None)),
+    ],
+)
+def test_plain_headers_give_the_roles_of_population_and_gdp(headers, found):
+    roles = series(np.arange(10, 20), {name: np.arange(1.0, 11) for name in headers}).roles
+    assert (roles.population, roles.gdp) == found

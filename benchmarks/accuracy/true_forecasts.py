@@ -1,6 +1,7 @@
 """Backtests in which nothing after the origin is known."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import pandas as pd
@@ -134,7 +135,7 @@ def ideas() -> pd.DataFrame:
     long = tasks.shipped("world_fuel", frame)
     models = {"as it is": "auto", "trend without sectors": Model("auto", trend={"main_weight": 1})}
     on_long = tested(long, models, LONG)
-    no_economy = Dataset.from_frame(frame, **long.roles.model_dump(exclude={"kaya", "population", "gdp"}))
+    no_economy = replace(long, roles=long.roles.model_copy(update={"population": None, "gdp": None}))
     on_long |= tested(no_economy, {"without population and gdp": "auto"}, LONG)
     short = tasks.inventories(tasks.read("inventories"))
     on_short = tested(short, models | {"no borrowing": Model("auto", trend={"borrow": False})}, SHORT)

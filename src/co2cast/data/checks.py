@@ -72,14 +72,21 @@ def checked_roles(roles: Roles, columns: list[str]) -> Roles:
 
 
 def _economy(roles: Roles, drivers: Sequence[str]) -> dict[str, Any]:
-    """Which drivers are population and GDP: as the roles name them, or else as `kaya` does."""
+    """Which drivers are population and GDP: as the roles name them, or else `kaya`, or else their headers."""
     found = {}
     for role in ("population", "gdp"):
         name = getattr(roles, role)
         if name is not None and name not in (*drivers, roles.target):
             raise unknown(f"driver in {role}:", name, drivers)
-        found[role] = name or getattr(roles.kaya, role, None)
+        found[role] = name or getattr(roles.kaya, role, None) or _by_header(role, drivers)
     return found
+
+
+def _by_header(role: str, drivers: Sequence[str]) -> str | None:
+    """The one driver whose header is the role's name, with at most a unit or a base year of prices after it."""
+    unit = r"(total|persons|people|thousands?|millions?|billions?|bn|real|const|constant|usd|eur|ppp|\d{4})"
+    alike = [name for name in drivers if re.fullmatch(rf"{role}([\W_]*{unit})*\W*", name.casefold())]
+    return alike[0] if len(alike) == 1 else None
 
 
 def require_sound(dataset: Panel) -> None:

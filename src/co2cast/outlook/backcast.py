@@ -14,6 +14,7 @@ from co2cast.outlook.forecast import Forecast
 from co2cast.scenarios.scenario import Rule, Scenario
 
 # Points a year, each pace tried before the search closes in.
+SLOWEST_PACE = 0.01  # points a year; a slower one is no change to anybody
 PACES = (0.5, 1, 2, 4, 8, 16, 32, 64, 95)
 FASTEST_RISE = 16  # points a year above trend; a falling lever may go on beyond that
 PRECISION = 0.001  # of the pace, relative
@@ -147,7 +148,7 @@ def _direction(base: Forecast, tried: Callable[[Sequence[Rule]], Forecast], leve
 
 def _least(meets: Callable[[float], bool], failed: float, met: float) -> float:
     """The least pace that meets the target, found by bisection. Paces are rounded as the file will have them."""
-    while met - failed > PRECISION * met:
+    while met - failed > PRECISION * met and met > SLOWEST_PACE:
         middle = float(f"{(failed + met) / 2:.4g}")
         if not failed < middle < met:
             break
