@@ -2,6 +2,7 @@
 
 import http.server
 import io
+import json
 import re
 import threading
 import zipfile
@@ -115,11 +116,63 @@ def eurostat_solid_fuels():
     return rows[rows["siec"].str.startswith("C") | (rows["siec"] + rows["geo"]).isin(["S2000EL", "P1100FI"])]
 
 
+def ember(last="2005-08"):
+    """A row for each area, month and source of electricity."""
+    areas = {"Germany": "DEU", "Namibia": "NAM", "Taiwan (China)": "TWN", "World": ""}
+    kinds = ["Coal", "Total generation", "Demand"]
+    dates = pd.period_range("1999-01", "2005-12", freq="M").strftime("%Y-%m-01")
+    rows = pd.MultiIndex.from_product([areas, kinds, dates], names=["Area", "Electricity source", "Date"]).to_frame(
+        False
+    )
+    emissions = pd.Series(noise(len(areas) * len(kinds), len(dates)).ravel() / 12)
+    columns = {
+        "Area": rows["Area"],
+        "ISO 3 code": rows["Area"].map(areas),
+        "Date": rows["Date"],
+        "Area type": np.where(rows["Area"] == "World", "Region", "Country or economy"),
+        "Electricity source": rows["Electricity source"],
+        "Is aggregated source": rows["Electricity source"] != "Coal",
+        "Generation (TWh)": 2 * emissions,
+        "Generation YoY change (TWh)": np.nan,
+        "Generation YoY change (%)": 1.5,
+        "Share of generation (%)": 100,
+        "Emissions (MtCO2e)": emissions.mask(rows["Electricity source"] == "Demand"),
+        "Emissions YoY change (MtCO2e)": -0.1,
+        "Emissions intensity (gCO2e/kWh)": 500,
+        "Continent": rows["Area"].map({"Germany": "Europe", "Namibia": "Africa", "Taiwan (China)": "Asia"}),
+        "Ember region": rows["Area"].map({"Germany": "Europe", "Namibia": "Africa", "Taiwan (China)": "Asia"}),
+        "EU member": rows["Area"] == "Germany",
+        "OECD member": rows["Area"] == "Germany",
+    }
+    return pd.DataFrame(columns)[rows["Date"].str[:7] <= last]
+
+
+def un_population():
+    """Estimates and projections have a column each. Everyone grows by 1 % a year."""
+    places = {"Germany": "DEU", "Namibia": "NAM", "Sweden": "SWE", "Africa (UN)": "UN_AFR", "World": "OWID_WRL"}
+    rows = pd.MultiIndex.from_product([places, range(1995, 2031)], names=["entity", "year"]).to_frame(False)
+    rows.insert(1, "code", rows["entity"].map(places))
+    people = 1e7 * 1.01 ** (rows["year"] - 2004)
+    rows["population__sex_all__age_all__variant_estimates"] = people.where(rows["year"] < 2004)
+    rows["population__sex_all__age_all__variant_medium__projected"] = people.where(rows["year"] >= 2004)
+    return rows
+
+
+def imf_growth(germany=1.5):
+    rates = {"DEU": germany, "NAM": 4, "SWE": 2.1, "USA": 2.5, "WEOWORLD": 3.2, "ADVEC": 1.8, "EURO": 1.2, "DA": 5}
+    values = {code: {str(year): rate for year in range(1980, 2011)} for code, rate in rates.items()}
+    values["NAM"]["1980"] = None
+    return json.dumps({"values": {"NGDP_RPCH": values, "": None}, "api": {"version": "1"}}).encode()
+
+
 def replies():
     co2, energy = owid_tables()
     return {
         "owid_co2.csv": csv(co2),
         "owid_energy.csv": csv(energy),
+        "release_generation_monthly_global.csv": csv(ember()),
+        "population-with-un-projections.csv": csv(un_population()),
+        "datamapper/api/v1/NGDP_RPCH": imf_growth(),
         "booklet": workbook(info=pd.DataFrame({"Units": ["Mt"]}), GHG_by_sector_and_country=edgar_sheet()),
         "SP.POP.TOTL": world_bank("Population, total", "SP.POP.TOTL"),
         "NY.GDP.MKTP.KD": world_bank("GDP (constant 2020 US$)", "NY.GDP.MKTP.KD"),

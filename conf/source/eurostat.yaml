@@ -49,6 +49,22 @@ files:
       label_columns: [siec]
       rename: {G3000: gas}
       indicators: [gas]
+  # The UN's World Population Prospects, medium variant, as Our World in Data republishes it.
+  un:
+    url: https://ourworldindata.org/grapher/population-with-un-projections.csv?v=1&csvType=full&useColumnShortNames=true
+    options: {region_column: entity}
+    columns:
+      population: [population__sex_all__age_all__variant_medium__projected, population__sex_all__age_all__variant_medium]
+    projection: UN
+    optional: true
+  # Real GDP growth in the latest World Economic Outlook. The address stays the same from edition to edition.
+  imf:
+    url: https://www.imf.org/external/datamapper/api/v1/NGDP_RPCH
+    options: {region_column: country, label_columns: [indicator]}
+    columns: {gdp: NGDP_RPCH}
+    projection: IMF
+    growth: true
+    optional: true
 country_names: true
 left_out:
   - {series: [population], regions: [Germany], periods: [1990]}  # it is West Germany's, unlike the emissions
@@ -64,6 +80,7 @@ roles:
   source: >-
     Eurostat's env_air_gge (national inventories, through the European Environment Agency), demo_gind, nama_10_gdp,
     nrg_cb_sffm, nrg_cb_oilm and nrg_cb_gasm. Free to reuse with credit; Eurostat is not responsible for these results.
+    Projections: the UN's World Population Prospects and the IMF's World Economic Outlook, under their own terms.
   target: ghg
   subtasks: [energy_industries, manufacturing, transport, buildings, processes, agriculture, waste, land_use, net]
   drivers: [population, gdp]

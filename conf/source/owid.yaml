@@ -1,4 +1,4 @@
-# CO2 by fuel in all countries, from 1965. docs/reference.md explains the keys.
+# CO2 by fuel in all countries, from 1965, with months of power and outside projections. docs/reference.md explains the keys.
 files:
   co2:
     url: https://catalog.ourworldindata.org/emissions/owid_co2/owid_co2.csv
@@ -10,6 +10,31 @@ files:
     url: https://catalog.ourworldindata.org/energy/owid_energy/owid_energy.csv
     options: {region_column: country, years: [1965, 2100]}
     columns: [total_energy_supply_twh, coal_energy_twh, oil_energy_twh, gas_energy_twh, low_carbon_energy_twh]
+  ember:
+    url: https://files.ember-energy.org/public-downloads/generation/outputs/release_generation_monthly_global.csv
+    options:
+      region_column: Area
+      year_column: Date
+      where: {Electricity source: [Total generation]}
+      rename: {Emissions (MtCO2e): power}
+      indicators: [power]
+    optional: true
+  # The UN's World Population Prospects, medium variant, as Our World in Data republishes it.
+  un:
+    url: https://ourworldindata.org/grapher/population-with-un-projections.csv?v=1&csvType=full&useColumnShortNames=true
+    options: {region_column: entity}
+    columns:
+      population: [population__sex_all__age_all__variant_medium__projected, population__sex_all__age_all__variant_medium]
+    projection: UN
+    optional: true
+  # Real GDP growth in the latest World Economic Outlook. The address stays the same from edition to edition.
+  imf:
+    url: https://www.imf.org/external/datamapper/api/v1/NGDP_RPCH
+    options: {region_column: country, label_columns: [indicator]}
+    columns: {gdp: NGDP_RPCH}
+    projection: IMF
+    growth: true
+    optional: true
 # Germany emitted 600 to 1,300 Mt a year. The range is wide, as it only has to tell Mt from kt, tonnes and Gt.
 plausible:
   - {series: co2, region: Germany, years: [1990, 2020], between: [10, 10000]}
@@ -20,6 +45,8 @@ roles:
   source: >-
     Our World in Data's CO2 and energy datasets (CC BY 4.0), from the Global Carbon Project, the Energy Institute,
     the US Energy Information Administration and the Maddison Project, whose own terms apply too.
+    Ember's monthly electricity data (CC BY 4.0). Projections: the UN's World Population Prospects and the IMF's
+    World Economic Outlook, under their own terms.
   target: co2
   subtasks: [coal_co2, oil_co2, gas_co2, cement_co2]
   drivers: [population, gdp, total_energy_supply_twh, coal_energy_twh, oil_energy_twh, gas_energy_twh,
@@ -42,6 +69,7 @@ roles:
     - {unit: Mt CO2, columns: [co2, coal_co2, oil_co2, gas_co2, cement_co2]}
     - unit: TWh
       columns: [total_energy_supply_twh, coal_energy_twh, oil_energy_twh, gas_energy_twh, low_carbon_energy_twh]
+    - {unit: Mt CO2e, columns: [power]}
     - {unit: people, columns: [population]}
     - {unit: international $ of 2011, columns: [gdp]}
   labels:
@@ -50,6 +78,7 @@ roles:
     - {column: oil_co2, label: Oil}
     - {column: gas_co2, label: Gas}
     - {column: cement_co2, label: Cement}
+    - {column: power, label: Electricity generation}
     - {column: gdp, label: GDP}
     - {column: total_energy_supply_twh, label: Total energy}
     - {column: coal_energy_twh, label: Coal use}

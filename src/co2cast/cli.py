@@ -68,6 +68,7 @@ usage: co2cast data add NAME FILE... [KEY=VALUE ...]  import CSV, Excel or Parqu
        co2cast data add NAME ROLE=VALUE...            change only the roles
        co2cast data fetch [NAME] [KEY=VALUE ...]      download a source's tables, or take in what NAME's have changed
        co2cast data empty NAME [KEY=VALUE ...]        empty cells: series=a,b  regions=A,B  periods=2024,2025-07
+       co2cast data empty NAME projection=SOURCE      remove a source's projections; with origin=YEAR, one edition
        co2cast data list
        co2cast data show NAME [data.region=REGION]    coverage, gaps, jumps and correlations
        co2cast data restore NAME VERSION              bring back an earlier version
@@ -82,6 +83,9 @@ data add, roles:         target=  subtasks=[a,b]  drivers=[a,energy_*]
                          parts=[a,b], which are subtasks that sum to the target (derived if it is absent)
                          activities=PART:FUEL+FUEL,PART:FUEL  balances=SUPPLY+SUPPLY:DRIVER+DRIVER
                          emission_factors=INDICATOR:FACTOR, in the total's unit for each unit of the indicator
+data add, projections:   a file with the columns source,origin,country,column,year,value,growth is recognised
+                         projection=SOURCE reads any other as one; growth=true if its numbers are per cent a year
+                         origin=YEAR is the table's last year when it came out, by default today's
 data fetch:              source=owid (CO2 by fuel), edgar (by sector), eurostat (Europe, with months), or your own
                          mirror=URL for all files; KEY_url=URL or FILE for one, such as co2_url= or energy_url=
 data add and data fetch: replace=true drops the rest of the table; replace=[a,b] only the rest of those series
@@ -194,9 +198,11 @@ def _data(action: str, *arguments: str) -> None:
     words = [argument for argument in arguments if not _is_option(argument)]
     if action == "add":
         name, *files = _counted(words, 1 if options else 2, 1000, "data add NAME FILE... [KEY=VALUE ...]")
-        from co2cast.workflows.steps.import_options import parse, switches
+        from co2cast.workflows.steps.import_options import as_projection, parse, switches
 
-        _workflow("importing", "add")(name, *parse(files, options), **switches(options))
+        _workflow("importing", "add")(
+            name, *parse(files, options), projection=as_projection(options), **switches(options)
+        )
     elif action == "fetch":
         names = _counted(words, 0, 1, "data fetch [NAME] [KEY=VALUE ...]")
         from co2cast.workflows.steps.import_options import SWITCHES, switches
@@ -207,9 +213,12 @@ def _data(action: str, *arguments: str) -> None:
         _workflow("importing", "fetch")(*names, **options | switches(options))
     elif action == "empty":
         [name] = _counted(words, 1, 1, "data empty NAME [series=a,b] [regions=A,B] [periods=2024,2025-07]")
-        from co2cast.workflows.steps.import_options import selection
+        from co2cast.workflows.steps.import_options import OF_EDITIONS, editions, selection
 
-        _workflow("importing", "empty")(name, **selection(options))
+        if options.keys() & set(OF_EDITIONS):
+            _workflow("importing", "remove_editions")(name, editions(options))
+        else:
+            _workflow("importing", "empty")(name, **selection(options))
     elif action == "restore":
         _workflow("importing", "restore")(*_counted(list(arguments), 2, 2, "data restore NAME VERSION"))
     elif action == "list":

@@ -35,7 +35,7 @@ def test_owid_is_ready_to_forecast_and_is_fetched_again_with_the_users_roles(wor
     shutil.rmtree("conf/source")  # as in a workspace of 0.2
     assert "`co2cast data fetch`" in advice("starter")
     printed = co2cast(f"data fetch mirror={site.url}").out
-    assert site.asked == ["/emissions/owid_co2/owid_co2.csv", "/energy/owid_energy/owid_energy.csv"]
+    assert site.asked[:2] == ["/emissions/owid_co2/owid_co2.csv", "/energy/owid_energy/owid_energy.csv"]
     assert "Left out the group 'Nordics', as the table lacks Denmark" in printed
     roles, (co2, energy) = configure("data=owid").data, publishers.owid_tables()
     assert roles.aggregates == ("World", "Europe (excl. EU-27)") and roles.label("coal_energy_twh") == "Coal use"
@@ -76,6 +76,9 @@ def test_the_real_edgar_workbook_sums_to_its_own_totals(workspace, co2cast, site
 def test_eurostat_brings_months_and_says_which_are_new(workspace, co2cast, site):
     printed = co2cast(f"data fetch source=eurostat mirror={site.url}").out
     assert "'oil_shale' to 2006-05, 'peat' to 2006-05, 'oil' to 2006-05, 'gas' to 2006-07" in printed
+    editions = pd.read_csv("data/eurostat.projections.csv").groupby(["source", "origin", "column"])["region"].agg(set)
+    both = {"Germany", "Sweden"}
+    assert editions.to_dict() == {("IMF", 2005, "gdp"): both, ("UN", 2005, "population"): both}
     assert "CRF4" in site.asked[0] and "S2000+P1100" in site.asked[3]
     table = stored("eurostat")
     assert set(table["oil_shale M01"].dropna().index.unique("region")) == {"Greece"}
@@ -189,10 +192,11 @@ def test_every_recipe_knows_its_unit_and_the_eus_targets(source, series):
 
 def test_eurostat_judges_the_eus_targets_net_of_land_use_and_has_a_factor_for_each_fuel(site):
     recipe = Recipe.named(None, "eurostat")
-    addresses = {key: file.url.replace("https://ec.europa.eu", site.url) for key, file in recipe.files.items()}
+    needed = {key: file.url for key, file in recipe.files.items() if not file.optional}
+    addresses = {key: url.replace("https://ec.europa.eu", site.url) for key, url in needed.items()}
     union = {"groups": [{"name": "European Union", "regions": ["Germany", "Sweden"]}]}
     roles = Roles.model_validate(recipe.meanings.model_dump() | union)
-    dataset = Dataset.from_table(recipe.read(addresses, "all"), roles)
+    dataset = Dataset.from_table(recipe.read(addresses, "all")[0], roles)
     assert {each.series for each, place in policy.applicable(dataset) if place == "European Union"} == {"net"}
     terms = publishers.eurostat_inventory().query("geo in ['DE', 'SE'] and src_crf in ['TOTX4_MEMO', 'CRF4']")
     expected = terms.groupby("TIME_PERIOD")["OBS_VALUE"].sum()
@@ -221,7 +225,7 @@ def test_a_model_of_the_retired_energy_series_is_never_given_the_new_one(workspa
     Path("legacy.csv").write_bytes(csv(legacy[legacy["year"] < publishers.YEARS[-1]]))
     assert advice("owid") == "For newer data, run `co2cast data fetch owid`."
     co2cast(f"data fetch mirror={site.url} energy_url=legacy.csv")
-    assert stored("owid").columns[-4:].tolist() == list(configure("data=owid").data.drivers[2:])
+    assert stored("owid").filter(like="consumption").columns.tolist() == list(configure("data=owid").data.drivers[2:])
     co2cast("train data=owid data.region=Germany model=elasticity 'baselines=[last]' until=2006 out=before")
     printed = co2cast(f"data fetch source=owid mirror={site.url}").out
     assert "replaced primary_energy_consumption with total_energy_supply_twh" in printed

@@ -15,6 +15,7 @@ from co2cast.data.reading.grid import Grid
 from co2cast.data.reading.joining import join
 from co2cast.data.reading.layout import find_layout
 from co2cast.data.reading.limits import check_size
+from co2cast.data.reading.points import read_points
 from co2cast.data.reading.regions import mostly_countries
 from co2cast.data.reading.shapes import Observations, observe
 from co2cast.data.reading.vocabulary import Header
@@ -24,6 +25,7 @@ from co2cast.packaged import STARTER
 
 NAME = "The frame"
 MONTHS_NAME = "The months"
+PROJECTIONS_NAME = "The projections"
 
 
 def starter() -> pd.DataFrame:
@@ -80,6 +82,18 @@ def observed(frame: pd.DataFrame, options: ReadOptions, name: str = NAME) -> Obs
     if layout is None:
         raise UserError(f"{name}: found no rows of yearly data. Name the column of years with year_column=.")
     return observe(layout, options)
+
+
+def frame_points(frame: pd.DataFrame, roles: Roles, place: str | None) -> pd.DataFrame:
+    """The points in a frame of outside projections. `place` is the region of those that name none."""
+    if not isinstance(frame, pd.DataFrame):
+        raise UserError(f"projections must be a pandas DataFrame, not {type(frame).__name__}.")
+    frame = with_index_as_columns(frame)
+    check_size(PROJECTIONS_NAME, len(frame), "points", "Give fewer editions, regions or years.")
+    if frame.select_dtypes("floating").isin([np.inf, -np.inf]).any(axis=None):
+        raise UserError(f"{PROJECTIONS_NAME} have an infinite number. Correct it, or make it NaN.")
+    points = read_points(_grid(frame, PROJECTIONS_NAME), options_for(roles))
+    return points.assign(region=points["region"].replace("", place or ""))
 
 
 def with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""What a stored model takes from today's table: new years of emissions, later drivers, and months.
+"""What a stored model takes from today's table: new years of emissions, later drivers, months and projections.
 
 Nothing else in today's table can move its numbers.
 """
@@ -10,7 +10,10 @@ import numpy as np
 import pandas as pd
 
 from co2cast.data.dataset import Dataset
+from co2cast.data.editions import in_terms_of, unused_notes, with_points
+from co2cast.data.frames import frame_points
 from co2cast.data.gaps import last_known
+from co2cast.data.projections import Projections
 from co2cast.data.revisions import LARGEST_REVISION, aligned, other_unit
 
 LARGEST_RESTATEMENT = 0.001  # relative; a driver restated by more would pass the restatement off as a year's change
@@ -77,6 +80,25 @@ def with_todays_months(old: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:
             months[..., number] = longer.months[..., number]
             left_out.append(name)
     return longer.with_month_grid(months), left_out
+
+
+def with_added_editions(data: Dataset, frame: pd.DataFrame) -> tuple[Dataset, list[str]]:
+    """The table with a frame's editions of projections beside its own, and notes on what is not used."""
+    given = frame_points(frame, data.roles, data.only_region)
+    points, notes = in_terms_of(_yearly_table(data), data.roles, given, np.unique(data.projections.source).tolist())
+    projections = data.projections.with_editions_of(with_points(data, points).projections)
+    return replace(data, projections=projections), [*notes, *unused_notes(data, points)]
+
+
+def _yearly_table(data: Dataset) -> pd.DataFrame:
+    rows = pd.MultiIndex.from_product([data.regions, data.years], names=["region", "year"])
+    values = np.dstack([data.emissions, data.drivers]).reshape(len(rows), -1)
+    return pd.DataFrame(values, rows, [*data.series, *data.driver_names]).reset_index()
+
+
+def new_editions(old: Projections, new: Projections) -> list[tuple[str, int]]:
+    """Those that the older projections lack, or have with other numbers."""
+    return [each for each in new.editions if new.edition(*each).fingerprint != old.edition(*each).fingerprint]
 
 
 def changed_columns(old: Dataset, updated: Dataset, grid: Literal["drivers", "months"]) -> tuple[list[str], list[int]]:

@@ -315,7 +315,7 @@ class Panel:
         for values in (self.years, self.drivers, self.emissions, self.reported, self.pooled):
             digest.update(np.ascontiguousarray(values).data)
         if len(self.projections):
-            digest.update(b"".join(values.tobytes() for values in self.projections.arrays.values()))
+            digest.update(self.projections.fingerprint.encode())
         return digest.hexdigest()
 
 

@@ -1,5 +1,6 @@
 """Outside projections: someone else's paths for drivers, sectors or the total."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -64,6 +65,34 @@ class Projections:
 
     def as_of(self, origin: int) -> Self:
         return self.only(self.origin <= origin)
+
+    @property
+    def editions(self) -> list[tuple[str, int]]:
+        """The source and origin of each."""
+        return list(dict.fromkeys(zip(self.source.tolist(), self.origin.tolist(), strict=True)))
+
+    def edition(self, source: str, origin: int) -> Self:
+        return self.only((self.source == source) & (self.origin == origin))
+
+    def with_editions_of(self, other: Self) -> Self:
+        """The other's editions whole, and its own of other sources or origins."""
+        is_replaced = pd.MultiIndex.from_arrays([self.source, self.origin]).isin(other.editions)
+        width = max(self.levels.shape[1], other.levels.shape[1])
+        both = [self.only(~is_replaced)._padded(width), other._padded(width)]
+        joined = replace(self, **{name: np.concatenate([each.arrays[name] for each in both]) for name in self.arrays})
+        return joined.only(np.lexsort([joined.arrays[key] for key in reversed(KEYS)]))
+
+    def _padded(self, width: int) -> Self:
+        added = width - self.levels.shape[1]
+        return replace(self, levels=np.pad(self.levels, ((0, 0), (0, added)), constant_values=np.nan))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for the same paths, however wide the arrays are that they were cut from."""
+        keys = [self.arrays[key].tolist() for key in (*KEYS, "first_year")]
+        digest = hashlib.sha256(repr([*keys, self.last_year.tolist()]).encode())
+        digest.update(self.levels[np.isfinite(self.levels)].tobytes())
+        return digest.hexdigest()
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:

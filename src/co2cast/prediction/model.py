@@ -11,6 +11,7 @@ import pandas as pd
 
 from co2cast.base_path.trend import Trend
 from co2cast.data.dataset import Dataset
+from co2cast.data.later_data import with_added_editions
 from co2cast.data.quality import data_notes
 from co2cast.errors import UserError, warn
 from co2cast.forecasters import catalog
@@ -141,6 +142,16 @@ class Model:
             months: Indicators in any shape that `Dataset.from_frame` takes, in the units that it was fitted to.
         """
         return self.holding(with_added_months(self.fitted, months))
+
+    def with_projections(self, projections: pd.DataFrame) -> Self:
+        """A copy that knows these editions too, without learning anything anew.
+
+        Args:
+            projections: As for `Dataset.from_frame`. Each edition replaces the one of its source and origin, whole.
+        """
+        data, notes = with_added_editions(self.data, projections)
+        warn(notes)
+        return self.holding(self.fitted.with_data(data))
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Each series, with `_lower` and `_upper` for its 90 % band, for each row of drivers.

@@ -13,6 +13,7 @@ import numpy as np
 
 from co2cast.data.constants import Constants
 from co2cast.data.dataset import Dataset
+from co2cast.data.projections import Projections
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError, require_format
 from co2cast.forecasters.building import ALWAYS_TRUSTED, ModelSettings, build, foreign_modules, require_trusted
@@ -45,7 +46,8 @@ class Stored:
 
 def write(folder: Path, stored: Stored) -> None:
     dataset = stored.fitted.data
-    flat = _flat({"table": {name: getattr(dataset, name) for name in GRIDS}, "state": _state_of(stored.fitted)})
+    grids = {name: getattr(dataset, name) for name in GRIDS}
+    flat = _flat({"table": grids, "projections": dataset.projections.arrays, "state": _state_of(stored.fitted)})
     objects = {path: value for path, value in flat.items() if not _is_plain(value)}
 
     def set_aside(value: Any) -> dict[str, str]:
@@ -87,9 +89,8 @@ def read(folder: Path, trusted: Collection[str] | None) -> Stored:
         with (folder / ARRAYS).open("rb") as file, np.load(file, allow_pickle=False) as stored:
             arrays = _nested(dict(stored) | objects)
         header, state = migrations.upgraded(header, arrays["table"], arrays["state"])
-        return Stored(
-            header["model"], _fitted(header, _dataset(header, arrays["table"]), state), header["tuned_through"]
-        )
+        dataset = _dataset(header, arrays["table"], Projections(**arrays.get("projections", {})))
+        return Stored(header["model"], _fitted(header, dataset, state), header["tuned_through"])
     except UserError:
         raise
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
@@ -120,10 +121,10 @@ def _fitted(header: dict[str, Any], dataset: Dataset, state: State) -> FittedMod
     )
 
 
-def _dataset(header: dict[str, Any], grids: State) -> Dataset:
+def _dataset(header: dict[str, Any], grids: State, projections: Projections) -> Dataset:
     regions, series, drivers = (tuple(header[key]) for key in ("regions", "series", "drivers"))
     roles, constants = Roles.parse(header["data"], "The model"), Constants.parse(header["constants"], "The model")
-    return Dataset(roles, regions, series, drivers, **grids, constants=constants)
+    return Dataset(roles, regions, series, drivers, **grids, constants=constants, projections=projections)
 
 
 def _make_room(folder: Path) -> None:

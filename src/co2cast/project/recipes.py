@@ -39,6 +39,14 @@ class File(Strict):
     options: Annotated[ReadOptions, BeforeValidator(_as_options)] = ReadOptions()
     # Those to keep, each with the names that the file may have for it.
     columns: dict[str, tuple[str, ...]] = Field(default={})
+    optional: bool = False  # if it fails, the rest is imported
+    projection: str | None = None  # the source whose projection it is; it is then no part of the table
+    growth: bool = False  # whether a projection's numbers are per cent on the year before
+
+    @property
+    def series(self) -> list[str]:
+        """Those that it is known to bring."""
+        return [*self.columns, *self.options.indicators]
 
     @field_validator("columns", mode="before")
     @classmethod
@@ -69,6 +77,16 @@ class Recipe(Strict):
     advice: str = ""  # for when a download fails
     roles: dict[str, Any] = Field(default={})
 
+    @field_validator("files")
+    @classmethod
+    def _starts_with_the_table(cls, files: dict[str, File]) -> dict[str, File]:
+        first, *_ = files.values()
+        if first.optional or first.projection:
+            raise ValueError("the first file starts the table, so it cannot be optional or a projection")
+        if any(file.growth and not file.projection for file in files.values()):
+            raise ValueError("growth is for a projection; name its source with projection")
+        return files
+
     @classmethod
     def named(cls, workspace: Workspace | None, name: str) -> "Recipe":
         """Without a workspace, one that comes with co2cast."""
@@ -89,16 +107,32 @@ class Recipe(Strict):
     def retired(self) -> RetiredColumns:
         return RetiredColumns(self.formerly)
 
-    def read(self, addresses: Mapping[str, str], place: str) -> Table:
-        """The regions that have emissions, spelt as in the first file. Of two values for a cell, the first stands."""
-        tables = [self._read_file(key, addresses[key], place) for key in self.files]
-        first, *others = tables
-        indicators = list(dict.fromkeys(name for table in tables for name in table.indicators))
+    def read(self, addresses: Mapping[str, str], place: str) -> tuple[Table, dict[str, str]]:
+        """The table of these files, and why each optional one that failed did so.
+
+        It has the regions that have emissions, spelt as in the first file. Of two values for a cell, the first stands.
+        """
+        first_key, *other_keys = addresses
+        first = self.read_file(first_key, addresses[first_key], place)
+        tables = [first]
         frame = first.frame
-        frames = [first.frame]
-        for table in others:
-            frames.append(spelt_like(self._with_joined_regions(table.frame, first.frame), frame))
-            frame = filled(frame, frames[-1])
+        frames = {first_key: first.frame}
+        failures = {}
+        for key in other_keys:
+            try:
+                table = self.read_file(key, addresses[key], place)
+                own = spelt_like(self._with_joined_regions(table.frame, first.frame), frame)
+                if self.files[key].optional:
+                    _contribution(key, own, set(frame["region"]))
+            except UserError as error:
+                if not self.files[key].optional:
+                    raise
+                failures[key] = str(error)
+                continue
+            tables.append(table)
+            frames[key] = own
+            frame = filled(frame, own)
+        indicators = list(dict.fromkeys(name for table in tables for name in table.indicators))
         for selection in self.left_out:
             frame = emptied(frame, selection.cells(frame, indicators), indicators)
         roles = self.meanings
@@ -107,16 +141,11 @@ class Recipe(Strict):
             with_emissions = summed.dropna(subset=roles.target)["region"]
             frame = frame[frame["region"].isin(with_emissions)].reset_index(drop=True)
         kept = set(frame["region"])
-        notes = [_contribution(key, each, kept) for key, each in zip(self.files, frames, strict=True)]
+        notes = [_contribution(key, each, kept) for key, each in frames.items()]
         if self.country_names:
             frame = frame.assign(region=frame["region"].map({name: _spelt_out(name) for name in kept}))
-        return replace(
-            first,
-            frame=frame,
-            aggregates=list(dict.fromkeys(name for table in tables for name in table.aggregates if name in kept)),
-            notes=notes,
-            indicators=indicators,
-        )
+        aggregates = list(dict.fromkeys(name for table in tables for name in table.aggregates if name in kept))
+        return replace(first, frame=frame, aggregates=aggregates, notes=notes, indicators=indicators), failures
 
     def require_plausible(self, frame: pd.DataFrame) -> None:
         """A figure that the table lacks is not checked."""
@@ -147,7 +176,7 @@ class Recipe(Strict):
                 frame = frame.assign(region=frame["region"].mask(frame["region"] == index.find(country), joined))
         return frame
 
-    def _read_file(self, key: str, address: str, place: str) -> Table:
+    def read_file(self, key: str, address: str, place: str) -> Table:
         file = self.files[key]
         with about(key):
             table = read_table(address, replace(file.options, default_region=place))

@@ -12,50 +12,59 @@ from typing import TYPE_CHECKING
 import yaml
 
 from co2cast.errors import UserError, counted, listing
-from co2cast.project.workspace import Workspace
+from co2cast.project.workspace import Workspace, projections_path
 
 if TYPE_CHECKING:
     from dvc.repo import Repo
 
 LOCK = "data/"
+JOINER = "+"  # between the hashes of a table and of its projections
 _RETRIES = 20  # DVC waits three seconds for its own lock; it has no public way to wait longer
 
 
 @dataclass(frozen=True)
 class Version:
     path: str
-    md5: str
+    md5: str  # of the table and, if it has projections, JOINER and theirs
     versioned: bool  # whether DVC holds these very bytes
 
     def __str__(self) -> str:
-        return f"{self.path}, {'DVC version' if self.versioned else 'unversioned, md5'} {self.md5[:8]}"
+        return f"{self.path}, {'DVC version' if self.versioned else 'unversioned, md5'} {self.short}"
+
+    @property
+    def short(self) -> str:
+        return JOINER.join(md5[:8] for md5 in self.md5.split(JOINER))
+
+    @property
+    def table_md5(self) -> str:
+        return self.md5.partition(JOINER)[0]
 
 
 def version_of(workspace: Workspace, path: Path) -> Version:
-    """A file's version. A table in data/ that was edited in place is committed first, so that it has one.
+    """The version of a table with its projections. One in data/ that was edited in place is committed first.
 
     `path` must not have been through `Path.resolve`, which follows a linked table into DVC's cache.
     """
-    md5 = md5_of(path)
+    md5 = joint_md5(path)
     path = workspace.resolve(path)
     if not path.is_relative_to(workspace.data.resolve()):
         return Version(workspace.portable(path), md5, versioned=False)
     name = f"data/{path.relative_to(workspace.data.resolve()).as_posix()}"
-    if _cached(workspace, md5):
+    if _are_cached(workspace, md5):
         return Version(name, md5, versioned=True)
     with workspace.lock(LOCK):
         if not _absent(workspace):
             commit(workspace)
-    return Version(name, md5, versioned=bool(_cached(workspace, md5)))
+    return Version(name, md5, versioned=_are_cached(workspace, md5))
 
 
 def keep(workspace: Workspace, path: Path) -> Version:
     """Make sure that DVC holds a table that is about to be replaced. The caller holds LOCK."""
     name = workspace.portable(path)
-    md5 = md5_of(path)
-    if not _cached(workspace, md5):
+    md5 = joint_md5(path)
+    if not _are_cached(workspace, md5):
         commit(workspace)
-    if not _cached(workspace, md5):
+    if not _are_cached(workspace, md5):
         raise UserError(f"DVC does not keep {name}, so replacing it would lose it. Take it out of .dvcignore.")
     return Version(name, md5, versioned=True)
 
@@ -86,7 +95,17 @@ def commit(workspace: Workspace) -> None:
 
 
 def stored_table(workspace: Workspace, version: str) -> bytes:
-    """The table whose hash starts with `version`, from DVC's cache."""
+    """The table of a version, whose hash may be cut short, from DVC's cache."""
+    return _stored_file(workspace, version.partition(JOINER)[0])
+
+
+def stored_projections(workspace: Workspace, version: str) -> bytes | None:
+    """The projections of a version, if it had any."""
+    _, joiner, md5 = version.partition(JOINER)
+    return _stored_file(workspace, md5) if joiner else None
+
+
+def _stored_file(workspace: Workspace, version: str) -> bytes:
     valid = len(version) >= 6 and all(character in "0123456789abcdef" for character in version)
     found = {
         version[:2] + path.name: path
@@ -108,6 +127,13 @@ def stored_table(workspace: Workspace, version: str) -> bytes:
     return path.read_bytes()
 
 
+def joint_md5(table: Path) -> str:
+    """As `Version.md5`."""
+    projections = projections_path(table)
+    files = [table, projections] if projections.exists() else [table]
+    return JOINER.join(map(md5_of, files))
+
+
 def md5_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "md5").hexdigest()
@@ -121,13 +147,19 @@ def _absent(workspace: Workspace, besides: Path | None = None) -> str:
         return ""
     workspace.restore_starter()
     folder = tracked["outs"][0]
-    present = {path for path in workspace.data.rglob("*") if path.is_file()} | ({besides} if besides else set())
+    present = {path for path in workspace.data.rglob("*") if path.is_file()} | (
+        {besides, projections_path(besides)} if besides else set()
+    )
     index = _cached(workspace, folder["md5"])
     if index:
         names = [entry["relpath"] for entry in json.loads(index.read_bytes())]
         return listing([name for name in names if workspace.data / name not in present])
     missing = folder.get("nfiles", 0) - len(present)
     return counted(missing, "more file") if missing > 0 else ""
+
+
+def _are_cached(workspace: Workspace, joint: str) -> bool:
+    return all(_cached(workspace, md5) for md5 in joint.split(JOINER))
 
 
 def _cached(workspace: Workspace, md5: str) -> Path | None:

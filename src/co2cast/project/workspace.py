@@ -178,5 +178,9 @@ def table_path(workspace: Workspace, roles: "Roles") -> Path:
     )
 
 
+def projections_path(table: Path) -> Path:
+    return table.with_suffix(".projections.csv")
+
+
 def sqlite_address(database: Path) -> str:
     return f"sqlite:///{quote(str(database))}"

@@ -73,7 +73,8 @@ class Run:
 
     def log_input(self, name: str, version: Version) -> None:
         source = json.dumps({"uri": version.path})
-        dataset = DatasetRecord(name, version.md5, "local", source)
+        digest = version.md5 if version.md5 == version.table_md5 else version.short  # MLflow takes 36 characters
+        dataset = DatasetRecord(name, digest, "local", source)
         tags = [
             InputTag("mlflow.data.context", "training"),
             InputTag("dvc", version.md5 if version.versioned else "unversioned"),

@@ -13,23 +13,26 @@ from typing import Any
 
 import pandas as pd
 
+from co2cast.data.editions import no_points
 from co2cast.data.loading import read_with_roles
 from co2cast.data.reading import ReadOptions, Source, Table
+from co2cast.data.reading.opening import Opener
 from co2cast.data.revisions import describe_changes, describe_kept
 from co2cast.data.roles import Roles
 from co2cast.data.selections import Selection
-from co2cast.data.source_changes import Reading
 from co2cast.data.updates import KEYS, Mismatch, emptied, month_columns, series_of, updated, without_series
 from co2cast.errors import UserError, unknown
 from co2cast.project import layers, recipes, versioning
 from co2cast.project.config import configure
+from co2cast.project.projection_files import stored_points
 from co2cast.project.provenance import Provenance, restored_files
 from co2cast.project.recipes import Recipe
 from co2cast.project.sources import WITHHELD, Added, portable, record_path, recordable
-from co2cast.project.workspace import Workspace, table_path
+from co2cast.project.workspace import Workspace, projections_path, table_path
 from co2cast.workflows.steps import fetching, given_files, recipe_roles, terminal
+from co2cast.workflows.steps.given_projections import AsProjection, GivenPoints, sorted_out, without_editions
 from co2cast.workflows.steps.given_roles import GivenRoles, indicator_changes, role_changes
-from co2cast.workflows.steps.storing import UnfitTable, commit, findings, frame_in, store, way_back
+from co2cast.workflows.steps.storing import UnfitTable, commit, findings, frame_in, store, store_points, way_back
 
 NOT_NAMES = ("null", "true", "false", "inf", "nan")  # to Hydra
 
@@ -40,6 +43,7 @@ def add(
     options: ReadOptions | None = None,
     roles: GivenRoles | None = None,
     *,
+    projection: AsProjection | None = None,
     replace: bool | Sequence[str] = False,
     force: bool = False,
     remember: bool = False,
@@ -47,7 +51,8 @@ def add(
     """Add and revise what the files cover, and keep the rest. Without files, only the roles change.
 
     Args:
-        replace: Drop the rest of the table; or, given names, the rest of those series.
+        projection: How to read the files as outside projections. A table of projections needs none.
+        replace: Drop the rest of the table; or, given names, the rest of those series. Projections stay.
         force: Accept values that seem to be in another unit.
         remember: Record the files' addresses for `fetch`, though they are no local paths.
     """
@@ -56,14 +61,27 @@ def add(
     roles = roles or GivenRoles()
     sources = [file if isinstance(file, Source) else Source(file) for file in files]
     with _dataset(workspace, name) as existing:
+        opener = Opener()
+        with terminal.working("Reading"):
+            sources, given_points = sorted_out(sources, options, projection or AsProjection(), existing, opener)
+        if given_points.frames and not sources and replace:
+            raise UserError(
+                "replace= is for a table. An edition of projections replaces the one of its source and origin. "
+                f"To remove others, run `co2cast data empty {name} projection=SOURCE`."
+            )
+        if given_points.frames and not sources and roles == GivenRoles():
+            return _with_editions(workspace, existing, given_points)
         if not sources:
-            return _rewritten(workspace, existing, _required_table(workspace, existing), roles)
+            return _rewritten(
+                workspace, existing, _required_table(workspace, existing), roles, given_points=given_points
+            )
+        points = _points_of(workspace, existing)
         own_place = workspace.table(name).resolve()
         is_own_source = own_place in [Path(each.address).expanduser().resolve() for each in sources]
         starts_afresh = replace is True or is_own_source
         stored = _stored_frame(workspace, existing, must_be_readable=not starts_afresh)
         with terminal.working("Reading"):
-            given = given_files.read_files(sources, options, existing, stored)
+            given = given_files.read_files(sources, options, existing, stored, opener)
         provenance = Provenance()
         if stored is not None and replace is not True:
             provenance = Provenance.of(workspace, name, stored)
@@ -76,6 +94,7 @@ def add(
             if region:
                 stored = stored.assign(region=region)
                 provenance = provenance.with_region_named(region)
+                points = points.assign(region=points["region"].replace(name, region))
             given = given_files.in_regions_of(stored, given, options)
             table = _updated_table(stored, given, existing, replace, force)
             changes = _role_changes(roles, existing, table)
@@ -89,7 +108,17 @@ def add(
         if kept and not given_files.is_months_alone(given):
             kept.append("replace=true would drop them, and `co2cast data empty` empties single cells.")
         with _hint_at_series(replace):
-            store(workspace, existing, table, changes, provenance, kept=kept, is_own_source=is_own_source)
+            store(
+                workspace,
+                existing,
+                table,
+                changes,
+                provenance,
+                points,
+                given_points=given_points,
+                kept=kept,
+                is_own_source=is_own_source,
+            )
     return table
 
 
@@ -147,11 +176,23 @@ def fetch(
         table = dataclasses.replace(table, notes=[*notes, *settled.notes])
         roles = _changed(existing, settled.changes)
         changes = settled.changes | indicator_changes(GivenRoles(), roles, table.indicators)
-        readings = {**before.readings, **{key: Reading(each) for key, each in today.items()}}
-        kept = fetching.kept_lines(frame, today.values(), indicators)
-        provenance = Provenance(sources.recorded, readings)
+        points = _points_of(workspace, existing)
+        with terminal.working("Fetching projections"):
+            given_points = sources.read_projections(frame, roles, points)
+        kept = [*fetching.kept_lines(frame, today.values(), indicators), *sources.missing_lines()]
+        provenance = Provenance(sources.recorded, sources.readings(today, before.readings, frame))
         with _hint_at_series(replace):
-            store(workspace, existing, table, changes, provenance, kept=kept, beside=settled.copies)
+            store(
+                workspace,
+                existing,
+                table,
+                changes,
+                provenance,
+                points,
+                given_points=given_points,
+                kept=kept,
+                beside=settled.copies,
+            )
     if mirror or urls:
         _say_what_is_withheld([sources.recorded.mirror, *sources.recorded.urls.values()])
     return table
@@ -179,6 +220,16 @@ def empty(name: str, series: Sequence[str] = (), regions: Sequence[str] = (), pe
         return _rewritten(workspace, existing, stored, GivenRoles(), frame)
 
 
+def remove_editions(name: str, chosen: AsProjection) -> None:
+    """Remove a source's projections or, given an origin, one edition of them."""
+    workspace = Workspace.find()
+    with _dataset(workspace, name) as existing:
+        table = _required_table(workspace, existing)
+        path = table_path(workspace, existing)
+        points, changes = without_editions(stored_points(path), chosen)
+        store_points(workspace, existing, path, table, points, changes)
+
+
 def restore(name: str, version: str) -> Table | None:
     """Bring back the very bytes, which may be a user's own file. None if they are no table that fits the roles."""
     workspace = Workspace.find()
@@ -186,13 +237,18 @@ def restore(name: str, version: str) -> Table | None:
         raise unknown("dataset", name, layers.options(workspace, "data"))
     path = workspace.table(name)
     content = versioning.stored_table(workspace, version)
+    projections = versioning.stored_projections(workspace, version)
     with workspace.lock(workspace.portable(path)), workspace.lock(versioning.LOCK):
         versioning.require_complete(workspace, besides=path)
         old = versioning.keep(workspace, path) if path.exists() else None
         before = frame_in(path)
-        commit(workspace, {**restored_files(workspace, name, content), path: content})
+        loses_projections = projections is None and projections_path(path).exists()
+        files = {**restored_files(workspace, name, content), path: content, projections_path(path): projections}
+        commit(workspace, files)
     new = versioning.version_of(workspace, path)
     terminal.say(f"Restored {new}.")
+    if loses_projections:
+        terminal.say("That version has no projections, so the dataset now has none.")
     table = _as_dataset(workspace, name)
     if table and before is not None:
         terminal.say(*describe_changes(before, table.frame, table.indicators))
@@ -205,7 +261,7 @@ def _as_dataset(workspace: Workspace, name: str) -> Table | None:
     try:
         roles = _existing(workspace, name)
         table = read_with_roles(workspace.table(name), roles)
-        found, _ = findings(table, roles)
+        found, *_ = findings(table, roles)
         terminal.say(*found)
     except UserError as error:
         terminal.say(f"It cannot be used as {name!r} until it is imported again or the roles are changed. {error}")
@@ -256,6 +312,23 @@ def _required_table(workspace: Workspace, roles: Roles) -> Table:
     return table
 
 
+def _points_of(workspace: Workspace, roles: Roles) -> pd.DataFrame:
+    """The dataset's projections. Its table is about to be written as data/NAME.csv, so those there come first."""
+    tables = [workspace.table(roles.name), workspace.root / roles.path]
+    for table in tables:
+        if projections_path(table).exists():
+            return stored_points(table)
+    return no_points()
+
+
+def _with_editions(workspace: Workspace, existing: Roles, given: GivenPoints) -> Table:
+    table = _required_table(workspace, existing)
+    path = table_path(workspace, existing)
+    points, changes = given.joined(stored_points(path), table.frame, existing)
+    store_points(workspace, existing, path, table, points, changes)
+    return table
+
+
 def _stored_frame(workspace: Workspace, roles: Roles, must_be_readable: bool) -> pd.DataFrame | None:
     try:
         table = _stored_table(workspace, roles)
@@ -280,12 +353,18 @@ def _changed(roles: Roles, changes: dict[str, Any]) -> Roles:
 
 
 def _rewritten(
-    workspace: Workspace, existing: Roles, stored: Table, roles: GivenRoles, frame: pd.DataFrame | None = None
+    workspace: Workspace,
+    existing: Roles,
+    stored: Table,
+    roles: GivenRoles,
+    frame: pd.DataFrame | None = None,
+    given_points: GivenPoints | None = None,
 ) -> Table:
     """Store the table again with other roles or another frame. Its sources have said nothing new."""
     provenance = Provenance.of(workspace, existing.name, stored.frame)
     table = _with_indicators(stored if frame is None else dataclasses.replace(stored, frame=frame), existing)
-    store(workspace, existing, table, _role_changes(roles, existing, table), provenance)
+    changes = _role_changes(roles, existing, table)
+    store(workspace, existing, table, changes, provenance, _points_of(workspace, existing), given_points=given_points)
     return table
 
 

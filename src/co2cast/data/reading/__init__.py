@@ -6,18 +6,16 @@ where that was asked for (`sums`, `totals`), and set beside those of the other f
 """
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
-from co2cast.data.reading.fetching import fetch
-from co2cast.data.reading.formats import Sheets, sheets_in
+from co2cast.data.reading.formats import Sheets
 from co2cast.data.reading.joining import join
 from co2cast.data.reading.layout import Layout, find_layout
+from co2cast.data.reading.opening import Opener
 from co2cast.data.reading.regions import match_region
 from co2cast.data.reading.shapes import observe
 from co2cast.data.reading.table import ReadOptions, Source, Table
-from co2cast.data.reading.vocabulary import matching
-from co2cast.errors import UserError, listing, unknown
+from co2cast.errors import UserError, listing
 
 __all__ = ["ReadOptions", "Source", "Table", "match_region", "read_table", "read_tables"]
 
@@ -29,12 +27,13 @@ def read_table(source: str | Path | Source, options: ReadOptions = _DEFAULTS) ->
     return read_tables([source], options)
 
 
-def read_tables(sources: Sequence[str | Path | Source], options: ReadOptions = _DEFAULTS) -> Table:
+def read_tables(
+    sources: Sequence[str | Path | Source], options: ReadOptions = _DEFAULTS, opener: Opener | None = None
+) -> Table:
     """Read several sources and join them on region and year, keeping the first spelling of each region."""
     if not sources:
         raise UserError("There is no file to read. Name at least one path or URL.")
-    fetch_once = cache(fetch)
-    open_once = cache(lambda address, encoding: sheets_in(*fetch_once(address), encoding))
+    opener = opener or Opener()
     files = []
     offers = []
     try:
@@ -42,8 +41,8 @@ def read_tables(sources: Sequence[str | Path | Source], options: ReadOptions = _
             source = given if isinstance(given, Source) else Source(given)
             address = str(source.address)
             own = source.among(options)
-            name = fetch_once(address)[0]
-            sheets = _named_sheet(name, open_once(address, own.encoding), own.sheet)
+            name = opener.name(address)
+            sheets = opener.sheets(address, own)
             sheet, layout = _first_table(name, sheets, own)
             if others := listing((other for other in sheets if other != sheet), 20):
                 layout.grid.notes.append(f"Not read: {others}. Choose another with sheet=.")
@@ -54,15 +53,6 @@ def read_tables(sources: Sequence[str | Path | Source], options: ReadOptions = _
         if not offers:
             raise
         raise UserError(" ".join([str(error), *offers])) from None
-
-
-def _named_sheet(name: str, sheets: Sheets, wanted: str | None) -> Sheets:
-    if wanted is None or "" in sheets:
-        return sheets
-    matches = matching(str(wanted), sheets)
-    if matches:
-        return {matches[0]: sheets[matches[0]]}
-    raise UserError(f"{name}: {unknown('sheet', wanted, sheets)}")
 
 
 def _first_table(name: str, sheets: Sheets, options: ReadOptions) -> tuple[str, Layout]:

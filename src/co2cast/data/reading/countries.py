@@ -34,7 +34,7 @@ _OTHER_NAMES = {
     "MAC": ["Macau", "Macao China", "Macau China"],
     "MKD": ["Macedonia"],
     "MMR": ["Burma", "Myanmar/Burma"],
-    "PSE": ["Palestine", "West Bank and Gaza"],
+    "PSE": ["Palestine", "West Bank and Gaza", "WBG"],
     "RUS": ["Russia"],
     "SDN": ["Sudan and South Sudan"],
     "SHN": ["Saint Helena"],
@@ -45,7 +45,7 @@ _OTHER_NAMES = {
     "TWN": ["Chinese Taipei"],
     "VAT": ["Vatican", "Holy See"],
     "VIR": ["United States Virgin Islands"],
-    "XKX": ["Kosovo", "XK", "XKX", "XKK", "KOS", "OWID_KOS"],
+    "XKX": ["Kosovo", "XK", "XKX", "XKK", "KOS", "UVK", "OWID_KOS"],
     "CHI": ["Channel Islands", "CHI"],
 }
 

@@ -69,7 +69,7 @@ def _refuse_other_text(name: str, sample: str) -> None:
 
 
 def _separator(name: str, sample: str) -> str:
-    if sample.startswith("region,year"):  # co2cast's own tables are never left to a guess
+    if sample.startswith(("region,year", "source,origin,")):  # co2cast's own tables are never left to a guess
         return ","
     import clevercsv
 

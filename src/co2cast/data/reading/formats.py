@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from co2cast.data.reading.datamapper import is_datamapper, read_datamapper
 from co2cast.data.reading.delimited import read_delimited
 from co2cast.data.reading.grid import Grid
 from co2cast.data.reading.limits import LIMITS, check_size
@@ -56,6 +57,8 @@ def _document_sheets(name: str, data: bytes, encoding: str | None) -> Sheets:
     """Empty for a zip of other files."""
     if data.startswith(_PARQUET):
         return {"": partial(_read_parquet, name, data)}
+    if is_datamapper(data):
+        return {"": partial(read_datamapper, name, data)}
     if data.startswith(_ZIP):
         with _unless_damaged(name, "zip file or workbook"), zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_size(name, sum(member.file_size for member in archive.infolist()), "bytes when unpacked")

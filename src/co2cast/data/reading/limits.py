@@ -8,6 +8,7 @@ LIMITS = {
     "cells": 40_000_000,
     "columns": 20_000,
     "cells in the resulting table": 40_000_000,
+    "points": 1_000_000,  # of outside projections
 }
 SILENCE_SECONDS = 30.0
 DOWNLOAD_SECONDS = 600.0

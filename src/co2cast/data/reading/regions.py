@@ -93,7 +93,7 @@ def find_aggregates(regions: Sequence[str]) -> list[str]:
 
 
 def _identity(name: str) -> str | None:
-    if folded(name) in ("world", "wld", "owid_wrl", "total world", "global total", "earth"):
+    if folded(name) in ("world", "wld", "owid_wrl", "weoworld", "total world", "global total", "earth"):
         return "WLD"
     if re.match(r"(eu|european union)[- (]*27", folded(name)):
         return "EU27"

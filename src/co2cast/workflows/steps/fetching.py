@@ -1,7 +1,7 @@
 """The steps of `data fetch`: which sources a dataset has, reading them again, and the table that follows."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from co2cast.data.reading import Source, Table
 from co2cast.data.revisions import describe_kept
 from co2cast.data.roles import Roles
 from co2cast.data.source_changes import Reading, rebuilt, refreshed, same_values, with_series_replaced
-from co2cast.data.updates import KEYS, overlaid, spelt_like
+from co2cast.data.updates import KEYS, filled, only_series, overlaid, series_of, spelt_like
 from co2cast.errors import UserError, counted, listing, redacted, unknown
 from co2cast.migrations.retired_columns import unrecorded_source
 from co2cast.project import layers, recipes
@@ -20,7 +20,9 @@ from co2cast.project.recipes import Recipe
 from co2cast.project.sources import WITHHELD, Added, Record, portable, recordable
 from co2cast.project.workspace import Workspace
 from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.fetched_projections import fetched_points
 from co2cast.workflows.steps.given_files import in_regions_of, read_files_again
+from co2cast.workflows.steps.given_projections import GivenPoints
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Fetch:
     recipe: Recipe | None
     live: Record  # with the addresses as they were typed
     recorded: Record  # with those that may be written down
+    missing: dict[str, str] = field(default_factory=dict)  # why each optional file of the recipe was not read
 
     @classmethod
     def of(
@@ -95,6 +98,39 @@ class Fetch:
         terminal.note(*(f"A source was not read, and its values stay. {problem}" for problem in problems))
         return tables
 
+    def read_projections(self, table: pd.DataFrame, roles: Roles, stored: pd.DataFrame) -> GivenPoints:
+        """The recipe's new or revised editions, for the table as it will be."""
+        addresses = self._addresses(self.recipe, of_projections=True) if self.recipe else {}
+        if not (self.recipe and addresses):
+            return GivenPoints()
+        given, failures = fetched_points(self.recipe, addresses, table, roles, stored)
+        self.missing.update(failures)
+        return given
+
+    def readings(
+        self, today: Mapping[str, pd.DataFrame], last: Mapping[str, Reading], table: pd.DataFrame
+    ) -> dict[str, Reading]:
+        """What each source has last said. For an optional file that was not read, and whose series the new table still
+        has, that is what it said before."""
+        readings = {**last, **{key: Reading(frame) for key, frame in today.items()}}
+        key = self.live.sources[0]
+        if self.recipe and self.missing and key in last and not last[key].is_assumed:
+            files = [self.recipe.files[name] for name in self.missing]
+            names = [name for file in files if not file.projection for name in file.series]
+            names = [name for name, _ in series_of(table.columns, names) if name in names]
+            unread = only_series(last[key].frame, names).set_index(KEYS).dropna(how="all")
+            readings[key] = Reading(filled(today[key], unread.reset_index()))
+        return readings
+
+    def missing_lines(self) -> list[str]:
+        lines = []
+        files = self.live.files(self.recipe)
+        for key, reason in self.missing.items():
+            kind = f"{files[key].projection}'s projection" if files[key].projection else "today's values"
+            what = f"{kind} of {listing(files[key].series) or key}"
+            lines.append(f"Missing: {what}. {reason} To give the file yourself, add {key}_url=FILE.")
+        return lines
+
     def by_hand(self) -> str:
         """Advice for when it has failed. It shows whole addresses only if they came with co2cast."""
         files = self.recorded.files(self.recipe)
@@ -112,9 +148,29 @@ class Fetch:
             ]
         )
 
+    def _addresses(self, recipe: Recipe, of_projections: bool) -> dict[str, str]:
+        """Whoever gives every needed file by hand may be offline, so the optional ones are then not looked for."""
+        needed = {key for key, file in recipe.files.items() if not file.optional}
+        is_by_hand = needed <= self.live.urls.keys() and not self.live.mirror
+        addresses = {}
+        for key, file in recipe.files.items():
+            if bool(file.projection) != of_projections:
+                continue
+            if is_by_hand and key not in self.live.urls:
+                self.missing[key] = "It was not downloaded, as the other files were given by hand."
+                continue
+            try:
+                addresses[key] = self.live.address(self.workspace, key, file)
+            except UserError as error:
+                if not file.optional:
+                    raise
+                self.missing[key] = str(error)
+        return addresses
+
     def _read_recipe(self, recipe: Recipe, force: bool) -> Table:
-        addresses = {key: self.live.address(self.workspace, key, file) for key, file in recipe.files.items()}
-        table = recipe.read(addresses, self.roles.place or self.roles.name)
+        addresses = self._addresses(recipe, of_projections=False)
+        table, failures = recipe.read(addresses, self.roles.place or self.roles.name)
+        self.missing.update(failures)
         if not force:
             recipe.require_plausible(table.frame)
         return respelt(table, self.roles)

@@ -127,7 +127,7 @@ def _defender(job: Job, ground: Job, champion: VersionRecord, challengers: Datas
     with open_previous(job, champion.number) as previous:
         settings = stored_settings(job, previous)
         shared = ground.dataset.roles.model_dump(include={"region", "target", "path"})
-        dataset = Dataset.from_table(ground.table, settings.data.model_copy(update=shared))
+        dataset = Dataset.from_table(ground.table, settings.data.model_copy(update=shared), ground.points)
         entrant = Entrant(champion.number, model_of(settings).renamed(CHAMPION), dataset)
         try:
             champions = previous.model(job.settings.trusted).data

@@ -9,6 +9,7 @@ import pandas as pd
 
 from co2cast.data.loading import respelt
 from co2cast.data.reading import ReadOptions, Source, Table, read_tables
+from co2cast.data.reading.opening import Opener
 from co2cast.data.reading.vocabulary import matching
 from co2cast.data.roles import Roles
 from co2cast.data.updates import KEYS, month_columns, spelt_like
@@ -18,20 +19,27 @@ SAME_SERIES = 0.01  # relative; columns that typically differ by less are one se
 FEWEST_CELLS = 3  # that can show this
 
 
-def read_files(sources: Sequence[Source], options: ReadOptions, roles: Roles, stored: pd.DataFrame | None) -> Table:
+def read_files(
+    sources: Sequence[Source], options: ReadOptions, roles: Roles, stored: pd.DataFrame | None, opener: Opener
+) -> Table:
     """With the indicators that the options name, or else with whichever of the dataset's they hold."""
     if not options.indicators:
-        return read_files_again(sources, options, roles, stored)
-    return respelt(read_tables(sources, replace(options, default_region=_place(options, roles, stored))), roles)
+        return read_files_again(sources, options, roles, stored, opener)
+    options = replace(options, default_region=_place(options, roles, stored))
+    return respelt(read_tables(sources, options, opener), roles)
 
 
 def read_files_again(
-    sources: Sequence[Source], options: ReadOptions, roles: Roles, stored: pd.DataFrame | None
+    sources: Sequence[Source],
+    options: ReadOptions,
+    roles: Roles,
+    stored: pd.DataFrame | None,
+    opener: Opener | None = None,
 ) -> Table:
     """As `read_files`, but any indicator may be absent: this month's file need not have all of last month's."""
     wanted = options.indicators or roles.indicators
     options = replace(options, default_region=_place(options, roles, stored), indicators=("*",) if wanted else ())
-    table = read_tables(sources, options)
+    table = read_tables(sources, options, opener)
     known = {found: found for name in wanted for found in matching(name, table.indicators, wildcards=True)}
     known |= {found: name for name in roles.indicators for found in matching(name, known)}
     others = [name for name in table.indicators if name not in known]

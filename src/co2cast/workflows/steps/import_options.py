@@ -12,10 +12,13 @@ from co2cast.data.roles import Activity, Balance, EmissionFactor
 from co2cast.data.selections import Selection
 from co2cast.errors import UserError, counted, unknown
 from co2cast.project.recipes import OPTIONS
+from co2cast.workflows.steps.given_projections import AsProjection
 from co2cast.workflows.steps.given_roles import GivenRoles
 
 LISTS = ("series", "regions", "indicators", "sum_over", "label_columns", "subtasks", "parts", "drivers")
 SWITCHES = ("replace", "force", "remember")
+OF_EDITIONS = ("projection", "origin")
+OF_PROJECTIONS = (*OF_EDITIONS, "growth")
 EXAMPLES = {
     "activities": "coal_co2:coal_use,power:1.0*coal+0.4*gas",
     "balances": "coal+gas+wind:gdp+population",
@@ -27,10 +30,11 @@ EXAMPLES = {
 
 def parse(files: Sequence[str], options: dict[str, str]) -> tuple[list[Source], ReadOptions, GivenRoles]:
     roles = [field.name for field in fields(GivenRoles)]
+    known = (*OPTIONS, *roles, *SWITCHES, *OF_PROJECTIONS)
     values: dict[str, Any] = {}
     for key, text in options.items():
-        if key not in (*OPTIONS, *roles, *SWITCHES):
-            raise unknown("option", key, (*OPTIONS, *roles, *SWITCHES))
+        if key not in known:
+            raise unknown("option", key, known)
         if not files and key not in roles:
             raise UserError(f"{key}= has no file to act on. Name the file to import.")
         values[key] = _value(key, text)
@@ -56,11 +60,30 @@ def switches(options: dict[str, str]) -> dict[str, Any]:
     return values
 
 
+def as_projection(options: dict[str, str]) -> AsProjection:
+    source = options.get("projection")
+    origin = options.get("origin")
+    growth = options.get("growth", "false")
+    if origin is not None and not re.fullmatch("[0-9]{4}", origin):
+        raise UserError(f"origin={origin} is not understood. Write it as origin=2023.")
+    if growth.lower() not in ("true", "false"):
+        raise UserError(f"growth={growth} is not understood. Write growth=true.")
+    return AsProjection(source and _unquoted(source), None if origin is None else int(origin), growth.lower() == "true")
+
+
+def editions(options: dict[str, str]) -> AsProjection:
+    """Those of `data empty` that name projections to remove."""
+    others = sorted(options.keys() - set(OF_EDITIONS))
+    if others:
+        raise UserError(f"Projections are removed by whole editions, so {others[0]}= does not apply. Leave it out.")
+    return as_projection(options)
+
+
 def selection(options: dict[str, str]) -> dict[str, tuple[str, ...]]:
     """Those of `data empty`. One that names nothing is a slip, which must not stand for everything."""
     for key, text in options.items():
         if key not in Selection.model_fields:
-            raise unknown("option", key, Selection.model_fields)
+            raise unknown("option", key, [*Selection.model_fields, *OF_EDITIONS])
         if not _names(text):
             raise UserError(f"{key}= names nothing. Give a name, or leave it out to mean all {key}.")
     return {key: _names(text) for key, text in options.items()}

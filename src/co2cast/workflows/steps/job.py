@@ -15,6 +15,7 @@ import pandas as pd
 import yaml
 
 from co2cast.data.dataset import Dataset
+from co2cast.data.editions import named_editions, unused_notes
 from co2cast.data.loading import read_with_roles
 from co2cast.data.quality import data_notes
 from co2cast.data.reading import Table
@@ -26,8 +27,9 @@ from co2cast.prediction.model import Model
 from co2cast.project import layers
 from co2cast.project.config import configure
 from co2cast.project.delivery import OutFolder
+from co2cast.project.projection_files import stored_points
 from co2cast.project.settings import Settings
-from co2cast.project.versioning import Version, md5_of, version_of
+from co2cast.project.versioning import Version, joint_md5, version_of
 from co2cast.project.workspace import Workspace, table_path
 from co2cast.reporting import markdown
 from co2cast.reporting.record import Provenance
@@ -67,20 +69,30 @@ class Job:
     def path(self) -> Path:
         return table_path(self.workspace, self.settings.data)
 
-    @cached_property
+    @property
     def table(self) -> Table:
+        return self._read[0]
+
+    @property
+    def points(self) -> pd.DataFrame:
+        """Those of the table's outside projections."""
+        return self._read[1]
+
+    @cached_property
+    def _read(self) -> tuple[Table, pd.DataFrame]:
         before = self.version
         table = read_with_roles(self.path, self.settings.data)
-        if md5_of(self.path) != before.md5:
+        points = stored_points(self.path)
+        if joint_md5(self.path) != before.md5:
             raise UserError(f"{before.path} changed while it was being read. Run the command again.")
-        return table
+        return table, points
 
     @cached_property
     def dataset(self) -> Dataset:
         table = self.table
         roles = self.settings.data.model_copy(update={"path": self.workspace.portable(self.path)})
         with about(f"{roles.path} with conf/data/{roles.name}.yaml"):
-            return Dataset.from_table(table, roles)
+            return Dataset.from_table(table, roles, self.points)
 
     @cached_property
     def version(self) -> Version:
@@ -175,6 +187,9 @@ class Job:
             f"Data: {self.version}. {dataset.total} for {where}, {years[0]}-{years[-1]}; "
             f"{counted(len(dataset.shown) - 1, 'sector')}, {counted(len(dataset.driver_names), 'driver')}."
         )
+        if len(dataset.projections):
+            terminal.note(f"Projections: {named_editions(dataset.projections.editions)}.")
+        terminal.note(*unused_notes(dataset, self.points))
         self.caution(*self.notes)
 
     def provenance(self, run: Run, source: Provenance | None = None) -> Provenance:

@@ -1,11 +1,19 @@
 """A stored model in today's workspace: what it takes from there, and where it is out of date."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from co2cast.data.checks import checked_roles
 from co2cast.data.confirmations import with_confirmed_values
 from co2cast.data.dataset import Dataset
-from co2cast.data.later_data import changed_columns, with_later_drivers, with_later_totals, with_todays_months
+from co2cast.data.editions import named_editions, with_points
+from co2cast.data.later_data import (
+    changed_columns,
+    new_editions,
+    with_later_drivers,
+    with_later_totals,
+    with_todays_months,
+)
 from co2cast.data.loading import find_region, read_with_roles
 from co2cast.data.revisions import discrepancy, relabelled
 from co2cast.data.roles import Confirmed, Roles
@@ -13,7 +21,8 @@ from co2cast.errors import UserError, listing
 from co2cast.prediction.model import Model
 from co2cast.project import layers
 from co2cast.project.options import DESCRIPTIVE
-from co2cast.project.versioning import md5_of
+from co2cast.project.projection_files import stored_points
+from co2cast.project.versioning import Version, md5_of
 from co2cast.tracking.registry import CHALLENGER, CHAMPION
 from co2cast.workflows.steps import terminal
 from co2cast.workflows.steps.job import Job
@@ -27,9 +36,10 @@ STRUCTURAL = (
 
 
 def model_today(job: Job, previous: PreviousRun, later_drivers: bool) -> Model:
-    """With today's months, policy targets and confirmed breaks, for the region asked for. It keeps its own units.
+    """With today's months, projections, policy targets and confirmed breaks, for the region asked for.
 
-    With `later_drivers` it also takes those published since it was trained. All that can move its numbers is named.
+    It keeps its own units. With `later_drivers` it also takes those published since it was trained. All that can move
+    its numbers is named.
     """
     model = previous.model(job.settings.trusted)
     terminal.note(f"Model: {previous.label}.")
@@ -53,6 +63,7 @@ def model_today(job: Job, previous: PreviousRun, later_drivers: bool) -> Model:
             data = _with_new_drivers(job, data, current)
     if current and data.indicators:
         data = _with_new_months(job, data, current)
+    data = _with_todays_editions(job, data)
 
     columns = relabelled(stored, today)
     if columns:
@@ -102,6 +113,24 @@ def _with_new_months(job: Job, data: Dataset, current: Dataset) -> Dataset:
         job.caution(f"The model takes new or revised months of {listing(names)} in {listing(years)}.")
     if left_out:
         job.caution(f"The new months of {listing(left_out)} are not used, as they seem to be in another unit.")
+    return updated
+
+
+def _with_todays_editions(job: Job, data: Dataset) -> Dataset:
+    """The model keeps its own if its table is gone, or if a table without projections stands in for that."""
+    path = _path_today(job, data)
+    if not path.is_file():
+        return data
+    points = stored_points(path)
+    if points.empty and path != job.workspace.root / data.roles.path:
+        return data
+    updated = with_points(data, points)
+    new = new_editions(data.projections, updated.projections)
+    gone = sorted(set(data.projections.editions) - set(updated.projections.editions))
+    if new:
+        job.caution(f"The model takes new or revised projections: {named_editions(new)}.")
+    if gone:
+        job.caution(f"The model leaves out projections that the dataset no longer has: {named_editions(gone)}.")
     return updated
 
 
@@ -161,18 +190,27 @@ def _differs(today: Roles, earlier: Roles, key: str) -> bool:
 
 def _is_other_table(job: Job, today: Roles, previous: PreviousRun) -> bool:
     path = job.workspace.locate(today.path)
-    return path.is_file() and md5_of(path) != previous.provenance.table["md5"]
+    return path.is_file() and not _was_trained_on(previous, path)
+
+
+def _was_trained_on(previous: PreviousRun, table: Path) -> bool:
+    return md5_of(table) == Version(**previous.provenance.table).table_md5
+
+
+def _path_today(job: Job, data: Dataset) -> Path:
+    return job.path if job.settings.given("data.path") else job.workspace.root / data.roles.path
 
 
 def _table_today(job: Job, previous: PreviousRun, data: Dataset) -> Dataset | None:
-    """None if it is gone, or no longer fits the model's roles."""
-    path = job.path if job.settings.given("data.path") else job.workspace.root / data.roles.path
+    """None if it is gone, or no longer fits the model's roles. It has the model's projections, as they are apart."""
+    path = _path_today(job, data)
     if not path.is_file():
         return None
-    if md5_of(path) == previous.provenance.table["md5"]:
+    if _was_trained_on(previous, path):
         return data
     try:
-        return Dataset.from_table(read_with_roles(path, data.roles), data.roles)
+        today = Dataset.from_table(read_with_roles(path, data.roles), data.roles)
+        return replace(today, projections=data.projections)
     except UserError as error:
         if job.settings.given("data.path"):
             raise

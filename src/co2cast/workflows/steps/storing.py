@@ -11,6 +11,7 @@ from co2cast.base_path.months.doubts import Doubts
 from co2cast.base_path.months.shares import learn_scales
 from co2cast.data.confirmations import with_confirmed_values
 from co2cast.data.dataset import Dataset
+from co2cast.data.editions import overview, unused_notes
 from co2cast.data.loading import read_with_roles, with_sums
 from co2cast.data.quality import months_known
 from co2cast.data.reading import Table, read_table
@@ -20,10 +21,12 @@ from co2cast.data.spreadsheet import csv_text
 from co2cast.data.updates import KEYS, month_columns
 from co2cast.data.year_breaks import find_breaks
 from co2cast.errors import UserError, counted, listing
-from co2cast.project import layers, role_file, versioning
+from co2cast.project import layers, projection_files, role_file, versioning
 from co2cast.project.provenance import Provenance
 from co2cast.project.workspace import Workspace
+from co2cast.reporting import tables
 from co2cast.workflows.steps import terminal
+from co2cast.workflows.steps.given_projections import GivenPoints, editions_in
 
 MOST_BREAKS = 3  # that an import prints; `data show` has them all
 
@@ -38,7 +41,9 @@ def store(
     table: Table,
     changes: Mapping[str, Any],
     provenance: Provenance,
+    points: pd.DataFrame,
     *,
+    given_points: GivenPoints | None = None,
     kept: Sequence[str] = (),
     beside: Mapping[Path, bytes] | None = None,
     is_own_source: bool = False,
@@ -47,6 +52,8 @@ def store(
 
     Args:
         changes: To the existing roles.
+        points: Of the dataset's projections so far. They stay, whatever becomes of the table.
+        given_points: Editions to add to them.
         kept: Lines that say what the update has left as it was.
         beside: Other files to write with it.
         is_own_source: Whether the table was read from its own place.
@@ -61,9 +68,10 @@ def store(
     confirmed = _confirmed(workspace, existing.model_copy(update={"breaks": roles.breaks}))
     roles = roles.model_copy(update={"breaks": confirmed})
     try:
-        found, roles = findings(table, roles)
+        found, roles, dataset = findings(table, roles)
     except UserError as error:
         raise UnfitTable(f"Nothing was changed, as the table does not fit the roles of {name!r}. {error}") from None
+    points, on_editions = (given_points or GivenPoints()).joined(points, frame, roles)
     path = workspace.table(name)
     config = workspace.config("data", name)
     with workspace.lock(versioning.LOCK):
@@ -82,13 +90,16 @@ def store(
         content = csv_text(frame).encode()
         # The readings come last. If the command is killed before them, the next fetch only repeats its changes.
         sources = provenance.for_table(frame).files(workspace, name, content)
-        commit(workspace, {**copies, **(beside or {}), path: content, config: edited, **sources})
+        projections = projection_files.files_of(path, points)
+        commit(workspace, {**copies, **(beside or {}), path: content, config: edited, **projections, **sources})
     new = versioning.version_of(workspace, path)
     terminal.say(
         *table.notes,
         *_contents(frame, roles),
         *_understood(roles, table),
         *found,
+        *on_editions,
+        *_held_editions(dataset, points),
         f"Wrote {new}, and conf/data/{name}.yaml.",
         *[f"Your own file is kept as {workspace.portable(copy)}." for copy in copies],
         *(describe_changes(before, frame, {*existing.indicators, *roles.indicators}) if before is not None else []),
@@ -96,6 +107,39 @@ def store(
         *way_back(name, old, new),
     )
     terminal.next_steps(_next_steps(workspace, roles, before, frame))
+
+
+def store_points(
+    workspace: Workspace, roles: Roles, path: Path, table: Table, points: pd.DataFrame, changes: Sequence[str]
+) -> None:
+    """Write the projections of the table at `path`, which stays as it is, and say the `changes`."""
+    if not path.is_relative_to(workspace.data.resolve()):
+        raise UserError(
+            f"{roles.path} is outside data/, so projections cannot be versioned with it. "
+            f"Import it first: co2cast data add {roles.name} {roles.path}"
+        )
+    dataset = Dataset.from_table(table, roles) if roles.target else None
+    with workspace.lock(versioning.LOCK):
+        versioning.require_complete(workspace)
+        old = versioning.keep(workspace, path)
+        commit(workspace, projection_files.files_of(path, points))
+    new = versioning.version_of(workspace, path)
+    terminal.say(
+        *changes, *_held_editions(dataset, points), f"The dataset is now {new}.", *way_back(path.stem, old, new)
+    )
+    terminal.next_steps([(f"co2cast forecast data={roles.name}", "a trained model takes today's projections")])
+
+
+def _held_editions(dataset: Dataset | None, points: pd.DataFrame) -> list[str]:
+    if points.empty:
+        return []
+    return [f"The dataset's projections: {editions_in(points)}.", *(unused_notes(dataset, points) if dataset else [])]
+
+
+def show_editions(points: pd.DataFrame) -> None:
+    if len(points):
+        editions = overview(points).astype(dict.fromkeys(("origin", "first_year", "last_year"), str))
+        terminal.table("Editions of outside projections", tables.worded(editions), most=len(editions))
 
 
 def _confirmed(workspace: Workspace, roles: Roles) -> tuple[Confirmed, ...]:
@@ -162,19 +206,20 @@ def _has_later_totals(before: pd.DataFrame, frame: pd.DataFrame, roles: Roles) -
     return bool((added_years > 0).any())
 
 
-def findings(table: Table, roles: Roles) -> tuple[list[str], Roles]:
-    """What the checks on a dataset say of this table, and the roles with the breaks that its file confirms.
+def findings(table: Table, roles: Roles) -> tuple[list[str], Roles, Dataset | None]:
+    """What the checks say of this table, the roles with the breaks that its file confirms, and it as a dataset.
 
     A table that cannot be used with the roles is refused.
     """
     if not roles.target:
-        return [], roles
+        return [], roles, None
     dataset = Dataset.from_table(table, roles.model_copy(update={"region": "all"}))
     summed = [name for name in dataset.names(~dataset.pooled) if name not in roles.aggregates]
     sums = [f"Sums of other regions, and so aggregates too: {listing(summed)}."] if summed else []
     breaks = notes_on_cells(dataset)
     more = [f"`co2cast data show {roles.name}` lists all {len(breaks)} breaks."] if breaks[MOST_BREAKS:] else []
-    return [*sums, *breaks[:MOST_BREAKS], *more], roles.model_copy(update={"breaks": dataset.roles.breaks})
+    confirmed = roles.model_copy(update={"breaks": dataset.roles.breaks})
+    return [*sums, *breaks[:MOST_BREAKS], *more], confirmed, dataset
 
 
 def notes_on_cells(dataset: Dataset) -> list[str]:
@@ -221,4 +266,4 @@ def frame_in(path: Path) -> pd.DataFrame | None:
 
 
 def way_back(name: str, old: versioning.Version | None, new: versioning.Version) -> list[str]:
-    return [f"To go back: co2cast data restore {name} {old.md5[:8]}"] if old and old.md5 != new.md5 else []
+    return [f"To go back: co2cast data restore {name} {old.short}"] if old and old.md5 != new.md5 else []
