@@ -143,6 +143,7 @@ def ember(last="2005-08"):
         "Ember region": rows["Area"].map({"Germany": "Europe", "Namibia": "Africa", "Taiwan (China)": "Asia"}),
         "EU member": rows["Area"] == "Germany",
         "OECD member": rows["Area"] == "Germany",
+        "ASEAN member": False,
     }
     return pd.DataFrame(columns)[rows["Date"].str[:7] <= last]
 

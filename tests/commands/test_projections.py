@@ -141,6 +141,8 @@ def test_extra_files_may_fail_and_editions_do_not_pile_up(workspace, co2cast, si
     site.replies |= {ember: (404, b""), imf: publishers.imf_growth(germany=0.7)}
     co2cast("data fetch owid")
     assert Path("data/owid.csv").read_bytes() == table
+    site.replies[ember] = csv(publishers.ember().query("Area == 'Germany'"))
+    assert "replace=power" in co2cast("data fetch owid").out and Path("data/owid.csv").read_bytes() == table
 
     co2, _ = publishers.owid_tables()
     longer = pd.concat([co2, co2.query("year == 2004").assign(year=2005)])

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from co2cast.data import reading
-from co2cast.data.reading import ReadOptions, Source, read_table, read_tables
+from co2cast.data.reading import ReadOptions, Source, opening, read_table, read_tables
 from co2cast.errors import UserError
 
 GASES = """country,sector,gas code,gas,unit,2018,2019,2020
@@ -80,8 +79,8 @@ def test_each_file_has_its_own_options(join):
 
 def test_sheets_of_one_workbook_are_joined_from_one_fetch(workbook, monkeypatch):
     path = workbook(A=[["year", "co2"], [2019, 1]], B=[["year", "gdp"], [2019, 2]])
-    fetched, fetch = [], reading.fetch
-    monkeypatch.setattr(reading, "fetch", lambda address: fetched.append(address) or fetch(address))
+    fetched, fetch = [], opening.fetch
+    monkeypatch.setattr(opening, "fetch", lambda address: fetched.append(address) or fetch(address))
     table = read_tables([Source(path, ReadOptions(sheet=sheet)) for sheet in "AB"], ReadOptions(series=("gdp", "co2")))
     assert table.frame.iloc[0].tolist() == ["all", 2019, 1, 2]
     assert fetched == [str(path)]

@@ -156,6 +156,8 @@ def fetch(
             with _remedies():
                 with terminal.working("Fetching"):
                     tables = sources.read(stored, before.readings, force)
+                if stored is not None and not (force or replace):
+                    tables = sources.without_misfits(tables, stored, before.readings)
                 first, *_ = tables.values()
                 today = {key: table.frame for key, table in tables.items()}
                 indicators = [*existing.indicators, *(name for each in tables.values() for name in each.indicators)]

@@ -123,7 +123,7 @@ def _wanted_rows(grid: Grid, header: int, positions: dict[str, int], options: Re
     """Without footnotes, the repeated headers of files that were joined, and what where= leaves out."""
     headers = grid.row(header)
     rows = np.arange(header + 1, grid.height)
-    number_columns = [positions[name] for name in NUMBERS if name in positions]
+    number_columns = np.array([positions[name] for name in NUMBERS if name in positions])
     rows = rows[grid.filled[np.ix_(rows, number_columns)].any(axis=1)]
     years = grid.at(rows, positions["year"]).to_numpy(zero_copy_only=False)
     rows = rows[years != headers[positions["year"]]]
@@ -163,5 +163,5 @@ def _years(grid: Grid, texts: pd.Series, kind: str) -> pd.Series:
 def points_of_table(frame: pd.DataFrame, is_growth: bool) -> pd.DataFrame:
     """The cells of a table with a row for each region and year, as points without a source or an origin."""
     cells = frame.set_index(["region", "year"]).rename_axis(columns="column").stack().dropna()
-    points = cells.to_frame("growth" if is_growth else "value").reset_index()  # type: ignore[operator]
+    points = cells.to_frame("growth" if is_growth else "value").reset_index()
     return points.assign(source="").reindex(columns=COLUMNS)

@@ -12,7 +12,7 @@ from co2cast.data.reading import Source, Table
 from co2cast.data.revisions import describe_kept
 from co2cast.data.roles import Roles
 from co2cast.data.source_changes import Reading, rebuilt, refreshed, same_values, with_series_replaced
-from co2cast.data.updates import KEYS, filled, only_series, overlaid, series_of, spelt_like
+from co2cast.data.updates import KEYS, Mismatch, filled, only_series, overlaid, series_of, spelt_like, without_series
 from co2cast.errors import UserError, counted, listing, redacted, unknown
 from co2cast.migrations.retired_columns import unrecorded_source
 from co2cast.project import layers, recipes
@@ -96,6 +96,25 @@ class Fetch:
         if not tables:
             raise UserError(problems[0])
         terminal.note(*(f"A source was not read, and its values stay. {problem}" for problem in problems))
+        return tables
+
+    def without_misfits(
+        self, tables: dict[str, Table], stored: pd.DataFrame, last: Mapping[str, Reading]
+    ) -> dict[str, Table]:
+        """Without the recipe's optional files that have shrunk or changed their unit, which would stop the fetch."""
+        source = self.live.sources[0]
+        for key, file in self.live.files(self.recipe).items():
+            if not file.optional or file.projection or key in self.missing:
+                continue
+            table = tables[source]
+            own = {name: replace(each, frame=only_series(each.frame, file.series)) for name, each in last.items()}
+            today = {source: only_series(table.frame, file.series)}
+            try:
+                refreshed(only_series(stored, file.series), own, today, table.indicators)
+            except Mismatch as error:
+                names = ",".join(error.series or file.series)
+                self.missing[key] = f"{error} If the file is right, add replace={names}."
+                tables = tables | {source: replace(table, frame=without_series(table.frame, file.series))}
         return tables
 
     def read_projections(self, table: pd.DataFrame, roles: Roles, stored: pd.DataFrame) -> GivenPoints:

@@ -64,6 +64,8 @@ def model_today(job: Job, previous: PreviousRun, later_drivers: bool) -> Model:
     if current and data.indicators:
         data = _with_new_months(job, data, current)
     data = _with_todays_editions(job, data)
+    if len(data.projections):
+        terminal.note(f"Projections: {named_editions(data.projections.editions)}.")
 
     columns = relabelled(stored, today)
     if columns:
