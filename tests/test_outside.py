@@ -196,3 +196,8 @@ def test_the_chart_and_the_table_show_each_source_beside_history_alone(model, al
     assert lines["History alone"][-1] == values(alone)["total"][2040]
     assert lines["Ministry"][-1] == pytest.approx(0.6 * OWN["total"][2020])
     assert source_text.beside_the_forecast(outlook)["Its weight"].tolist() == ["50 %"]
+
+
+def test_an_edition_from_after_the_tables_last_year_waits_for_that_year(model, alone):
+    outlook = forecast(model, path("total", {2020: 100, 2030: 60}, origin=2022))
+    pd.testing.assert_frame_equal(outlook.frame, alone.frame)

@@ -8,16 +8,12 @@ import pandas as pd
 from benchmarks.accuracy import tasks
 from benchmarks.accuracy.true_forecasts import tested
 from co2cast import Dataset
-from co2cast.data.projections import Projections
 
 TEN_YEARS = range(1, 11)
 
 
-def with_projections(data: Dataset, projections: pd.DataFrame) -> Dataset:
-    points = projections.rename(columns={"country": "region"}).reindex(
-        columns=["source", "origin", "region", "column", "year", "value", "growth"]
-    )
-    return replace(data, projections=Projections.of(points, data.regions, [*data.series, *data.driver_names]))
+def with_projections(data: Dataset, frame: pd.DataFrame, projections: pd.DataFrame) -> Dataset:
+    return Dataset.from_frame(frame, **data.roles.model_dump(), projections=projections)
 
 
 def governments_projections() -> pd.DataFrame:
@@ -42,7 +38,7 @@ def beside_the_source(data: Dataset, frame: pd.DataFrame, projections: pd.DataFr
     first_year = int(cases["year"].min())
     regions = list(cases["region"].unique())
     entrants = {"the source": cases}
-    for name, table in {"history alone": data, "blended": with_projections(data, projections)}.items():
+    for name, table in {"history alone": data, "blended": with_projections(data, frame, projections)}.items():
         totals = tested(table.reporting(regions), "auto", TEN_YEARS, first_year=first_year)["auto"]
         entrants[name] = totals.merge(cases[["region", "fold", "year"]])
     return pd.DataFrame({name: _scores(rows) for name, rows in entrants.items()}).T.round(2)
@@ -69,8 +65,9 @@ def projected_emissions() -> pd.DataFrame:
 
 def projected_gdp(horizons: Sequence[int] = (1, 3, 5)) -> pd.DataFrame:
     """The shipped priors were learned from these years, so the test starts from priors of zero."""
-    data = tasks.shipped("world_fuel", tasks.read("world_long"))
-    with_imf = with_projections(data, tasks.read("imf_growth"))
+    frame = tasks.read("world_long")
+    data = tasks.shipped("world_fuel", frame)
+    with_imf = with_projections(data, frame, tasks.read("imf_growth"))
     no_prior = replace(with_imf, constants=data.constants.model_copy(update={"gdp_worth": (0.0, 0.0)}))
     tables = {"history alone": data, "with the IMF, no prior": no_prior, "with the IMF": with_imf}
     return tasks.side_by_side({name: tested(table, "auto", horizons)["auto"] for name, table in tables.items()}, 2)

@@ -253,6 +253,11 @@ class Panel:
         return int(self.years[self.known.any(axis=(0, 2))].max(initial=self.years[0] - 1))
 
     @cached_property
+    def newest_projections(self) -> Projections:
+        """Each source's newest edition, of those whose origin is not after the table's last year."""
+        return self.projections.as_of(self.last_year).newest
+
+    @cached_property
     def reported_years(self) -> np.ndarray:
         """The years in which some reported region has a known total."""
         return self.years[self.known[self.reported, :, 0].any(axis=0)]

@@ -36,7 +36,7 @@ def projections_table(model: FittedModel, spread: Spread) -> pd.DataFrame:
 
 def driver_editions(data: Dataset, regions: list[int]) -> list[tuple[str, str]]:
     """Each source and driver that is projected for these regions, beyond their last totals."""
-    newest = data.projections.newest
+    newest = data.newest_projections
     is_ahead = newest.last_year > data.last_total_years[newest.region]
     chosen = newest.only(is_ahead & np.isin(newest.region, regions) & np.isin(newest.column, data.driver_names))
     return sorted(set(zip(chosen.source.tolist(), chosen.column.tolist(), strict=True)))

@@ -31,7 +31,7 @@ class Pairs:
     @classmethod
     def newest(cls, view: Dataset, rows: Rows, columns: Sequence[str]) -> Self:
         """With each source's newest edition, as far as it projects one of these columns."""
-        newest = view.projections.newest
+        newest = view.newest_projections
         projections = newest.only(np.isin(newest.column, columns))
         by_region = np.argsort(projections.region, kind="stable")
         first = np.searchsorted(projections.region[by_region], rows.region, side="left")

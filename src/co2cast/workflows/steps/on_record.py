@@ -81,7 +81,8 @@ def past_forecasts(job: Job) -> Iterator[pd.DataFrame]:
     lost = 0
     names = ModelNames()
     for run in reversed(published_runs(job)):
-        if run.tags["data.version"] == job.version.md5:  # a model of today's very table has no outcome yet
+        table_md5 = run.tags["data.version"].partition("+")[0]
+        if table_md5 == job.version.table_md5:  # a model of today's very table has no outcome yet
             continue
         with TemporaryDirectory(prefix="co2cast-") as scratch:
             results = Results(job.store.files(run.id, Path(scratch)))
