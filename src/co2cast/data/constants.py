@@ -66,6 +66,11 @@ class Constants(Strict):
     fastest_months: float = 0.6  # a rate of change beyond this says no more about other months than this does
     largest_share: float = 1.5  # of the total, that an indicator can stand for
     largest_change: float = 0.5  # the same, for its change in a year
+    ordinary_growth: float = 0.025  # a year, of GDP: a forecast of this much is no news
+    # The prior weights of what moves the emissions that no indicator measures, as learned from 79 countries.
+    unmeasured_weights: dict[str, float] = {"unmeasured_trend": 1.0}
+    aggregate_tolerance: float = 0.005  # an aggregate this near to the sum of all countries is their sum
+    most_left_out: float = 0.05  # of its members' total: so much may be set aside, and go into an aggregate's remainder
 
     # In spring 2020 the oil use of some countries halved. No country's yearly total falls so far without a war.
     month_allowance: Allowance = Allowance(reference_years=3, scatter_years=3, real_fall=0.55, real_rise=0.35)

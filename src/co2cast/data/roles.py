@@ -2,7 +2,7 @@
 
 import re
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
@@ -137,7 +137,7 @@ class Group(Strict):
     """Regions that are also forecast together."""
 
     name: str
-    regions: tuple[str, ...] = Field(min_length=1)
+    regions: Annotated[tuple[str, ...], Field(min_length=1)] | Literal["all"]
 
 
 class EmissionFactor(Strict):

@@ -153,10 +153,14 @@ def _complete_errors(stored: State, dataset: Dataset, mode: Any) -> State:
 
 
 def _complete_months(months: State, dataset: Dataset) -> State:
-    """Format 3 gave no indicator an emission factor, and did not score its nowcasts."""
+    """Format 3 gave no indicator an emission factor, and did not score its nowcasts. Its bands were the same for any
+    set of indicators, but one that a region lacked counted as unknown months."""
     scales = months["scales"]
     return months | {
-        "scales": scales | {"emitted": np.full(len(scales["factor"]), scales["emitted"])},
+        "scales": scales | {"emitted": np.full(len(scales["factor"]), scales["emitted"]), "if_lacking": scales["typical"]},
+        "measured": np.zeros(1),
+        "widths": months["widths"][None],
+        "over_regions": np.full(MONTHS + 1, np.nan),
         "errors_of_rule": errors_of_rule(dataset),
         "wape": np.full(months["widths"].shape, np.nan),
         "wape_of_last": np.full(len(dataset.series), np.nan),

@@ -67,7 +67,9 @@ class Start:
         width = spread.nowcast_width.copy()
         years[has_nowcast] = self.estimate.nowcast_years[latest[has_nowcast]]
         width[has_nowcast] = self.estimate.nowcast_width[latest[has_nowcast]]
-        return replace(spread, nowcast_years=years, nowcast_width=width)
+        over_regions = spread.nowcast_over_regions.copy()
+        over_regions[has_nowcast] = self.estimate.nowcast_over_regions[latest[has_nowcast]]
+        return replace(spread, nowcast_years=years, nowcast_width=width, nowcast_over_regions=over_regions)
 
     def carried_on(self, spread: Spread) -> Spread:
         """Predictions from given drivers, which after a nowcast keep what its months have shown.

@@ -33,6 +33,7 @@ class Spread:
     stated: np.ndarray  # the parts that a scenario gives a path of their own; else NaN
     nowcast_years: np.ndarray  # (rows,): how many of the years up to the row's are nowcast from their months
     nowcast_width: np.ndarray  # the size of the 90 % error in the last of those
+    nowcast_over_regions: np.ndarray  # (rows,): the correlation of that error between regions; NaN if it is not known
     eras: np.ndarray  # (rows, series, 2): the change from the central path without any transition, and with only it
     free: "Spread | None" = None  # the same before any part was stated
 
@@ -47,6 +48,7 @@ class Spread:
             stated=np.full(central.shape, np.nan),
             nowcast_years=np.zeros(len(rows), int),
             nowcast_width=np.zeros(central.shape),
+            nowcast_over_regions=np.full(len(rows), np.nan),
             eras=np.zeros((*central.shape, 2)),
         )
 
@@ -57,7 +59,8 @@ class Spread:
         return replace(self, central=with_stated(self.central, stated, self.view, self.rows), stated=stated, free=self)
 
     def only(self, chosen: np.ndarray | slice) -> "Spread":
-        by_row = ("rows", "central", "unknown", "stated", "nowcast_years", "nowcast_width", "eras")
+        of_nowcast = ("nowcast_years", "nowcast_width", "nowcast_over_regions")
+        by_row = ("rows", "central", "unknown", "stated", "eras", *of_nowcast)
         free = self.free.only(chosen) if self.free else None
         return replace(self, free=free, **{name: getattr(self, name)[chosen] for name in by_row})
 
@@ -95,14 +98,28 @@ class Spread:
         shape = (step.max() + 1, (count + 1) // 2, len(view.series))
         tie_years = np.linalg.cholesky(over_years(shape[0], float(ties["over_years"])))
         tie_series = _root(ties["over_series"])
-        common = float(ties["over_regions"])
-        shared = np.sqrt(common) * np.random.default_rng([seed, 0]).standard_normal(shape)
+        shared = np.random.default_rng([seed, 0]).standard_normal(shape)
         era = _mirrored(np.random.default_rng([seed, 0, 1]).uniform(-1, 1, shape[1]))[:count]
         for region in np.unique(self.rows.region):
             here = np.flatnonzero(self.rows.region == region)
-            own = np.sqrt(1 - common) * np.random.default_rng([seed, 1 + region]).standard_normal(shape)
-            normal = np.tensordot(tie_years[step[here]], shared + own, 1) @ tie_series.T
-            yield here, self.only(here)._futures(_mirrored(normal.swapaxes(0, 1))[:count], era)
+            own = np.random.default_rng([seed, 1 + region]).standard_normal(shape)
+            spread = self.only(here)
+            common = spread._over_regions(float(ties["over_regions"]))[:, None]
+            by_year = tie_years[step[here]]
+            normal = np.tensordot(np.sqrt(common) * by_year, shared, 1)
+            normal += np.tensordot(np.sqrt(1 - common) * by_year, own, 1)
+            normal = normal @ tie_series.T
+            yield here, spread._futures(_mirrored(normal.swapaxes(0, 1))[:count], era)
+
+    def _over_regions(self, of_forecasts: float) -> np.ndarray:
+        """(rows,): how much of a row's variance all regions share.
+
+        Months have already shown most of a worldwide shock, so nowcasts share less of their errors than forecasts do.
+        """
+        width = self.width[:, 0]
+        from_nowcast = np.divide(self.nowcast_width[:, 0], width, out=np.zeros(len(width)), where=width > 0)
+        gap = np.nan_to_num(self.nowcast_over_regions - of_forecasts)
+        return of_forecasts + gap * from_nowcast.clip(max=1) ** 2
 
     def _evenly_drawn(self, edges: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The numbers of some rows at a time, with their futures from draws that are evenly spread."""

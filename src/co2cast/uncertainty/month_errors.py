@@ -17,6 +17,10 @@ from co2cast.uncertainty.bands import Spread
 from co2cast.uncertainty.calibration import conformal_quantile, of_the_rule
 from co2cast.uncertainty.errors import HALF_LIFE, MODES, ORIGINS, error_between, error_scale
 
+ERRORS_IN_A_CLASS = 100  # the fewest, of regions whose indicators measure a like share of the total
+MOST_CLASSES = 4
+FEWEST_SHARED_YEARS = 5  # that show how the errors of regions go together
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -24,6 +28,7 @@ class Estimate:
 
     value: np.ndarray
     width: np.ndarray  # the size of the 90 % error
+    over_regions: np.ndarray  # (rows,): the correlation of that error between regions
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class YearTest:
     """One past year of the regions whose months are all known, nowcast with 0 to 12 of those months."""
 
     known: np.ndarray  # (regions, 13): the share of the year that was known
+    measured: np.ndarray  # (regions,): the share of the total that the indicators stand for
     predicted: np.ndarray  # (regions, 13, series)
     errors: np.ndarray  # the same, in units of `error_scale`
     actual: np.ndarray  # (regions, 1, series)
@@ -41,7 +47,9 @@ def learn_months(view: Dataset) -> State:
     """The regressions, with the size of their out-of-sample errors after each number of months.
 
     known    (13,): the share of a year that 0 to 12 months make up
-    widths   (13, series): the 90 % size of an error then, in units of `error_scale`
+    measured (classes,): shares of the total that a region's indicators may stand for
+    widths   (classes, 13, series): the 90 % size of an error with those, in units of `error_scale`
+    over_regions   (13,): the correlation between two regions' errors in one year; NaN if too few show it
     errors   how many years of regions those come from
     wape     (13, series): the error in per cent, with every region counting the same
     wape_of_last   (series,): the same for repeating the last value
@@ -51,13 +59,15 @@ def learn_months(view: Dataset) -> State:
     errors = np.concatenate([test.errors for test in tests])
     known = np.concatenate([np.linspace(0, 1, MONTHS + 1)[None], *(test.known for test in tests)])
     weights = (0.5 ** ((view.last_year - years) / HALF_LIFE)).repeat([len(test.errors) for test in tests[1:]])
-    widths = np.apply_along_axis(_quantile, 0, errors, weights)
+    measured, widths = _widths_by_class(np.concatenate([test.measured for test in tests]), errors, weights)
 
     actual = np.concatenate([test.actual for test in tests])
     return view.once(model.fit) | {
         "errors_of_rule": errors_of_rule(view),
         "known": known.mean(axis=0),
-        "widths": _falling(widths),
+        "measured": measured,
+        "widths": widths,
+        "over_regions": _over_regions(tests, _widths(errors[..., :1], weights)[:, 0]),
         "errors": np.array(len(errors)),
         "wape": _wape(np.concatenate([test.predicted for test in tests]), actual),
         "wape_of_last": _wape(np.concatenate([test.last for test in tests]), actual)[0],
@@ -71,16 +81,23 @@ def errors_of_rule(view: Dataset) -> State:
 
 def estimate(view: Dataset, state: State, rows: Rows) -> Estimate:
     """Each open year's change is added to the last, and their errors add up as those of years ahead do."""
-    start, power = view.start(rows), 1 / view.constants.projected_widening
-    value, width, heard = view.emissions[start], np.zeros(start[1].shape), np.zeros(len(rows), bool)
+    start = view.start(rows)
+    power = 1 / view.constants.projected_widening
+    value = view.emissions[start]
+    width = np.zeros(value.shape)
+    over_regions = np.full(len(rows), np.nan)
+    heard = np.zeros(len(rows), bool)
     for at, step in model.open_steps(view, state, rows):
         value[at] += step.moved
-        width[at] += np.stack([np.interp(step.known, state["known"], each) for each in state["widths"].T], 1) ** power
+        by_class = _interpolation_weights(step.measured, state["measured"])
+        by_months = _interpolation_weights(step.known, state["known"])
+        width[at] += np.einsum("rc,rm,cms->rs", by_class, by_months, state["widths"]) ** power
+        over_regions[at] = by_months @ state["over_regions"]
         heard[at] |= step.known > 0
     # A series that was last known in another year than the total has nothing to add these changes to.
     told = heard[:, None] & (start[1] == start[1][:, :1]) & (rows.year <= view.years[-1])[:, None]
     width = width ** (1 / power) * error_scale(view, rows, "projected")
-    return Estimate(np.where(told, value, np.nan), np.where(told, width, np.nan))
+    return Estimate(np.where(told, value, np.nan), np.where(told, width, np.nan), over_regions)
 
 
 def with_months(yearly: Spread, state: State) -> Spread:
@@ -105,6 +122,7 @@ def with_months(yearly: Spread, state: State) -> Spread:
         central=np.where(heard[:, None], from_the_top(central, view, rows), yearly.central),
         nowcast_years=np.where(heard, view.horizons(rows)[:, 0], 0),
         nowcast_width=np.where(heard[:, None], width, 0.0),
+        nowcast_over_regions=np.where(heard, months.over_regions, np.nan),
     )
 
 
@@ -123,12 +141,51 @@ def _test_of_last_year(view: Dataset) -> YearTest:
     errors = error_between(predicted, actual, soft[:, None]) / error_scale(view, rows, "projected")[:, None]
     errors = np.where((last == 0) & (actual == 0), np.nan, errors)
     whole = step.known > model.WHOLE
-    return YearTest(known[whole], predicted[whole], errors[whole], actual[whole], last[whole])
+    return YearTest(known[whole], step.measured[whole], predicted[whole], errors[whole], actual[whole], last[whole])
 
 
 def _no_test(view: Dataset) -> YearTest:
     by_month = np.empty((0, MONTHS + 1, len(view.series)))
-    return YearTest(by_month[..., 0], by_month, by_month, by_month[:, :1], by_month[:, :1])
+    return YearTest(by_month[..., 0], np.empty(0), by_month, by_month, by_month[:, :1], by_month[:, :1])
+
+
+def _widths_by_class(measured: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rising shares of the total that indicators measure, and the widths (shares, 13, series) that go with them.
+
+    Below the least share that was tested, the widths approach those of knowing no month.
+    """
+    if not len(measured):
+        return np.zeros(1), _widths(errors, weights)[None]
+    count = np.clip(len(measured) // ERRORS_IN_A_CLASS, 1, MOST_CLASSES)
+    classes = np.array_split(np.argsort(measured, kind="stable"), count)
+    shares = [np.median(measured[members]) for members in classes]
+    widths = [_widths(errors[members], weights[members]) for members in classes]
+    without_months = np.broadcast_to(widths[0][0], widths[0].shape)
+    return np.array([0.0, measured.min(), *shares]), np.stack([without_months, widths[0], *widths])
+
+
+def _widths(errors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return _falling(np.apply_along_axis(_quantile, 0, errors, weights))
+
+
+def _over_regions(tests: list[YearTest], widths: np.ndarray) -> np.ndarray:
+    """(13,): the mean correlation between two regions' errors in the total. No error counts beyond its 90 % size."""
+    products = np.zeros(MONTHS + 1)
+    squares = np.zeros(MONTHS + 1)
+    compared = 0
+    for test in tests:
+        tame = np.nan_to_num(test.errors[..., 0] / np.maximum(widths, 1e-300)).clip(-1, 1)
+        own_squares = (tame**2).sum(axis=0)
+        products += tame.sum(axis=0) ** 2 - own_squares
+        squares += own_squares * (len(tame) - 1)
+        compared += len(tame) > 1
+    is_known = (squares > 0) & (compared >= FEWEST_SHARED_YEARS)
+    return np.divide(products, squares, out=np.full(MONTHS + 1, np.nan), where=is_known).clip(0, 1)
+
+
+def _interpolation_weights(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """(values, knots): the weight of each knot in a straight-line interpolation."""
+    return np.stack([np.interp(values, knots, one_knot) for one_knot in np.eye(len(knots))], axis=1)
 
 
 def _wape(predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:

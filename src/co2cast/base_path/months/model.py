@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from co2cast.base_path.months.doubts import Doubts
+from co2cast.base_path.months.economy import forecast_growth, recent_growth
 from co2cast.base_path.months.like import LikeMonths
 from co2cast.base_path.months.shares import learn_scales, shares_of, years_with_months
 from co2cast.data.dataset import Dataset
@@ -48,11 +49,13 @@ class MonthStep:
     region: np.ndarray
     origin: np.ndarray
     months: LikeMonths
+    gdp_forecast: np.ndarray  # the relative change that others expect of GDP; else NaN
 
     @classmethod
     def of(cls, view: Dataset, state: State, region: np.ndarray, origin: np.ndarray, year: np.ndarray) -> "MonthStep":
         sound_months = Doubts.of(view, state["scales"]).sound_months
-        return cls(view, state, region, origin, LikeMonths.of(view, sound_months, region, year))
+        months = LikeMonths.of(view, sound_months, region, year)
+        return cls(view, state, region, origin, months, forecast_growth(view, region, origin, year))
 
     def through(self, month: int) -> "MonthStep":
         return replace(self, months=self.months.through(month))
@@ -67,13 +70,33 @@ class MonthStep:
 
     @cached_property
     def known(self) -> np.ndarray:
-        """The share (rows,) of the year that is known. An indicator that a region lacks counts as unknown."""
+        """The share (rows,) of the year that is known of a region's indicators."""
         is_reported = np.isfinite(self.months.before).any(axis=1)
-        possible = np.where(is_reported, self.shares, self.state["scales"]["typical"])
+        possible = np.where(is_reported, self.shares, self.state["scales"]["if_lacking"])
         covered = self.shares * self.months.covered
         return covered.sum(axis=1) / np.maximum(possible.sum(axis=1), 1e-300)
 
-    @property
+    @cached_property
+    def measured(self) -> np.ndarray:
+        """The share (rows,) of the total that a region's indicators stand for."""
+        return self.shares.sum(axis=1).clip(max=1)
+
+    @cached_property
+    def emitted(self) -> np.ndarray:
+        """The summed shares (rows,) of the indicators whose emissions are known. Above 1, they must overlap."""
+        return self.shares @ self.state["scales"]["emitted"]
+
+    @cached_property
+    def unmeasured(self) -> np.ndarray:
+        """The share (rows,) of the total that those indicators leave out."""
+        return (1 - self.emitted).clip(min=0)
+
+    @cached_property
+    def untold(self) -> np.ndarray:
+        """The same, with the months still unknown. Known months tell of those too, so their share is squared."""
+        return self.unmeasured + (1 - self.unmeasured) * (1 - self.known) ** 2
+
+    @cached_property
     def changes(self) -> np.ndarray:
         """The relative change (rows, indicators) that is expected of the whole year."""
         months = self.months
@@ -102,17 +125,70 @@ def amounts(step: MonthStep) -> np.ndarray:
     return (step.shares * step.changes).clip(-largest, largest)[:, None]
 
 
+def overlaps(step: MonthStep) -> np.ndarray:
+    """Each indicator's amount, times the share of the total that the others stand for.
+
+    Power is part of the fuels. It learns a negative weight here, so it counts only where they are missing.
+    """
+    others = step.shares.sum(axis=1, keepdims=True) - step.shares
+    return amounts(step) * others.clip(max=1)[:, None]
+
+
+def excess(step: MonthStep) -> np.ndarray:
+    """The part of the change that must be counted twice, because the indicators add up to more than the total."""
+    return _one_term(_mean_change(step) * (step.emitted - 1).clip(min=0))
+
+
+def spillover(step: MonthStep) -> np.ndarray:
+    """The indicators' change, in the emissions that they do not measure."""
+    return _one_term(_mean_change(step) * step.unmeasured)
+
+
 def series_trend(step: MonthStep) -> np.ndarray:
-    """Each series' own trend, which continues for the emissions that the indicators do not measure."""
     return step.past(own_trend(step.view))[..., None]
+
+
+def unmeasured_trend(step: MonthStep) -> np.ndarray:
+    """Each series' own trend, which continues for the emissions that the indicators do not measure."""
+    return series_trend(step) * _one_term(step.unmeasured)
 
 
 def drift(step: MonthStep) -> np.ndarray:
     return np.full((len(step.region), 1, 1), 0.01)
 
 
+def gdp_growth(step: MonthStep) -> np.ndarray:
+    """How far the forecast growth of GDP lies above the ordinary, for what the months leave untold."""
+    return _news_of_gdp(step, step.view.constants.ordinary_growth)
+
+
+def gdp_surprise(step: MonthStep) -> np.ndarray:
+    """The same, above the region's own recent growth."""
+    has_forecast = np.isfinite(step.gdp_forecast).any()
+    return _news_of_gdp(step, step.past(recent_growth(step.view)) if has_forecast else 0.0)
+
+
+def _news_of_gdp(step: MonthStep, usual: np.ndarray | float) -> np.ndarray:
+    fastest = step.view.constants.fastest_growth
+    news = np.nan_to_num(step.gdp_forecast - usual).clip(-fastest, fastest)
+    return _one_term(news * step.untold)
+
+
+def _mean_change(step: MonthStep) -> np.ndarray:
+    """The relative change (rows,) of the indicators whose emissions are known."""
+    amount = amounts(step)[:, 0] @ step.state["scales"]["emitted"]
+    return amount / np.maximum(step.emitted, 1e-300)
+
+
+def _one_term(values: np.ndarray) -> np.ndarray:
+    return values[:, None, None]
+
+
 # A series' relative change is a weighted sum of these, each (rows, series or 1, its own terms).
-MAPPING = {each.__name__: each for each in (amounts, series_trend, drift)}
+MAPPING = {
+    each.__name__: each
+    for each in (amounts, overlaps, excess, spillover, series_trend, unmeasured_trend, drift, gdp_growth, gdp_surprise)
+}
 
 
 def open_steps(view: Dataset, state: State, rows: Rows) -> Iterator[tuple[np.ndarray, MonthStep]]:
@@ -188,15 +264,17 @@ def _learn_lasting(step: MonthStep, weight: np.ndarray) -> State:
 def _learn_mapping(step: MonthStep, actual: np.ndarray, weight: np.ndarray) -> State:
     """The second regression.
 
-    With no evidence, indicators that are emissions add their tonnes, and the rest of the total keeps its trend.
+    With no evidence, indicators that are emissions add their tonnes, up to the whole total. The rest of the total
+    moves by the `unmeasured_weights`.
     """
     names = np.array(list(MAPPING))
     scales = step.state["scales"]
     X = _mapping_terms(step, names)
     y = (actual - step.past(step.view.emissions)) / step.size
     is_emitted = scales["emitted"].astype(float)
-    unmeasured_share = max(0.0, 1 - is_emitted @ scales["typical"])
-    prior = np.array([*is_emitted, unmeasured_share, 0.0])
+    priors = {"amounts": is_emitted, "overlaps": np.zeros(len(is_emitted)), "excess": -1.0}
+    priors |= step.view.constants.unmeasured_weights
+    prior = np.hstack([priors.get(name, 0.0) for name in names])
     usable = np.isfinite(y) & (step.known > WHOLE)[:, None]
     weights = [
         median_regression(X[rows, series], y[rows, series], weight[rows], prior, np.zeros(len(prior)))

@@ -7,8 +7,8 @@ from co2cast.data.dataset import Dataset
 from co2cast.forecasters.change import history
 from co2cast.models.base import State
 
-# Indicators without a declared unit are taken for emissions if they sum to so much of the total.
-LIKE_THE_TOTAL = (0.2, 1.5)
+# Indicators without a declared unit are taken for emissions if they sum to so much of the total. They may overlap.
+LIKE_THE_TOTAL = (0.2, 1.8)
 LARGE_USER = 0.9  # a quantile of the regions, by how much of an indicator they have for their emissions
 
 
@@ -18,13 +18,16 @@ def learn_scales(view: Dataset) -> State:
     emitted   whether its emission factor is known
     factor    the emissions that one unit stands for; 0 for an index or a rate, which does not grow with a region
     typical   its usual share of the total
+    if_lacking   the share that counts as unknown months in a region that lacks it
     """
     given = {entry.indicator: entry.factor for entry in view.roles.emission_factors}
     factor = np.array([given.get(name, 0.0) for name in view.indicators])
     equal_share = 1 / len(factor)
     region, year = years_with_months(view)
+    if_lacking = np.zeros(len(factor))  # a region is judged by the indicators that it has
     if not len(region):
-        return {"emitted": factor > 0, "factor": factor, "typical": np.full(len(factor), equal_share)}
+        typical = np.full(len(factor), equal_share)
+        return {"emitted": factor > 0, "factor": factor, "typical": typical, "if_lacking": if_lacking}
 
     following_year = LikeMonths.of(view, view.months, region, year + 1)  # whose `size` is that of the year before
     size = np.ma.masked_equal(following_year.size, 0)
@@ -44,7 +47,7 @@ def learn_scales(view: Dataset) -> State:
     # A fuel that most regions lack, such as peat, is typically no part of the total.
     median_use = np.median(per_tonne.filled(0), axis=0)
     typical = np.where(factor > 0, factor * median_use, equal_share)
-    return {"emitted": emitted, "factor": factor, "typical": typical}
+    return {"emitted": emitted, "factor": factor, "typical": typical, "if_lacking": if_lacking}
 
 
 def shares_of(scales: State, size: np.ndarray, total: np.ndarray) -> np.ndarray:
