@@ -67,7 +67,7 @@ def test_like_months_by_hand():
 def test_the_two_regressions_by_hand():
     data = two_years([10.0] * 12, [12.0] * 3)
     state = {
-        "scales": {"factor": np.ones(1), "typical": np.ones(1)},
+        "scales": {"factor": np.ones(1), "typical": np.ones(1), "if_lacking": np.zeros(1)},
         "lasting": {"terms": ["year_to_date", "drift"], "weights": np.array([[0.5, -2.0]])},
         "mapping": {"terms": ["amounts", "drift"], "weights": np.array([[1.1, -1.0]])},
     }
@@ -253,7 +253,7 @@ def test_of_many_regions_a_doubted_one_is_left_out_and_a_group_stays():
     typo = changed(months, months.eval("region == 'r1' and year == 2024"), coal=5)
     model = fitted(months=typo, groups=[{"name": "Pair", "regions": pair}])
     now = model.nowcast()
-    assert set(now.frame["region"]) == {"Pair", *TABLE["region"]} - {"r1", largest}
+    assert set(now.frame["region"]) == {"Pair", *TABLE["region"]} - {"r1"}
     assert [each.region for each in now.doubted] == ["r1"] and now.closed == [largest] != [now.latest["region"]]
     with pytest.raises(UserError, match="coal of r1 is"):
         model.nowcast(regions=np.array(["r0", "r1"]))

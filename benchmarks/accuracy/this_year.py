@@ -70,7 +70,7 @@ def nowcasts(data: Dataset, years: Sequence[int] = YEARS) -> pd.DataFrame:
         countries["before"] = data.emissions[regions, data.position(year - 1), 0]
         countries["has"] = _kinds_of_months(data, regions, year)
 
-        lower, upper = np.quantile(summed_futures(spread, regions.tolist()).paths[:, 0, 0], [0.05, 0.95])
+        lower, upper = np.quantile(summed_futures(spread, regions.tolist(), year - 1).paths[:, 0, 0], [0.05, 0.95])
         summed = countries[["predicted", "actual", "before"]].sum().to_dict()
         tables += [countries, pd.DataFrame([summed | {"has": "sum", "year": year, "lower": lower, "upper": upper}])]
     return pd.concat(tables, ignore_index=True)
@@ -100,7 +100,8 @@ def global_carbon_project(ours: pd.DataFrame) -> dict[str, dict[str, float]]:
     return {
         f"Global Carbon Project, {name} outcome": {
             "world: miss": (published["projected_pct"] - growth).abs().mean(),
-            "world: covered": 100 * growth[with_range.index].between(with_range["low_pct"], with_range["high_pct"]).mean(),
+            "world: covered": 100
+            * growth[with_range.index].between(with_range["low_pct"], with_range["high_pct"]).mean(),
             "world: half_width": (with_range["high_pct"] - with_range["low_pct"]).mean() / 2,
         }
         for name, growth in outcomes.items()

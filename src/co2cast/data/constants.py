@@ -70,6 +70,7 @@ class Constants(Strict):
     # The prior weights of what moves the emissions that no indicator measures, as learned from 79 countries.
     unmeasured_weights: dict[str, float] = {"unmeasured_trend": 1.0}
     aggregate_tolerance: float = 0.005  # an aggregate this near to the sum of all countries is their sum
+    largest_remainder: float = 0.5  # of the world: with more than this missing, its countries do not make it up
     most_left_out: float = 0.05  # of its members' total: so much may be set aside, and go into an aggregate's remainder
 
     # In spring 2020 the oil use of some countries halved. No country's yearly total falls so far without a war.

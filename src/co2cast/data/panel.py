@@ -10,14 +10,14 @@ import numpy as np
 
 from co2cast.data.constants import Constants
 from co2cast.data.gaps import carried_forward, current, last_known
+from co2cast.data.groups import members_of_groups
 from co2cast.data.projections import Projections
 from co2cast.data.reading.periods import MONTHS
-from co2cast.data.reading.regions import RegionIndex
 from co2cast.data.roles import Roles
 from co2cast.data.rows import Rows
 from co2cast.data.series_sums import SeriesSum, series_sums
 from co2cast.data.unusual import Judgement, judge
-from co2cast.errors import UserError, counted, unknown
+from co2cast.errors import counted
 
 FEWEST_YEARS = 3  # that a model is ever asked to learn from
 
@@ -135,19 +135,29 @@ class Panel:
         reported = np.isin(np.arange(len(self.regions)), [at for place in places for at in self.members(place)])
         if (reported == self.reported).all() and (len(places) > 1 or places[0] == self.roles.region):
             return self
-        roles = self.roles.model_copy(update={"region": places[0] if len(places) == 1 else "all"})
-        return replace(self, roles=roles, reported=reported)
+        place = places[0] if len(places) == 1 else "all"
+        # An aggregate stays the subject when a few of its members are set aside.
+        subject = self.roles.region
+        if place == "all" and subject in self.summed_aggregates and self._is_reported(subject, reported):
+            place = subject if reported.sum() < self.reported.sum() else place
+        return replace(self, roles=self.roles.model_copy(update={"region": place}), reported=reported)
 
     def members(self, place: str) -> list[int]:
-        """The numbers of a group's regions, or a region's own."""
+        """The numbers of a group's regions, or a region's own. An aggregate's are those that are forecast for it."""
+        if place in self.summed_aggregates and place in self.reported_groups:
+            return [member for member in self.groups[place] if self.reported[member]]
         return self.groups[place] if place in self.groups else [self._numbers[place]]
+
+    def rows_of(self, place: str) -> list[int]:
+        """The numbers of the regions whose rows hold a place's past. An aggregate has rows of its own."""
+        return [self._numbers[place]] if place in self._numbers else self.groups[place]
 
     def emissions_of(self, place: str) -> np.ndarray:
         """The emissions (years, series) of a region or a group.
 
         A part that a member lacks counts as zero there, as in a forecast.
         """
-        members = self.emissions[self.members(place)]
+        members = self.emissions[self.rows_of(place)]
         lacking = np.zeros((len(members), 1, len(self.series)), bool)
         lacking[..., self.parts] = np.isnan(members[..., self.parts]).all(axis=1, keepdims=True)
         return np.where(lacking & ~lacking.all(axis=0), 0.0, members).sum(axis=0)
@@ -157,21 +167,29 @@ class Panel:
 
     @cached_property
     def groups(self) -> dict[str, list[int]]:
-        index = RegionIndex(self.regions)
-        found = {}
-        for group in self.roles.groups:
-            if index.by_spelling(group.name):
-                raise UserError(f"The group {group.name!r} has the name of a region in the table. Give it another.")
-            for name in group.regions:
-                if index.find(name) is None:
-                    raise unknown(f"region in the group {group.name!r}:", name, self.regions)
-            found[group.name] = sorted({self._numbers[index.find(name) or name] for name in group.regions})
-        return found
+        """The places that are forecast as sums: the groups of the roles, and aggregates such as the world."""
+        return members_of_groups(self.roles.groups, self.regions, self.emissions[..., 0], self.pooled, self.constants)
 
     @property
+    def summed_aggregates(self) -> list[str]:
+        """The groups that the table has rows for. Each is its members, and a remainder."""
+        return [name for name in self.groups if name in self._numbers]
+
+    @cached_property
     def reported_groups(self) -> list[str]:
-        """The groups whose members are all reported."""
-        return [name for name, members in self.groups.items() if (self.reported & self.has_total)[members].all()]
+        """The groups whose members are all reported. An aggregate may lack a few small ones."""
+        return [name for name in self.groups if self._is_reported(name, self.reported)]
+
+    def _is_reported(self, group: str, reported: np.ndarray) -> bool:
+        members = self.groups[group]
+        is_lacking = ~(reported & self.has_total)[members]
+        if group not in self._numbers or not is_lacking.any():
+            return not is_lacking.any()
+        # The median, because a member may be set aside for a slip of units in its last year.
+        last = self.position(self.last_total_years[self._numbers[group]])
+        recent = self.emissions[members, max(last - self.constants.break_years, 0) : last + 1, 0]
+        sizes = np.nanmedian(np.abs(recent), axis=1)
+        return bool(sizes[is_lacking].sum() <= self.constants.most_left_out * sizes.sum())
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

@@ -121,14 +121,21 @@ def _of_a_group(dataset: Dataset, table: pd.DataFrame, name: str) -> pd.DataFram
     members = rows[~unreported].groupby(["target", "year"])
     known = members.agg({"origin": "min", "months": "min", "has_news": "max"})
     rule_sums = members[list(RULES)].sum(skipna=False)
-    return known.join(rule_sums).reset_index().assign(region=name)
+    group = known.join(rule_sums).reset_index().assign(region=name)
+    if name in dataset.summed_aggregates:
+        # The rules hold an aggregate's remainder at its last value.
+        group["origin"] = dataset.last_total_years[dataset.rows_of(name)[0]]
+        remainder = values_of(dataset, group["region"], group["target"], group["origin"]) - group["last"]
+        group[list(RULES)] = group[list(RULES)].add(remainder, axis=0)
+    return group
 
 
 def values_of(dataset: Dataset, places: pd.Series, series: pd.Series, years: pd.Series) -> np.ndarray:
     """The table's value for each place (a region or a group), series and year; NaN where it has none."""
-    sums = [dataset.emissions_of(name)[None] for name in dataset.groups]
+    groups = [name for name in dataset.groups if name not in dataset.regions]
+    sums = [dataset.emissions_of(name)[None] for name in groups]
     grid = np.pad(np.concatenate([dataset.emissions, *sums]), (0, 1), constant_values=np.nan)  # -1 picks the padding
-    place_index = pd.Index([*dataset.regions, *dataset.groups]).get_indexer(pd.Index(places))
+    place_index = pd.Index([*dataset.regions, *groups]).get_indexer(pd.Index(places))
     year_index = pd.Index(list(dataset.years)).get_indexer(pd.Index(years))
     series_index = pd.Index(list(dataset.series)).get_indexer(pd.Index(series))
     return grid[place_index, year_index, series_index]

@@ -157,9 +157,11 @@ def _complete_months(months: State, dataset: Dataset) -> State:
     set of indicators, but one that a region lacked counted as unknown months."""
     scales = months["scales"]
     return months | {
-        "scales": scales | {"emitted": np.full(len(scales["factor"]), scales["emitted"]), "if_lacking": scales["typical"]},
+        "scales": scales
+        | {"emitted": np.full(len(scales["factor"]), scales["emitted"]), "if_lacking": scales["typical"]},
         "measured": np.zeros(1),
         "widths": months["widths"][None],
+        "own_record": np.ones((len(dataset.regions), len(dataset.series))),
         "over_regions": np.full(MONTHS + 1, np.nan),
         "errors_of_rule": errors_of_rule(dataset),
         "wape": np.full(months["widths"].shape, np.nan),

@@ -51,7 +51,7 @@ def set_aside(outlook: Forecast) -> list[str]:
     return [f"{each.region} is set aside, as {each}. {each.remedy}" for each in outlook.set_aside] + [
         f"So {name}, and any target for it, is left out until {listing(sorted(lacking))} can be forecast."
         for name, lacking in groups.items()
-        if lacking
+        if lacking and name not in outlook.places
     ]
 
 
@@ -70,6 +70,7 @@ def incomplete_groups(outlook: Forecast) -> list[str]:
     return [
         f"{series} of {group} leaves out {listing(lacking)}, where it is not reported on its own."
         for group in data.reported_groups
+        if group not in data.summed_aggregates
         for series in sorted(forecast[group])
         if (lacking := [name for name in data.member_names(group) if series not in forecast[name]])
     ]
@@ -117,8 +118,8 @@ def of_nowcast(nowcast: OpenYears) -> list[str]:
     notes = set_aside(outlook)
     if nowcast.closed:
         notes.append(f"Nothing is known after the last inventory of {listing(nowcast.closed, 4)}.")
-    if idle := [name for name in outlook.dataset.member_names(outlook.focus) if name in nowcast.closed]:
-        notes.append(f"In the estimate for {outlook.focus}, trends are followed for {listing(idle, 4)}.")
+    if on_trend := nowcast.on_trend:
+        notes.append(f"The figures for {listing(on_trend, 4)} only follow the trend.")
     notes += [each.note for each in nowcast.doubted[:MOST_NAMED]]
     if others := [each.region for each in nowcast.doubted[MOST_NAMED:]]:
         notes.append(f"No nowcast is made of {listing(dict.fromkeys(others))} either, for the same reason.")

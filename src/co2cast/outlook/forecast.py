@@ -53,9 +53,12 @@ class Forecast:
         regions: str | Sequence[str] | None,
         levels: float | Sequence[float],
     ) -> Self:
-        dataset, set_aside = forecastable(model.data.reporting(chosen_regions(model, regions)), model.breaks)
+        places = chosen_regions(model, regions)
+        dataset, set_aside = forecastable(model.data.reporting(places), model.breaks)
         if set_aside and by_name(model, regions):
-            require_unbroken(set_aside, dataset.regions)
+            # An aggregate can do without a few small members, which then lie in its remainder.
+            lost = [place for place in places if place not in dataset.reported_groups]
+            require_unbroken(set_aside, [name for place in lost for name in model.data.member_names(place)])
         until = checked_end(dataset, until)
         outlook = cls(model, dataset, until, _scenarios(scenarios, dataset), _levels(levels), set_aside)
         _ = outlook.by_scenario  # so that an impossible scenario is refused here
@@ -158,7 +161,7 @@ class Forecast:
 
     def _tables(self, scenario: Scenario) -> ScenarioTables:
         path = self.model.scenario_path(self.base, scenario)
-        return ScenarioTables(self.model, scenario, path, self.dataset.reported_groups)
+        return ScenarioTables(self.model, scenario, path, self.dataset, self.dataset.reported_groups)
 
     @cached_property
     def last_totals(self) -> pd.DataFrame:
@@ -185,7 +188,7 @@ class Forecast:
     @property
     def continued(self) -> float:
         """The focus's total in the last year, by the drift baseline."""
-        regions = np.array(self.dataset.members(self.focus))
+        regions = np.array(self.dataset.rows_of(self.focus))
         rows = self.dataset.rows(regions, np.full(len(regions), self.until))
         return from_the_top(Drift().predict({}, self.dataset, rows), self.dataset, rows)[:, 0].sum()
 

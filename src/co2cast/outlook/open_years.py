@@ -8,7 +8,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from co2cast.base_path.months.economy import forecast_growth
 from co2cast.base_path.months.model import open_steps
+from co2cast.base_path.path import years_ahead
 from co2cast.data.breaks import Break, require_unbroken
 from co2cast.data.dataset import Dataset
 from co2cast.data.months import last_month
@@ -20,6 +22,8 @@ from co2cast.prediction.steps import FittedModel
 
 KNOWN = ["region", "year", "column", "kind", "months", "last_month", "share", "change"]
 CLEAR_GAIN = 0.05  # a nowcast that removes less of the last value's error than this may owe that to chance
+KINDS = {"indicator": "months", "driver": "drivers", "projection": "GDP forecast"}
+TREND_ALONE = "trend"
 SCORES = ["region", "target", "year", "months", "wape", "wape_of_last", "beats_last"]
 HISTORY = ["region", "target", "year", "months", "predicted", "lower", "upper"]
 
@@ -38,13 +42,14 @@ class OpenYears:
         doubted = model.month_breaks(chosen_regions(model, regions))
         if by_name(model, regions) or asked.only_region:
             require_unbroken(doubted, asked.regions)
-        is_open = model.start.through > asked.last_total_years
+        through = _last_open_years(model)
+        has_news = _last_years_with_news(model) > asked.last_total_years
         sound = ~np.isin(asked.regions, [each.region for each in doubted])
-        can_nowcast = asked.reported & is_open & sound
+        can_nowcast = asked.reported & (through > asked.last_total_years) & sound
         if not can_nowcast.any():
             require_unbroken(doubted, asked.regions)
             raise UserError(_nothing_known(model, asked))
-        closed = list(asked.names(asked.reported & ~is_open & sound))
+        closed = list(asked.names(asked.reported & ~has_news & sound))
         wanted = can_nowcast.copy()
         for name in asked.reported_groups:
             members = asked.members(name)
@@ -53,9 +58,10 @@ class OpenYears:
         if (wanted != asked.reported).any():
             model = model.with_data(asked.reporting(list(asked.names(wanted))))
             regions = None
-        until = max(model.start.through[wanted].max(), asked.reported_years[-1] + 1)
+        until = max(through[wanted].max(), asked.reported_years[-1] + 1)
         outlook = Forecast.of(model, int(until), "trend", regions, levels)
-        return cls(replace(outlook, in_the_background=closed), closed, doubted)
+        background = closed if (has_news & outlook.dataset.reported).any() else []
+        return cls(replace(outlook, in_the_background=background), closed, doubted)
 
     def __repr__(self) -> str:
         total = self.changes[self.changes["target"] == self.outlook.dataset.total]
@@ -63,12 +69,23 @@ class OpenYears:
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        """The open years, in the columns of `Outlook.frame`. A group's are those in which some member has news."""
-        data = self.outlook.dataset
-        frame = self.outlook.frame
-        ends = {place: self.outlook.open_through(place) for place in self.outlook.places}
-        last_open_year = frame["region"].map(ends).fillna(data.last_year)
-        return frame[frame["year"] <= last_open_year].reset_index(drop=True)
+        """The open years, in the columns of `Outlook.frame`, and what each figure `rests_on`."""
+        outlook = self.outlook
+        through = _last_open_years(outlook.model)
+        ends = {place: _last_open_year_of(place, outlook.dataset, through) for place in outlook.places}
+        frame = outlook.frame[outlook.frame["year"] <= outlook.frame["region"].map(ends)].reset_index(drop=True)
+
+        words = self.known.assign(word=self.known["kind"].map(KINDS)).drop_duplicates(["region", "year", "word"])
+        rests_on = words.groupby(["region", "year"])["word"].agg(", ".join).to_dict()
+        otherwise = dict.fromkeys(outlook.dataset.groups, "its members")
+        keys = zip(frame["region"], frame["year"], strict=True)
+        return frame.assign(rests_on=[rests_on.get(key, otherwise.get(key[0], TREND_ALONE)) for key in keys])
+
+    @property
+    def on_trend(self) -> list[str]:
+        """The regions whose figures rest on nothing but their trend."""
+        is_on_trend = (self.frame["rests_on"] == TREND_ALONE).groupby(self.frame["region"]).all()
+        return list(is_on_trend.index[is_on_trend])
 
     @cached_property
     def changes(self) -> pd.DataFrame:
@@ -90,9 +107,10 @@ class OpenYears:
 
     @cached_property
     def known(self) -> pd.DataFrame:
-        """What is known of each open year: region, year, column, kind (indicator or driver), how many `months`, the
-        `last_month`, the `share` of the year before that they can be compared with, and their `change` in per cent."""
-        table = pd.DataFrame([*self._indicators(), *self._drivers()], columns=KNOWN)
+        """What is known of each open year: region, year, column, kind (indicator, driver or projection), how many
+        `months`, the `last_month`, the `share` of the year before that they can be compared with, and their `change`
+        in per cent."""
+        table = pd.DataFrame([*self._indicators(), *self._drivers(), *self._gdp_forecasts()], columns=KNOWN)
         return table.sort_values(["region", "year"], kind="stable", ignore_index=True)
 
     @cached_property
@@ -169,6 +187,54 @@ class OpenYears:
             change = 100 * (now / before - 1) if before > 0 else np.nan
             records.append((*place, MONTHS, MONTHS, 1.0, change))
         return records
+
+    def _gdp_forecasts(self) -> list[tuple]:
+        model = self.outlook.model
+        data = self.outlook.dataset
+        region = np.flatnonzero(data.reported)
+        rows = years_ahead(data, region, _last_open_years(model)[region])
+        growth = _gdp_forecast(model, rows.region, rows.year)
+        return [
+            (data.regions[rows.region[row]], rows.year[row], data.roles.gdp, "projection", 0, 0, 0.0, 100 * growth[row])
+            for row in np.flatnonzero(np.isfinite(growth))
+        ]
+
+
+def _gdp_forecast(model: FittedModel, region: np.ndarray, year: np.ndarray) -> np.ndarray:
+    """The forecast growth of GDP, where the model has a use for it; else NaN."""
+    if model.trend is None:
+        return np.full(len(region), np.nan)
+    return forecast_growth(model.data, region, model.data.last_total_years[region], year)
+
+
+def _last_years_with_news(model: FittedModel) -> np.ndarray:
+    """(regions,): the last year that months or drivers tell of. A GDP forecast tells of the year after the table's."""
+    data = model.data
+    region = np.arange(len(data.regions))
+    next_year = np.full(len(region), data.last_year + 1)
+    has_forecast = np.isfinite(_gdp_forecast(model, region, next_year)) & data.has_total
+    return np.maximum(model.start.through, np.where(has_forecast, next_year, 0))
+
+
+def _last_open_years(model: FittedModel) -> np.ndarray:
+    """(regions,): once some region has news of the year after the table's, every region gets a figure for it.
+
+    That leaves out only a region whose totals ended long ago.
+    """
+    data = model.data
+    with_news = _last_years_with_news(model)
+    latest_news = with_news[with_news > data.last_total_years].max(initial=0)
+    this_year = min(latest_news, data.last_year + 1)
+    is_current = data.has_total & (data.last_total_years >= data.last_year - data.constants.lapse_years)
+    return np.where(is_current, np.maximum(with_news, this_year), with_news)
+
+
+def _last_open_year_of(place: str, data: Dataset, through: np.ndarray) -> int:
+    """A group's is the last year that is open for half of its emissions. One early country makes no world total."""
+    members = data.members(place)
+    sizes = np.abs(data.emissions[members, data.position(data.last_total_years[members]), 0])
+    years = through[members]
+    return int(max(year for year in years if 2 * sizes[years >= year].sum() >= sizes.sum()))
 
 
 def _nothing_known(model: FittedModel, asked: Dataset) -> str:

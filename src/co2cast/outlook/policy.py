@@ -135,7 +135,7 @@ def _named(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
 def _lacking(dataset: Dataset, target: PolicyTarget, place: str) -> int | None:
     """The first past year that the target needs and the table lacks."""
     history = known_values(dataset, place, target.series)
-    last = int(dataset.last_total_years[dataset.members(place)].min())
+    last = int(dataset.last_total_years[dataset.rows_of(place)].min())
     counted_so_far = range(target.from_year or 0, min(last, target.year) + 1)
     needed = [target.base_year] if target.budget is None else counted_so_far
     for year in needed:
@@ -150,7 +150,7 @@ def _require_past(dataset: Dataset, target: PolicyTarget, place: str) -> None:
         return
     if year > dataset.last_year:
         raise UserError(f"base_year: {year} is not in the past, as the table ends in {dataset.last_year}.")
-    members = dataset.member_names(place)
+    members = dataset.names(np.array(dataset.rows_of(place)))
     lacking = [name for name in members if year not in known_values(dataset, name, target.series)]
     key = "base_year" if target.budget is None else "budget"
     raise UserError(
@@ -161,7 +161,7 @@ def _require_past(dataset: Dataset, target: PolicyTarget, place: str) -> None:
 
 def _require_still_reported(dataset: Dataset, target: PolicyTarget, place: str) -> None:
     """Refuse a group with a member whose part was discontinued: it would count in the past, but not the forecast."""
-    if place not in dataset.groups or dataset.series.index(target.series) not in dataset.parts:
+    if place in dataset.regions or dataset.series.index(target.series) not in dataset.parts:
         return
     members = np.array(dataset.members(place))
     next_year = dataset.rows(members, dataset.last_total_years[members] + 1)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from co2cast.data.dataset import Dataset
 from co2cast.errors import UserError
+from co2cast.forecasters.change.scale import years_worth
 from co2cast.outlook.policy import Course
 from co2cast.uncertainty.bands import Spread
 
@@ -58,10 +60,21 @@ def futures(
         yield region, Futures(years, last, central, paths)
 
 
-def summed_futures(spread: Spread, members: Sequence[int], count: int | None = None, seed: int = 0) -> Futures:
-    """A group: its members added up, path by path. One that does not report a part has it among its other parts."""
+def group_futures(spread: Spread, dataset: Dataset, name: str, count: int | None = None, seed: int = 0) -> Futures:
+    """A group of the dataset. One that the table has rows for, such as the world, has a remainder too."""
+    members = dataset.members(name)
+    last = int(dataset.last_total_years[dataset.rows_of(name)].min())
+    summed = summed_futures(spread, members, last, count, seed)
+    if name not in dataset.summed_aggregates:
+        return summed
+    return _with_remainder(summed, dataset, name)
+
+
+def summed_futures(
+    spread: Spread, members: Sequence[int], last: int, count: int | None = None, seed: int = 0
+) -> Futures:
+    """Regions added up, path by path, after the year `last`. One that lacks a part has it among its other parts."""
     data = spread.view
-    last = int(data.last_total_years[list(members)].min())
     is_part = np.isin(np.arange(len(data.series)), data.parts)
     central = np.zeros(1)
     paths = np.zeros(1)
@@ -77,3 +90,36 @@ def summed_futures(spread: Spread, members: Sequence[int], count: int | None = N
         paths = paths + np.where(lacking, 0.0, drawn)
         reported |= ~lacking
     return Futures(each.years, last, np.where(reported, central, np.nan), np.where(reported, paths, np.nan))
+
+
+def _with_remainder(summed: Futures, dataset: Dataset, name: str) -> Futures:
+    """An aggregate: its own past, and then its members and what they leave over.
+
+    The remainder keeps its own fading trend, whatever a scenario states. On each path it errs as the members do.
+    """
+    past = dataset.emissions_of(name)[: np.count_nonzero(~summed.ahead)]
+    of_members = np.nansum(dataset.emissions[dataset.members(name), : len(past)], axis=0)
+    remainder = past - of_members
+    horizon = summed.years[summed.ahead] - summed.last_known
+    growth = _recent_growth(remainder[:, 0], dataset) * years_worth(horizon, dataset.constants.persistence)
+    on_trend = remainder[-1] * np.exp(growth)[:, None]
+
+    members_ahead = np.nan_to_num(summed.central[summed.ahead])
+    error = (summed.paths[..., :1] - members_ahead[:, :1]) / np.maximum(np.abs(of_members[-1, 0]), 1e-300)
+    central = members_ahead + on_trend
+    paths = np.nan_to_num(summed.paths) + on_trend * (1 + error).clip(min=0)
+    if dataset.parts:
+        # A part that the aggregate does not report lies among its other parts.
+        *parts, others = dataset.parts
+        for values in (central, paths):
+            values[..., others] = values[..., 0] - np.nansum(values[..., parts], axis=-1)
+    return Futures(summed.years, summed.last_known, np.vstack([past, central]), paths)
+
+
+def _recent_growth(values: np.ndarray, dataset: Dataset) -> float:
+    """The median yearly change of the log, which ignores a year in which a member began. 0 unless all are positive."""
+    constants = dataset.constants
+    recent = values[-constants.trend_years - 1 :]
+    if len(recent) < 2 or not (recent > 0).all():
+        return 0.0
+    return float(np.median(np.diff(np.log(recent))).clip(-constants.fastest_trend, constants.fastest_trend))

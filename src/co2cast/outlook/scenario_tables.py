@@ -15,7 +15,7 @@ from co2cast.data.rows import Rows
 from co2cast.errors import listing
 from co2cast.outlook import policy
 from co2cast.outlook.effects import changes_by_driver
-from co2cast.outlook.samples import futures, summed_futures
+from co2cast.outlook.samples import Futures, futures, group_futures
 from co2cast.prediction.steps import FittedModel, ScenarioPath
 from co2cast.scenarios.scenario import Scenario
 from co2cast.uncertainty.bands import Spread
@@ -29,6 +29,7 @@ class ScenarioTables:
     model: FittedModel
     scenario: Scenario
     path: ScenarioPath
+    dataset: Dataset  # the model's, reporting the regions that are forecast
     groups: Sequence[str]
 
     @property
@@ -46,7 +47,7 @@ class ScenarioTables:
             columns[f"lower{suffix}"], columns[f"upper{suffix}"] = spread.band(level)
         frames = [self._long("target", data.series, data.shown, columns, spread.rows)]
         for name in self.groups:
-            group = summed_futures(self.spread, data.members(name))
+            group = self._group(name)
             columns = {"predicted": group.central[group.ahead]}
             for suffix, level in bands.items():
                 columns[f"lower{suffix}"], columns[f"upper{suffix}"] = np.quantile(
@@ -63,7 +64,7 @@ class ScenarioTables:
         places = [*data.names(regions), *self.groups]
         drawn = chain(
             (each for _, each in futures(self.spread, regions, count, seed)),
-            (summed_futures(self.spread, data.members(name), count, seed) for name in self.groups),
+            (self._group(name, count, seed) for name in self.groups),
         )
         columns: dict[str, list[np.ndarray]] = {name: [] for name in ("path", "region", "target", "year", "value")}
         for place, each in enumerate(drawn):
@@ -85,9 +86,7 @@ class ScenarioTables:
             by_place.setdefault(place, []).append(target)
         regions = [dataset.members(place)[0] for place in by_place if place not in dataset.groups]
         drawn = ((dataset.regions[region], each) for region, each in futures(self.spread, regions)) if regions else ()
-        of_groups = (
-            (name, summed_futures(self.spread, dataset.members(name))) for name in by_place if name in dataset.groups
-        )
+        of_groups = ((name, self._group(name)) for name in by_place if name in dataset.groups)
         bands = self._bands(regions, {each.year for each in dataset.roles.policy}) if regions else {}
         records = []
         for place, each in chain(drawn, of_groups):
@@ -149,6 +148,9 @@ class ScenarioTables:
             changes = {"driver": name, "change": held[:, 0], "per_cent": per_cent, "following": following[:, 0]}
             frames.append(pd.DataFrame(labels | changes))
         return pd.concat(frames) if frames else pd.DataFrame(columns=SENSITIVITY)
+
+    def _group(self, name: str, count: int | None = None, seed: int = 0) -> Futures:
+        return group_futures(self.spread, self.dataset, name, count, seed)
 
     def _bands(self, regions: list[int], years: Collection[int]) -> dict[tuple[str, str, int], tuple[float, float]]:
         """By region, series and year. A group's follow from its paths."""

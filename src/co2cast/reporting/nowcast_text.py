@@ -27,7 +27,7 @@ def by_region(nowcast: OpenYears) -> pd.DataFrame:
     """Every place's total, largest first."""
     rows = nowcast.changes[nowcast.changes["target"] == nowcast.outlook.dataset.total]
     rows = rows.iloc[(-rows.groupby("region")["predicted"].transform("first")).argsort(kind="stable")]
-    return _estimates(rows, {"Region": rows["region"], "Year": rows["year"]})
+    return _estimates(rows, {"Region": rows["region"], "Year": rows["year"]}).assign(**{"Rests on": rows["rests_on"]})
 
 
 def known(nowcast: OpenYears) -> pd.DataFrame:
@@ -37,7 +37,7 @@ def known(nowcast: OpenYears) -> pd.DataFrame:
         "Region": rows["region"] if nowcast.outlook.focus in nowcast.outlook.dataset.groups else "",
         "Year": rows["year"],
         "Known": [_extent(months, last) for months, last in zip(rows["months"], rows["last_month"], strict=True)],
-        "Share of the year": (100 * rows["share"]).map(per_cent),
+        "Share of the year": (100 * rows["share"]).map(per_cent).where(rows["months"] > 0, ""),
         "On the year before": rows["change"].map(_change),
     }
     return worded(pd.DataFrame(columns))
@@ -80,6 +80,8 @@ def _estimates(rows: pd.DataFrame, labels: dict[str, pd.Series]) -> pd.DataFrame
 
 
 def _extent(months: int, last: int) -> str:
+    if not months:
+        return "a forecast"
     if months == 12:
         return "the whole year"
     return f"to {calendar.month_name[last]}" + (

@@ -17,8 +17,9 @@ from co2cast.uncertainty.bands import Spread
 from co2cast.uncertainty.calibration import conformal_quantile, of_the_rule
 from co2cast.uncertainty.errors import HALF_LIFE, MODES, ORIGINS, error_between, error_scale
 
-ERRORS_IN_A_CLASS = 100  # the fewest, of regions whose indicators measure a like share of the total
+ERRORS_IN_A_CLASS = 50  # the fewest, of regions whose indicators measure a like share of the total
 MOST_CLASSES = 4
+POOLED_YEARS = 4  # in a region's own record, the errors of all regions count as so many years
 FEWEST_SHARED_YEARS = 5  # that show how the errors of regions go together
 
 
@@ -35,10 +36,12 @@ class Estimate:
 class YearTest:
     """One past year of the regions whose months are all known, nowcast with 0 to 12 of those months."""
 
+    region: np.ndarray
     known: np.ndarray  # (regions, 13): the share of the year that was known
     measured: np.ndarray  # (regions,): the share of the total that the indicators stand for
     predicted: np.ndarray  # (regions, 13, series)
     errors: np.ndarray  # the same, in units of `error_scale`
+    scale: np.ndarray  # (regions,): that unit, for the total, as an amount of emissions
     actual: np.ndarray  # (regions, 1, series)
     last: np.ndarray  # the same, for the year before
 
@@ -49,6 +52,7 @@ def learn_months(view: Dataset) -> State:
     known    (13,): the share of a year that 0 to 12 months make up
     measured (classes,): shares of the total that a region's indicators may stand for
     widths   (classes, 13, series): the 90 % size of an error with those, in units of `error_scale`
+    own_record     (regions, series): each region's errors, as a multiple of those of regions like it
     over_regions   (13,): the correlation between two regions' errors in one year; NaN if too few show it
     errors   how many years of regions those come from
     wape     (13, series): the error in per cent, with every region counting the same
@@ -59,15 +63,21 @@ def learn_months(view: Dataset) -> State:
     errors = np.concatenate([test.errors for test in tests])
     known = np.concatenate([np.linspace(0, 1, MONTHS + 1)[None], *(test.known for test in tests)])
     weights = (0.5 ** ((view.last_year - years) / HALF_LIFE)).repeat([len(test.errors) for test in tests[1:]])
-    measured, widths = _widths_by_class(np.concatenate([test.measured for test in tests]), errors, weights)
+    measured = np.concatenate([test.measured for test in tests])
+    shares, widths = _widths_by_class(measured, errors, weights)
+    expected = np.tensordot(_interpolation_weights(measured, shares), widths, 1)
+    relative_errors = errors / np.where(expected > 0, expected, np.nan)
+    tame_errors = relative_errors.clip(-1, 1)  # so that a few breaks decide nothing
+    region = np.concatenate([test.region for test in tests])
 
     actual = np.concatenate([test.actual for test in tests])
     return view.once(model.fit) | {
         "errors_of_rule": errors_of_rule(view),
         "known": known.mean(axis=0),
-        "measured": measured,
+        "measured": shares,
         "widths": widths,
-        "over_regions": _over_regions(tests, _widths(errors[..., :1], weights)[:, 0]),
+        "own_record": _own_record(view, region, relative_errors),
+        "over_regions": _over_regions(tests, (tame_errors * expected)[..., 0]),
         "errors": np.array(len(errors)),
         "wape": _wape(np.concatenate([test.predicted for test in tests]), actual),
         "wape_of_last": _wape(np.concatenate([test.last for test in tests]), actual)[0],
@@ -96,7 +106,7 @@ def estimate(view: Dataset, state: State, rows: Rows) -> Estimate:
         heard[at] |= step.known > 0
     # A series that was last known in another year than the total has nothing to add these changes to.
     told = heard[:, None] & (start[1] == start[1][:, :1]) & (rows.year <= view.years[-1])[:, None]
-    width = width ** (1 / power) * error_scale(view, rows, "projected")
+    width = width ** (1 / power) * state["own_record"][rows.region] * error_scale(view, rows, "projected")
     return Estimate(np.where(told, value, np.nan), np.where(told, width, np.nan), over_regions)
 
 
@@ -138,15 +148,19 @@ def _test_of_last_year(view: Dataset) -> YearTest:
     predicted = np.stack([last + cut.moved for cut in cuts], axis=1)
 
     last, actual = last[:, None], actual[:, None]
-    errors = error_between(predicted, actual, soft[:, None]) / error_scale(view, rows, "projected")[:, None]
+    scale = error_scale(view, rows, "projected")
+    errors = error_between(predicted, actual, soft[:, None]) / scale[:, None]
     errors = np.where((last == 0) & (actual == 0), np.nan, errors)
     whole = step.known > model.WHOLE
-    return YearTest(known[whole], step.measured[whole], predicted[whole], errors[whole], actual[whole], last[whole])
+    fields = (region, known, step.measured, predicted, errors, (scale * step.size)[:, 0], actual, last)
+    return YearTest(*(values[whole] for values in fields))
 
 
 def _no_test(view: Dataset) -> YearTest:
     by_month = np.empty((0, MONTHS + 1, len(view.series)))
-    return YearTest(by_month[..., 0], np.empty(0), by_month, by_month, by_month[:, :1], by_month[:, :1])
+    by_year = by_month[:, :1]
+    by_region = np.empty(0)
+    return YearTest(by_region.astype(int), by_month[..., 0], by_region, by_month, by_month, by_region, by_year, by_year)
 
 
 def _widths_by_class(measured: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -168,19 +182,36 @@ def _widths(errors: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return _falling(np.apply_along_axis(_quantile, 0, errors, weights))
 
 
-def _over_regions(tests: list[YearTest], widths: np.ndarray) -> np.ndarray:
-    """(13,): the mean correlation between two regions' errors in the total. No error counts beyond its 90 % size."""
-    products = np.zeros(MONTHS + 1)
-    squares = np.zeros(MONTHS + 1)
-    compared = 0
-    for test in tests:
-        tame = np.nan_to_num(test.errors[..., 0] / np.maximum(widths, 1e-300)).clip(-1, 1)
-        own_squares = (tame**2).sum(axis=0)
-        products += tame.sum(axis=0) ** 2 - own_squares
-        squares += own_squares * (len(tame) - 1)
-        compared += len(tame) > 1
-    is_known = (squares > 0) & (compared >= FEWEST_SHARED_YEARS)
-    return np.divide(products, squares, out=np.full(MONTHS + 1, np.nan), where=is_known).clip(0, 1)
+def _own_record(view: Dataset, region: np.ndarray, relative_errors: np.ndarray) -> np.ndarray:
+    """(regions, series): some regions' months are far better statistics than others', year after year."""
+    sizes = np.ma.masked_invalid(np.abs(relative_errors[:, 1:]).clip(max=2)).mean(axis=1)
+    multiples = sizes / sizes.mean(axis=0) if len(region) else sizes
+    of_region = region == np.arange(len(view.regions))[:, None]
+    summed = of_region @ multiples.filled(0)
+    years = of_region @ (~np.ma.getmaskarray(multiples)).astype(float)
+    return (summed + POOLED_YEARS) / (years + POOLED_YEARS)
+
+
+def _over_regions(tests: list[YearTest], errors: np.ndarray) -> np.ndarray:
+    """(13,): how far regions' errors have gone together, from 0 if they cancelled to 1 if all had one sign.
+
+    `errors` (rows of all tests, 13) are the totals'. They count as amounts, as they do in a sum.
+    """
+    counts = [len(test.region) for test in tests]
+    if np.count_nonzero(np.array(counts) > 1) < FEWEST_SHARED_YEARS:
+        return np.full(MONTHS + 1, np.nan)
+    amounts = np.concatenate([test.scale for test in tests])[:, None] * np.nan_to_num(errors)
+    seen = np.zeros(MONTHS + 1)
+    if_all_alike = np.zeros(MONTHS + 1)
+    for of_year in np.split(amounts, np.cumsum(counts)[:-1]):
+        seen += _sum_over_pairs(of_year)
+        if_all_alike += _sum_over_pairs(np.abs(of_year))
+    return (seen / np.maximum(if_all_alike, 1e-300)).clip(0, 1)
+
+
+def _sum_over_pairs(values: np.ndarray) -> np.ndarray:
+    """The sum of the products of every two different rows."""
+    return values.sum(axis=0) ** 2 - (values**2).sum(axis=0)
 
 
 def _interpolation_weights(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
