@@ -14,8 +14,8 @@ from co2cast.outlook.samples import summed_futures
 
 YEARS = range(2016, 2025)
 MONTHS_KNOWN = 9
-# The shipped priors have seen the test years. With these, what no indicator measures simply keeps its trend.
-NO_PRIORS = {"unmeasured_weights": {"unmeasured_trend": 1.0}}
+# The shipped priors have seen the test years. With these, a forecast of GDP is worth only what its record shows.
+NO_PRIORS = {"gdp_worth": (0.0, 0.0), "untold_gdp_worth": (0.0, 0.0)}
 
 
 def this_year() -> pd.DataFrame:
@@ -97,12 +97,13 @@ def global_carbon_project(ours: pd.DataFrame) -> dict[str, dict[str, float]]:
     summed = ours[ours["has"] == "sum"].set_index("year")
     outcomes = {"first": published["first_actual_pct"], "today's": 100 * (summed["actual"] / summed["before"] - 1)}
     with_range = published.dropna()
+    low = with_range["low_pct"]
+    high = with_range["high_pct"]
     return {
         f"Global Carbon Project, {name} outcome": {
             "world: miss": (published["projected_pct"] - growth).abs().mean(),
-            "world: covered": 100
-            * growth[with_range.index].between(with_range["low_pct"], with_range["high_pct"]).mean(),
-            "world: half_width": (with_range["high_pct"] - with_range["low_pct"]).mean() / 2,
+            "world: covered": 100 * growth[with_range.index].between(low, high).mean(),
+            "world: half_width": (high - low).mean() / 2,
         }
         for name, growth in outcomes.items()
     }

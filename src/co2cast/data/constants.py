@@ -81,9 +81,8 @@ class Constants(Strict):
     fastest_months: float = 0.6  # a rate of change beyond this says no more about other months than this does
     largest_share: float = 1.5  # of the total, that an indicator can stand for
     largest_change: float = 0.5  # the same, for its change in a year
-    ordinary_growth: float = 0.025  # a year, of GDP: a forecast of this much is no news
-    # The prior weights of what moves the emissions that no indicator measures, as learned from 79 countries.
-    unmeasured_weights: dict[str, float] = {"unmeasured_trend": 1.0}
+    # The priors of a GDP forecast in a nowcast: of its gap to the usual growth, and to the region's recent growth.
+    untold_gdp_worth: tuple[float, float] = (0.65, 0.15)
     aggregate_tolerance: float = 0.005  # an aggregate this near to the sum of all countries is their sum
     largest_remainder: float = 0.5  # of the world: with more than this missing, its countries do not make it up
     most_left_out: float = 0.05  # of its members' total: so much may be set aside, and go into an aggregate's remainder

@@ -156,9 +156,10 @@ def _complete_months(months: State, dataset: Dataset) -> State:
     """Format 3 gave no indicator an emission factor, and did not score its nowcasts. Its bands were the same for any
     set of indicators, but one that a region lacked counted as unknown months."""
     scales = months["scales"]
+    emitted = np.full(len(scales["factor"]), scales["emitted"])
     return months | {
         "scales": scales
-        | {"emitted": np.full(len(scales["factor"]), scales["emitted"]), "if_lacking": scales["typical"]},
+        | {"emitted": emitted, "if_lacking": scales["typical"]},
         "measured": np.zeros(1),
         "widths": months["widths"][None],
         "own_record": np.ones((len(dataset.regions), len(dataset.series))),

@@ -18,7 +18,7 @@ from co2cast.uncertainty.calibration import conformal_quantile, of_the_rule
 from co2cast.uncertainty.errors import HALF_LIFE, MODES, ORIGINS, error_between, error_scale
 
 ERRORS_IN_A_CLASS = 50  # the fewest, of regions whose indicators measure a like share of the total
-MOST_CLASSES = 4
+NARROWEST_CLASS = 0.2  # of the total: shares that differ by less than this are alike
 POOLED_YEARS = 4  # in a region's own record, the errors of all regions count as so many years
 FEWEST_SHARED_YEARS = 5  # that show how the errors of regions go together
 
@@ -170,7 +170,8 @@ def _widths_by_class(measured: np.ndarray, errors: np.ndarray, weights: np.ndarr
     """
     if not len(measured):
         return np.zeros(1), _widths(errors, weights)[None]
-    count = np.clip(len(measured) // ERRORS_IN_A_CLASS, 1, MOST_CLASSES)
+    low, high = np.quantile(measured, [0.1, 0.9])
+    count = max(1, min(len(measured) // ERRORS_IN_A_CLASS, int((high - low) / NARROWEST_CLASS) + 1))
     classes = np.array_split(np.argsort(measured, kind="stable"), count)
     shares = [np.median(measured[members]) for members in classes]
     widths = [_widths(errors[members], weights[members]) for members in classes]

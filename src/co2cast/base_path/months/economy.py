@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from co2cast.base_path.outside.pairs import ratio
 from co2cast.data.dataset import Dataset
 from co2cast.forecasters.change.scale import recent_mean
 
@@ -21,9 +22,9 @@ def forecast_growth(view: Dataset, region: np.ndarray, origin: np.ndarray, year:
         has_year = (paths.first_year < year[rows, None]) & (year[rows, None] <= paths.last_year)
         row, path = np.nonzero(has_year & (paths.region == region[rows, None]))
         row = rows[row]
-        ratio = paths.level(path, year[row]) / paths.level(path, year[row] - 1)
+        of_source = ratio(paths.level(path, year[row]), paths.level(path, year[row] - 1)) - 1
         sources = np.bincount(row, minlength=len(region))
-        np.divide(np.bincount(row, ratio - 1, len(region)), sources, out=growth, where=sources > 0)
+        np.divide(np.bincount(row, of_source, len(region)), sources, out=growth, where=sources > 0)
     return growth
 
 

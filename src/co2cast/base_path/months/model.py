@@ -158,8 +158,8 @@ def drift(step: MonthStep) -> np.ndarray:
 
 
 def gdp_growth(step: MonthStep) -> np.ndarray:
-    """How far the forecast growth of GDP lies above the ordinary, for what the months leave untold."""
-    return _news_of_gdp(step, step.view.constants.ordinary_growth)
+    """How far the forecast growth of GDP lies above the usual, for what the months leave untold."""
+    return _news_of_gdp(step, step.view.constants.usual_growth)
 
 
 def gdp_surprise(step: MonthStep) -> np.ndarray:
@@ -265,15 +265,22 @@ def _learn_mapping(step: MonthStep, actual: np.ndarray, weight: np.ndarray) -> S
     """The second regression.
 
     With no evidence, indicators that are emissions add their tonnes, up to the whole total. The rest of the total
-    moves by the `unmeasured_weights`.
+    keeps its trend, and moves with a forecast of GDP as it has in other tables.
     """
     names = np.array(list(MAPPING))
     scales = step.state["scales"]
     X = _mapping_terms(step, names)
     y = (actual - step.past(step.view.emissions)) / step.size
     is_emitted = scales["emitted"].astype(float)
-    priors = {"amounts": is_emitted, "overlaps": np.zeros(len(is_emitted)), "excess": -1.0}
-    priors |= step.view.constants.unmeasured_weights
+    of_growth, of_surprise = step.view.constants.untold_gdp_worth
+    priors = {
+        "amounts": is_emitted,
+        "overlaps": np.zeros(len(is_emitted)),
+        "excess": -1.0,
+        "unmeasured_trend": 1.0,
+        "gdp_growth": of_growth,
+        "gdp_surprise": of_surprise,
+    }
     prior = np.hstack([priors.get(name, 0.0) for name in names])
     usable = np.isfinite(y) & (step.known > WHOLE)[:, None]
     weights = [
