@@ -63,15 +63,17 @@ def _sums_of_all_countries(
     A country that lacks the aggregate's last year is no member, and so lies in its remainder.
     """
     is_known = np.isfinite(totals)
-    aggregates = np.flatnonzero(~is_country & is_known.any(axis=1))
-    world = RegionIndex([regions[own] for own in aggregates]).find(WORLD) if len(aggregates) else None
+    aggregates = np.flatnonzero(~is_country & is_known.any(axis=1)).tolist()
+    world = RegionIndex([regions[own] for own in aggregates]).find(WORLD) if aggregates else None
     found = {}
     for own in aggregates:
         last = _last_position(is_known[own])
         members = np.flatnonzero(is_country & is_known[:, last])
-        remainder = abs(totals[own, last] - totals[members, last].sum())
+        # The median of a few years, so that one wrong cell does not decide.
+        recent = np.flatnonzero(is_known[own])[-constants.break_years :]
+        remainder = np.median(np.abs(totals[own, recent] - np.nansum(totals[members][:, recent], axis=0)))
         largest_share = constants.largest_remainder if regions[own] == world else constants.aggregate_tolerance
-        if len(members) > 1 and remainder < largest_share * totals[own, last]:
+        if len(members) > 1 and remainder < largest_share * np.median(totals[own, recent]):
             found[regions[own]] = members.tolist()
     return found
 

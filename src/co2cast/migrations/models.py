@@ -158,11 +158,11 @@ def _complete_months(months: State, dataset: Dataset) -> State:
     scales = months["scales"]
     emitted = np.full(len(scales["factor"]), scales["emitted"])
     return months | {
-        "scales": scales
-        | {"emitted": emitted, "if_lacking": scales["typical"]},
+        "scales": scales | {"emitted": emitted, "if_lacking": scales["typical"]},
         "measured": np.zeros(1),
         "widths": months["widths"][None],
         "own_record": np.ones((len(dataset.regions), len(dataset.series))),
+        "loadings": np.zeros((len(dataset.regions), MONTHS + 1, 0)),
         "over_regions": np.full(MONTHS + 1, np.nan),
         "errors_of_rule": errors_of_rule(dataset),
         "wape": np.full(months["widths"].shape, np.nan),

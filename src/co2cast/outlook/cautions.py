@@ -116,10 +116,10 @@ def of_forecast(outlook: Forecast) -> list[str]:
 def of_nowcast(nowcast: OpenYears) -> list[str]:
     outlook = nowcast.outlook
     notes = set_aside(outlook)
-    if nowcast.closed:
-        notes.append(f"Nothing is known after the last inventory of {listing(nowcast.closed, 4)}.")
     if on_trend := nowcast.on_trend:
-        notes.append(f"The figures for {listing(on_trend, 4)} only follow the trend.")
+        notes.append(f"Nothing is known after the last inventory of {listing(on_trend, 4)}, so trends are followed.")
+    if without_figure := [name for name in nowcast.closed if name not in on_trend]:
+        notes.append(f"Nothing is known after the last inventory of {listing(without_figure, 4)}.")
     notes += [each.note for each in nowcast.doubted[:MOST_NAMED]]
     if others := [each.region for each in nowcast.doubted[MOST_NAMED:]]:
         notes.append(f"No nowcast is made of {listing(dict.fromkeys(others))} either, for the same reason.")

@@ -63,13 +63,16 @@ class Start:
     def with_its_errors(self, spread: Spread) -> Spread:
         """A nowcast's error is that of its own years, and is part of that of all later ones (equation 10)."""
         has_nowcast, latest = self._latest(spread.rows, self.months_through)
-        years = spread.nowcast_years.copy()
-        width = spread.nowcast_width.copy()
-        years[has_nowcast] = self.estimate.nowcast_years[latest[has_nowcast]]
-        width[has_nowcast] = self.estimate.nowcast_width[latest[has_nowcast]]
-        over_regions = spread.nowcast_over_regions.copy()
-        over_regions[has_nowcast] = self.estimate.nowcast_over_regions[latest[has_nowcast]]
-        return replace(spread, nowcast_years=years, nowcast_width=width, nowcast_over_regions=over_regions)
+        if not has_nowcast.any():
+            return spread
+        nowcast = self.estimate.only(np.where(has_nowcast, latest, 0))
+        return replace(
+            spread,
+            nowcast_years=np.where(has_nowcast, nowcast.nowcast_years, 0),
+            nowcast_width=np.where(has_nowcast[:, None], nowcast.nowcast_width, 0.0),
+            nowcast_over_regions=np.where(has_nowcast, nowcast.nowcast_over_regions, np.nan),
+            nowcast_loadings=np.where(has_nowcast[:, None], nowcast.nowcast_loadings, 0.0),
+        )
 
     def carried_on(self, spread: Spread) -> Spread:
         """Predictions from given drivers, which after a nowcast keep what its months have shown.

@@ -34,6 +34,7 @@ class Spread:
     nowcast_years: np.ndarray  # (rows,): how many of the years up to the row's are nowcast from their months
     nowcast_width: np.ndarray  # the size of the 90 % error in the last of those
     nowcast_over_regions: np.ndarray  # (rows,): the correlation of that error between regions; NaN if it is not known
+    nowcast_loadings: np.ndarray  # (rows, past years): beyond that, the region's own errors in past nowcasts
     eras: np.ndarray  # (rows, series, 2): the change from the central path without any transition, and with only it
     free: "Spread | None" = None  # the same before any part was stated
 
@@ -49,6 +50,7 @@ class Spread:
             nowcast_years=np.zeros(len(rows), int),
             nowcast_width=np.zeros(central.shape),
             nowcast_over_regions=np.full(len(rows), np.nan),
+            nowcast_loadings=np.zeros((len(rows), 0)),
             eras=np.zeros((*central.shape, 2)),
         )
 
@@ -59,7 +61,7 @@ class Spread:
         return replace(self, central=with_stated(self.central, stated, self.view, self.rows), stated=stated, free=self)
 
     def only(self, chosen: np.ndarray | slice) -> "Spread":
-        of_nowcast = ("nowcast_years", "nowcast_width", "nowcast_over_regions")
+        of_nowcast = ("nowcast_years", "nowcast_width", "nowcast_over_regions", "nowcast_loadings")
         by_row = ("rows", "central", "unknown", "stated", "eras", *of_nowcast)
         free = self.free.only(chosen) if self.free else None
         return replace(self, free=free, **{name: getattr(self, name)[chosen] for name in by_row})
@@ -99,6 +101,8 @@ class Spread:
         tie_years = np.linalg.cholesky(over_years(shape[0], float(ties["over_years"])))
         tie_series = _root(ties["over_series"])
         shared = np.random.default_rng([seed, 0]).standard_normal(shape)
+        past_years = self.nowcast_loadings.shape[1]
+        of_past_years = np.random.default_rng([seed, 0, 2]).standard_normal((past_years, *shape[1:]))
         era = _mirrored(np.random.default_rng([seed, 0, 1]).uniform(-1, 1, shape[1]))[:count]
         for region in np.unique(self.rows.region):
             here = np.flatnonzero(self.rows.region == region)
@@ -108,6 +112,10 @@ class Spread:
             by_year = tie_years[step[here]]
             normal = np.tensordot(np.sqrt(common) * by_year, shared, 1)
             normal += np.tensordot(np.sqrt(1 - common) * by_year, own, 1)
+            # Each path also mixes past years' errors, so regions whose nowcasts erred together do so again.
+            loadings = spread.nowcast_loadings * spread._from_nowcast[:, None]
+            normal *= np.sqrt(1 - (loadings**2).sum(axis=1))[:, None, None]
+            normal += np.tensordot(loadings, of_past_years, 1)
             normal = normal @ tie_series.T
             yield here, spread._futures(_mirrored(normal.swapaxes(0, 1))[:count], era)
 
@@ -116,10 +124,14 @@ class Spread:
 
         Months have already shown most of a worldwide shock, so nowcasts share less of their errors than forecasts do.
         """
-        width = self.width[:, 0]
-        from_nowcast = np.divide(self.nowcast_width[:, 0], width, out=np.zeros(len(width)), where=width > 0)
         gap = np.nan_to_num(self.nowcast_over_regions - of_forecasts)
-        return of_forecasts + gap * from_nowcast.clip(max=1) ** 2
+        return of_forecasts + gap * self._from_nowcast**2
+
+    @cached_property
+    def _from_nowcast(self) -> np.ndarray:
+        """(rows,): the size of the nowcast's error in the total, over that of its whole error."""
+        width = self.width[:, 0]
+        return np.divide(self.nowcast_width[:, 0], width, out=np.zeros(len(width)), where=width > 0).clip(max=1)
 
     def _evenly_drawn(self, edges: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The numbers of some rows at a time, with their futures from draws that are evenly spread."""

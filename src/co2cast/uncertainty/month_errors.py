@@ -30,6 +30,7 @@ class Estimate:
     value: np.ndarray
     width: np.ndarray  # the size of the 90 % error
     over_regions: np.ndarray  # (rows,): the correlation of that error between regions
+    loadings: np.ndarray  # (rows, past years): the region's errors in past nowcasts with as many months
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ def learn_months(view: Dataset) -> State:
     widths   (classes, 13, series): the 90 % size of an error with those, in units of `error_scale`
     own_record     (regions, series): each region's errors, as a multiple of those of regions like it
     over_regions   (13,): the correlation between two regions' errors in one year; NaN if too few show it
+    loadings       (regions, 13, past years): each region's errors in the total, whose squares sum to less than 1
     errors   how many years of regions those come from
     wape     (13, series): the error in per cent, with every region counting the same
     wape_of_last   (series,): the same for repeating the last value
@@ -78,6 +80,7 @@ def learn_months(view: Dataset) -> State:
         "widths": widths,
         "own_record": _own_record(view, region, relative_errors),
         "over_regions": _over_regions(tests, (tame_errors * expected)[..., 0]),
+        "loadings": _loadings(view, tests, tame_errors[..., 0]),
         "errors": np.array(len(errors)),
         "wape": _wape(np.concatenate([test.predicted for test in tests]), actual),
         "wape_of_last": _wape(np.concatenate([test.last for test in tests]), actual)[0],
@@ -96,6 +99,7 @@ def estimate(view: Dataset, state: State, rows: Rows) -> Estimate:
     value = view.emissions[start]
     width = np.zeros(value.shape)
     over_regions = np.full(len(rows), np.nan)
+    loadings = np.zeros((len(rows), state["loadings"].shape[-1]))
     heard = np.zeros(len(rows), bool)
     for at, step in model.open_steps(view, state, rows):
         value[at] += step.moved
@@ -103,11 +107,12 @@ def estimate(view: Dataset, state: State, rows: Rows) -> Estimate:
         by_months = _interpolation_weights(step.known, state["known"])
         width[at] += np.einsum("rc,rm,cms->rs", by_class, by_months, state["widths"]) ** power
         over_regions[at] = by_months @ state["over_regions"]
+        loadings[at] = np.einsum("rm,rmy->ry", by_months, state["loadings"][step.region])
         heard[at] |= step.known > 0
     # A series that was last known in another year than the total has nothing to add these changes to.
     told = heard[:, None] & (start[1] == start[1][:, :1]) & (rows.year <= view.years[-1])[:, None]
     width = width ** (1 / power) * state["own_record"][rows.region] * error_scale(view, rows, "projected")
-    return Estimate(np.where(told, value, np.nan), np.where(told, width, np.nan), over_regions)
+    return Estimate(np.where(told, value, np.nan), np.where(told, width, np.nan), over_regions, loadings)
 
 
 def with_months(yearly: Spread, state: State) -> Spread:
@@ -133,6 +138,7 @@ def with_months(yearly: Spread, state: State) -> Spread:
         nowcast_years=np.where(heard, view.horizons(rows)[:, 0], 0),
         nowcast_width=np.where(heard[:, None], width, 0.0),
         nowcast_over_regions=np.where(heard, months.over_regions, np.nan),
+        nowcast_loadings=np.where(heard[:, None], months.loadings, 0.0),
     )
 
 
@@ -208,6 +214,17 @@ def _over_regions(tests: list[YearTest], errors: np.ndarray) -> np.ndarray:
         seen += _sum_over_pairs(of_year)
         if_all_alike += _sum_over_pairs(np.abs(of_year))
     return (seen / np.maximum(if_all_alike, 1e-300)).clip(0, 1)
+
+
+def _loadings(view: Dataset, tests: list[YearTest], errors: np.ndarray) -> np.ndarray:
+    """(regions, 13, tests): the product of two regions' is the correlation of their errors, shrunk if years are few."""
+    region = np.concatenate([test.region for test in tests])
+    number = np.arange(len(tests)).repeat([len(test.region) for test in tests])
+    by_year = np.zeros((len(view.regions), MONTHS + 1, len(tests)))
+    by_year[region, :, number] = np.nan_to_num(errors)
+    squares = (by_year**2).sum(axis=-1, keepdims=True)
+    years = np.bincount(region, minlength=len(view.regions))[:, None, None]
+    return by_year * np.sqrt(years / (years + POOLED_YEARS) / np.maximum(squares, 1e-300))
 
 
 def _sum_over_pairs(values: np.ndarray) -> np.ndarray:
