@@ -83,6 +83,14 @@ def test_the_rules_of_thumb_by_hand(rule, expected):
     assert outlook.frame["predicted"].item() == pytest.approx(expected)
 
 
+def test_the_rules_of_thumb_see_the_months_in_a_backtest():
+    options = {"horizons": 1, "first_year": 2023, "drivers": "projected", "months": 6, "baselines": ["last"]}
+    found = total(co2cast.backtest(monthly_data(TABLE, MONTHS), "ytd", **options).predictions)
+    half_years = MONTHS.query("region == 'r0' and month <= 6").groupby("year")[["coal", "gas"]].sum().sum(axis=1)
+    last = TABLE.query("region == 'r0' and year == 2022")["total"].item()
+    assert found["predicted"].item() == pytest.approx(last * half_years[2023] / half_years[2022])
+
+
 @pytest.fixture(scope="module")
 def tested():
     data = monthly_data(*monthly(regions=20))

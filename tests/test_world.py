@@ -52,7 +52,8 @@ def given(model, *editions):
 
 
 def test_every_region_gets_a_figure_and_a_band_that_fits_what_it_has(model):
-    rows = totals(model.nowcast().frame)
+    now = model.nowcast()
+    rows = totals(now.frame.merge(now.basis))
     assert rows["rests_on"].tolist() == ["months"] * 7 + ["trend"] + ["its members"] * 2
     width = np.log(rows["upper"] / rows["lower"])
     assert width[["r0", "r1", "r2", "r3"]].mean() < 0.7 * width[["r4", "r5", "r6"]].mean()
@@ -82,7 +83,8 @@ def test_the_newest_edition_at_the_origin_gives_the_growth_and_sources_are_avera
 def test_a_new_edition_needs_no_retraining_and_counts_for_what_the_months_leave_untold(model, tmp_path):
     model.save(tmp_path)
     stored = co2cast.load(tmp_path)
-    boom, slump = (totals(given(stored, ("IMF", 2023, 2024, growth)).nowcast().frame) for growth in (5, -5))
+    nowcasts = [given(stored, ("IMF", 2023, 2024, growth)).nowcast() for growth in (5, -5)]
+    boom, slump = (totals(now.frame.merge(now.basis)) for now in nowcasts)
     assert boom.loc[["r0", "r7"], "rests_on"].tolist() == ["months, GDP forecast", "GDP forecast"]
     effect = (boom["predicted"] - slump["predicted"]) / TABLE.groupby("region")["total"].last()
     last = TABLE.query("year == 2023").set_index("region").loc["r4"]
@@ -148,7 +150,7 @@ def test_a_small_region_that_is_set_aside_or_ends_early_lies_in_the_remainder():
     [
         ("World", 0.1, [], 8),
         ("World", 5.0, [], 0),
-        ("Europe", 0.0, [], 8),
+        ("Europe", 0.0, [{"name": "Europe", "regions": "all"}], 8),
         ("Europe", 0.1, [], 0),
         ("Europe", 0.1, [{"name": "Europe", "regions": ["r0", "r1"]}], 2),
     ],

@@ -82,7 +82,6 @@ class Constants(Strict):
     largest_change: float = 0.5  # the same, for its change in a year
     # The priors of a GDP forecast in a nowcast: of its gap to the usual growth, and to the region's recent growth.
     untold_gdp_worth: tuple[float, float] = (0.65, 0.15)
-    aggregate_tolerance: float = 0.005  # an aggregate this near to the sum of all countries is their sum
     largest_remainder: float = 0.5  # of the world: with more than this missing, its countries do not make it up
     most_left_out: float = 0.05  # of its members' total: so much may be set aside, and go into an aggregate's remainder
 

@@ -22,7 +22,7 @@ def members_of_groups(
     index = RegionIndex(regions)
     is_known = np.isfinite(totals)
     is_aggregate = ~is_country & is_known.any(axis=1)
-    found = _sums_of_all_countries(regions, totals, is_country, constants)
+    found = _world(regions, totals, is_country, constants)
     for group in groups:
         members = _all_countries(is_known, is_country, constants) if group.regions == "all" else _named(group, regions)
         name = index.by_spelling(group.name)
@@ -55,27 +55,25 @@ def _all_countries(is_known: np.ndarray, is_country: np.ndarray, constants: Cons
     return np.flatnonzero(is_country & is_known[:, recent].any(axis=1)).tolist()
 
 
-def _sums_of_all_countries(
+def _world(
     regions: Sequence[str], totals: np.ndarray, is_country: np.ndarray, constants: Constants
 ) -> dict[str, list[int]]:
-    """The world, if the countries make up most of it, and any other aggregate that they add up to.
+    """The world's members, if the table has it and the countries make up most of it.
 
-    A country that lacks the aggregate's last year is no member, and so lies in its remainder.
+    A country that lacks the world's last year is no member, and so lies in its remainder.
     """
     is_known = np.isfinite(totals)
-    aggregates = np.flatnonzero(~is_country & is_known.any(axis=1)).tolist()
-    world = RegionIndex([regions[own] for own in aggregates]).find(WORLD) if aggregates else None
-    found = {}
-    for own in aggregates:
-        last = _last_position(is_known[own])
-        members = np.flatnonzero(is_country & is_known[:, last])
-        # The median of a few years, so that one wrong cell does not decide.
-        recent = np.flatnonzero(is_known[own])[-constants.break_years :]
-        remainder = np.median(np.abs(totals[own, recent] - np.nansum(totals[members][:, recent], axis=0)))
-        largest_share = constants.largest_remainder if regions[own] == world else constants.aggregate_tolerance
-        if len(members) > 1 and remainder < largest_share * np.median(totals[own, recent]):
-            found[regions[own]] = members.tolist()
-    return found
+    aggregates = [regions[each] for each in np.flatnonzero(~is_country & is_known.any(axis=1)).tolist()]
+    name = RegionIndex(aggregates).find(WORLD)
+    if name is None:
+        return {}
+    own = regions.index(name)
+    members = np.flatnonzero(is_country & is_known[:, _last_position(is_known[own])])
+    # The median of a few years, so that one wrong cell does not decide.
+    recent = np.flatnonzero(is_known[own])[-constants.break_years :]
+    remainder = np.median(np.abs(totals[own, recent] - np.nansum(totals[members][:, recent], axis=0)))
+    is_made_up = remainder < constants.largest_remainder * np.median(totals[own, recent])
+    return {name: members.tolist()} if is_made_up else {}
 
 
 def _last_position(is_known: np.ndarray) -> int:

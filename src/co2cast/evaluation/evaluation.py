@@ -108,7 +108,9 @@ class Evaluation:
             for months, year in product(self.months, np.unique(fold.rows.year)):
                 in_year = fold.rows.year == year
                 view = self.dataset.as_of(fold.label, (year, months))
-                nowcast = fit.with_months_of(view, spread.only(in_year))
+                # A rule of thumb has no model of months. If it uses them, it reads them from its own table.
+                yearly = self.spread(fold, fit.with_data(view)) if fit.months is None else spread
+                nowcast = fit.with_months_of(view, yearly.only(in_year))
                 parts.append(self._columns(fit.name, fold.label, fold.horizon[in_year], nowcast, months))
         names = [*COLUMNS, "months"] if self.months else COLUMNS
         table = pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in names})

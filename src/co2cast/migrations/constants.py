@@ -19,7 +19,7 @@ ADDED_IN_FORMAT_4 = {
     "year_allowance": {"reference_years": 1, "scatter_years": 10, "real_fall": 0.33, "real_rise": 0.7} | SCATTER,
     "month_stake": 0.02, "months_stake": 0.05, "year_stake": 0.15, "zero_stake": 0.05, "fewest_spoiling_months": 3,
     "spoiling_share": 0.4, "break_years": 3, "explained_by_fuel": 0.3, "slip_of_units": 100.0,
-    "untold_gdp_worth": (0.0, 0.0), "aggregate_tolerance": 0.005, "most_left_out": 0.05, "largest_remainder": 0.5,
+    "untold_gdp_worth": (0.0, 0.0), "most_left_out": 0.05, "largest_remainder": 0.5,
     "factor_half_life": 10.0, "factor_likeness": 0.5, "lasting_intensity": 0.75, "furthest_input": 6.0,
     "fastest_trend": 0.12, "fewest_peers": 10, "nudge": 0.1, "swing_years": 15, "above_record": 1.25,
     "above_path": 2.5, "sink_shares": (0.05, 0.3), "paths": 1_000, "own_trend_half_lives": (4.0, 10.0),

@@ -69,22 +69,26 @@ class OpenYears:
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        """The open years, in the columns of `Outlook.frame`, and what each figure `rests_on`."""
+        """The open years, in the columns of `Outlook.frame`."""
         outlook = self.outlook
         through = _last_open_years(outlook.model)
         ends = {place: _last_open_year_of(place, outlook.dataset, through) for place in outlook.places}
-        frame = outlook.frame[outlook.frame["year"] <= outlook.frame["region"].map(ends)].reset_index(drop=True)
+        return outlook.frame[outlook.frame["year"] <= outlook.frame["region"].map(ends)].reset_index(drop=True)
 
+    @cached_property
+    def basis(self) -> pd.DataFrame:
+        """What each figure rests on: region, year, rests_on."""
+        frame = self.frame[["region", "year"]].drop_duplicates(ignore_index=True)
         words = self.known.assign(word=self.known["kind"].map(KINDS)).drop_duplicates(["region", "year", "word"])
         rests_on = words.groupby(["region", "year"])["word"].agg(", ".join).to_dict()
-        otherwise = dict.fromkeys(outlook.dataset.groups, "its members")
+        otherwise = dict.fromkeys(self.outlook.dataset.groups, "its members")
         keys = zip(frame["region"], frame["year"], strict=True)
         return frame.assign(rests_on=[rests_on.get(key, otherwise.get(key[0], TREND_ALONE)) for key in keys])
 
     @property
     def on_trend(self) -> list[str]:
         """The regions whose figures rest on nothing but their trend."""
-        is_on_trend = (self.frame["rests_on"] == TREND_ALONE).groupby(self.frame["region"]).all()
+        is_on_trend = (self.basis["rests_on"] == TREND_ALONE).groupby(self.basis["region"]).all()
         return list(is_on_trend.index[is_on_trend])
 
     @cached_property

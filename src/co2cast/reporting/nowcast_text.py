@@ -25,7 +25,7 @@ def by_series(nowcast: OpenYears) -> pd.DataFrame:
 
 def by_region(nowcast: OpenYears) -> pd.DataFrame:
     """Every place's total, largest first."""
-    rows = nowcast.changes[nowcast.changes["target"] == nowcast.outlook.dataset.total]
+    rows = nowcast.changes[nowcast.changes["target"] == nowcast.outlook.dataset.total].merge(nowcast.basis)
     rows = rows.iloc[(-rows.groupby("region")["predicted"].transform("first")).argsort(kind="stable")]
     return _estimates(rows, {"Region": rows["region"], "Year": rows["year"]}).assign(**{"Rests on": rows["rests_on"]})
 

@@ -26,6 +26,7 @@ def nowcast(settings: Settings) -> Finished:
             run.describe(nowcast_text.finding(now), f"From {previous.label}.")
             tables = {
                 "nowcast": now.frame,
+                "nowcast_basis": now.basis,
                 "nowcast_known": now.known,
                 "nowcast_history": now.history,
                 "nowcast_scores": now.scores,
