@@ -67,7 +67,7 @@ def test_like_months_by_hand():
 def test_the_two_regressions_by_hand():
     data = two_years([10.0] * 12, [12.0] * 3)
     state = {
-        "scales": {"factor": np.ones(1), "typical": np.ones(1)},
+        "scales": {"factor": np.ones(1), "typical": np.ones(1), "if_lacking": np.zeros(1)},
         "lasting": {"terms": ["year_to_date", "drift"], "weights": np.array([[0.5, -2.0]])},
         "mapping": {"terms": ["amounts", "drift"], "weights": np.array([[1.1, -1.0]])},
     }
@@ -81,6 +81,14 @@ def test_the_two_regressions_by_hand():
 def test_the_rules_of_thumb_by_hand(rule, expected):
     outlook = Model(rule).fit(two_years([10.0] * 12, [12.0] * 3)).forecast(2022)
     assert outlook.frame["predicted"].item() == pytest.approx(expected)
+
+
+def test_the_rules_of_thumb_see_the_months_in_a_backtest():
+    options = {"horizons": 1, "first_year": 2023, "drivers": "projected", "months": 6, "baselines": ["last"]}
+    found = total(co2cast.backtest(monthly_data(TABLE, MONTHS), "ytd", **options).predictions)
+    half_years = MONTHS.query("region == 'r0' and month <= 6").groupby("year")[["coal", "gas"]].sum().sum(axis=1)
+    last = TABLE.query("region == 'r0' and year == 2022")["total"].item()
+    assert found["predicted"].item() == pytest.approx(last * half_years[2023] / half_years[2022])
 
 
 @pytest.fixture(scope="module")
@@ -253,7 +261,7 @@ def test_of_many_regions_a_doubted_one_is_left_out_and_a_group_stays():
     typo = changed(months, months.eval("region == 'r1' and year == 2024"), coal=5)
     model = fitted(months=typo, groups=[{"name": "Pair", "regions": pair}])
     now = model.nowcast()
-    assert set(now.frame["region"]) == {"Pair", *TABLE["region"]} - {"r1", largest}
+    assert set(now.frame["region"]) == {"Pair", *TABLE["region"]} - {"r1"}
     assert [each.region for each in now.doubted] == ["r1"] and now.closed == [largest] != [now.latest["region"]]
     with pytest.raises(UserError, match="coal of r1 is"):
         model.nowcast(regions=np.array(["r0", "r1"]))

@@ -80,6 +80,10 @@ class Constants(Strict):
     fastest_months: float = 0.6  # a rate of change beyond this says no more about other months than this does
     largest_share: float = 1.5  # of the total, that an indicator can stand for
     largest_change: float = 0.5  # the same, for its change in a year
+    # The priors of a GDP forecast in a nowcast: of its gap to the usual growth, and to the region's recent growth.
+    untold_gdp_worth: tuple[float, float] = (0.65, 0.15)
+    largest_remainder: float = 0.5  # of the world: with more than this missing, its countries do not make it up
+    most_left_out: float = 0.05  # of its members' total: so much may be set aside, and go into an aggregate's remainder
 
     # In spring 2020 the oil use of some countries halved. No country's yearly total falls so far without a war.
     month_allowance: Allowance = Allowance(reference_years=3, scatter_years=3, real_fall=0.55, real_rise=0.35)
