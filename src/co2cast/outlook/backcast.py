@@ -11,7 +11,8 @@ import pandas as pd
 from co2cast.errors import UserError, listing, unknown
 from co2cast.models.settings import require_number
 from co2cast.outlook.forecast import Forecast
-from co2cast.scenarios.scenario import Rule, Scenario
+from co2cast.scenarios.rules import Rule
+from co2cast.scenarios.scenario import Scenario
 
 # Points a year, each pace tried before the search closes in.
 SLOWEST_PACE = 0.01  # points a year; a slower one is no change to anybody

@@ -18,22 +18,21 @@ REVISED = "The range comes from tests on revised months. First releases are roug
 
 
 def imbalances(outlook: Forecast) -> list[str]:
-    """Where supply and demand cannot meet, for the region in focus or else the first that it happens to."""
-    notes, rows = [], outlook.balances[outlook.balances["surplus"] != 0]
+    """Where supply is not demand, for the region in focus or else the first that it happens to."""
+    notes = []
+    rows = outlook.balances[outlook.balances["surplus"] != 0]
     for (scenario, balance), gaps in rows.groupby(["scenario", "balance"], sort=False):
         region = outlook.focus if outlook.focus in set(gaps["region"]) else gaps["region"].iloc[0]
-        own, others = gaps[gaps["region"] == region], gaps["region"].nunique() - 1
-        last = own.iloc[-1]
-        kind = (
-            "surplus, which no fuel is left to give way to"
-            if last["surplus"] > 0
-            else "shortfall, which no supply is free to fill"
-        )
-        notes.append(
-            f"In scenario {scenario}, {balance} in {region} misses demand from {own['year'].min()}: "
-            f"in {last['year']} by {_rounded(abs(last['surplus']))} of {_rounded(last['demand'])}. That is a {kind}."
-            + (f" There is a gap in {counted(others, 'other region')} too; see balances.csv." if others else "")
-        )
+        own = gaps[gaps["region"] == region]
+        largest = own.loc[own["surplus"].abs().idxmax()]
+        size = f"{_rounded(abs(largest['surplus']))} in {largest['year']}, of a demand of {_rounded(largest['demand'])}"
+        if largest["surplus"] > 0:
+            note = f"{balance} in {region} has a surplus of {size}. No fossil fuel is left to displace."
+        else:
+            note = f"{balance} in {region} needs more clean supply or saving: {size}."
+        if others := gaps["region"].nunique() - 1:
+            note += f" There is a gap in {counted(others, 'other region')} too; see balances.csv."
+        notes.append(f"In scenario {scenario}, {note}")
     return notes
 
 

@@ -29,7 +29,7 @@ def changes_by_driver(
 
     def change_with(drivers: np.ndarray) -> np.ndarray:
         emissions = emissions_for(model, rows, base.emissions[chosen], drivers[chosen])
-        return with_stated(emissions, path.spread.stated[chosen], data, rows) - path.spread.central[chosen]
+        return with_stated(emissions, path.sectors[chosen], data, rows) - path.spread.central[chosen]
 
     for name, held, following in nudged(model, path.drivers):
         if_held = change_with(held)

@@ -20,7 +20,7 @@ from co2cast.forecasters.baselines import Drift
 from co2cast.forecasters.factors import factors_table
 from co2cast.forecasters.sums import from_the_top
 from co2cast.models.settings import require_count
-from co2cast.outlook import kaya, policy, sources
+from co2cast.outlook import contributions, kaya, policy, sources
 from co2cast.outlook.samples import require_room
 from co2cast.outlook.scenario_tables import ScenarioTables
 from co2cast.prediction.requests import FURTHEST_YEARS
@@ -80,7 +80,8 @@ class Forecast:
 
     @cached_property
     def balances(self) -> pd.DataFrame:
-        """scenario, region, balance, year, demand, and the surplus of supply over it where they cannot meet."""
+        """scenario, region, balance, year, demand, and the surplus of supply over it. Below zero, so much more clean
+        supply or saving is needed."""
         return pd.concat([each.balances() for each in self.by_scenario], ignore_index=True)
 
     @property
@@ -110,6 +111,13 @@ class Forecast:
         if not len(self.model.data.projections):
             return pd.DataFrame(columns=sources.COLUMNS)
         return sources.projections_table(self.model, self.on_trend.by_scenario[0].spread)
+
+    @cached_property
+    def contributions(self) -> pd.DataFrame:
+        """scenario, region, rule, year, change: each rule's share of the total's difference from the base path."""
+        stating = [each for each in self.scenarios if not each.states_nothing]
+        tables = [contributions.contributions(self.model, self.base, each, self.dataset) for each in stating]
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=contributions.COLUMNS)
 
     @cached_property
     def on_trend(self) -> Self:

@@ -17,13 +17,13 @@ from co2cast.data.year_breaks import find_breaks
 from co2cast.errors import about
 from co2cast.forecasters.protocol import follows_roles
 from co2cast.forecasters.reach import membership
-from co2cast.forecasters.sums import added_up
+from co2cast.forecasters.sums import added_up, with_stated
 from co2cast.prediction.known_drivers import from_known_drivers
 from co2cast.prediction.parts import Parts
 from co2cast.prediction.responding import emissions_for, unknown_share
 from co2cast.prediction.signs import require_sound_response
 from co2cast.prediction.start import Start, continued_emissions
-from co2cast.scenarios.scenario import Scenario
+from co2cast.scenarios.scenario import TREND, Scenario
 from co2cast.scenarios.stated import DriverPath, stated_drivers, stated_sectors
 from co2cast.uncertainty.bands import Spread
 from co2cast.uncertainty.month_errors import with_months
@@ -35,6 +35,7 @@ class ScenarioPath:
 
     base: BasePath
     drivers: DriverPath
+    sectors: np.ndarray  # (rows, series): those with a path of their own; else NaN
     spread: Spread
 
 
@@ -55,19 +56,32 @@ class FittedModel(Parts):
         return BasePath(replace(rows, drivers=drivers), emissions, self.start.months_through[rows.region])
 
     def scenario_path(self, base: BasePath, scenario: Scenario) -> ScenarioPath:
-        """Steps 3 to 5."""
-        data = self.data
+        """Steps 3 to 5, and then the futures around them."""
         if follows_roles(self.response.forecaster):
-            scenario.require_paths(data)
+            scenario.require_paths(self.data)
         with about(f"Scenario {scenario.name!r}"):
-            drivers = stated_drivers(scenario, data, base, self.drivers().elasticities)  # step 3
-            emissions = emissions_for(self, base.rows, base.emissions, drivers.rows.drivers)  # step 4
+            drivers, emissions, sectors = self._stated(base, scenario)
             require_sound_response(self, scenario, base, drivers.rows.drivers, emissions)
-            sectors = stated_sectors(scenario, data, base, emissions)
 
-        central = added_up(emissions, data, base.rows)  # step 5
-        spread = self.spread(drivers.rows, central, unknown_share(self, drivers))
-        return ScenarioPath(base, drivers, self.start.with_its_errors(spread).stating(sectors))
+        if scenario.certain or scenario.states_nothing:
+            central = added_up(emissions, self.data, base.rows)  # step 5
+            spread = self.spread(drivers.rows, central, unknown_share(self, drivers))
+            spread = self.start.with_its_errors(spread).stating(sectors)
+        else:
+            central = with_stated(emissions, sectors, self.data, base.rows)  # step 5
+            spread = self.scenario_path(base, TREND).spread.moved_to(drivers.rows, central)
+        return ScenarioPath(base, drivers, sectors, spread)
+
+    def central_path(self, base: BasePath, scenario: Scenario) -> np.ndarray:
+        """(rows, series): steps 3 to 5 alone."""
+        _, emissions, sectors = self._stated(base, scenario)
+        return with_stated(emissions, sectors, self.data, base.rows)
+
+    def _stated(self, base: BasePath, scenario: Scenario) -> tuple[DriverPath, np.ndarray, np.ndarray]:
+        """The scenario's drivers, the emissions that go with them, and the sectors that have paths of their own."""
+        drivers = stated_drivers(scenario, self.data, base, self.drivers().elasticities)  # step 3
+        emissions = emissions_for(self, base.rows, base.emissions, drivers.rows.drivers)  # step 4
+        return drivers, emissions, stated_sectors(scenario, self.data, base, emissions)
 
     def from_drivers(self, rows: Rows, joined: bool = True) -> Spread:
         """Step 1 for rows that bring all their drivers, as in a request or a backtest: R(x) itself."""

@@ -3,18 +3,15 @@
 import pandas as pd
 
 from co2cast.data.quality import stale_drivers
-from co2cast.data.roles import Roles
 from co2cast.errors import listing
 from co2cast.forecasters.protocol import is_rule_of_thumb
 from co2cast.outlook.cautions import of_forecast, shut_paths
 from co2cast.outlook.forecast import Forecast
-from co2cast.reporting import source_text
+from co2cast.reporting import scenario_text, source_text
 from co2cast.reporting.outlook_tables import runs_out
 from co2cast.reporting.tables import amount, number, odds, span
 from co2cast.reporting.words import RULES, against, joined
-from co2cast.scenarios.scenario import Rule, Scenario
 
-OTHERWISE = {"trend": " All else follows.", "hold": " All else is held.", "hold_demand": " Demand for energy is held."}
 PATHS = {
     "fading": "recent trends go on and fade, so emissions level off",
     "converging": "recent trends fade, and emissions per head move toward those of other regions",
@@ -57,10 +54,11 @@ def basis(outlook: Forecast) -> list[str]:
         notes.append(f"The drivers of {listing(known)} are known, so that much is a nowcast.")
     if len(partly := first.loc[first["drivers"] == "partly observed", "year"].unique()):
         notes.append(f"Some drivers of {listing(partly)} are known, and are used.")
-    if (marks["drivers"] == "stated").any():
-        notes.append("Where a scenario states everything, the range assumes that it comes true.")
-    if any(each.series for each in outlook.scenarios):
-        notes.append("A sector's own path is taken as certain, so that scenario's range is narrower.")
+    if any(each.certain for each in outlook.scenarios):
+        notes.append("Where a scenario is taken as certain, its range covers only the model's own error.")
+    elif not all(each.states_nothing for each in outlook.scenarios):
+        notes.append("What a scenario states may not come true, so it is as uncertain, in per cent, as the base path.")
+    notes += scenario_text.gaps_filled(outlook)
     if marks["beyond_backtest"].any():
         year = marks.loc[marks["beyond_backtest"], "year"].min()
         notes.append(f"From {year} the range rests on no test, and widens at an assumed pace.")
@@ -70,14 +68,6 @@ def basis(outlook: Forecast) -> list[str]:
 
 def cautions(outlook: Forecast) -> list[str]:
     return [*of_forecast(outlook), *basis(outlook)]
-
-
-def described(scenario: Scenario, roles: Roles) -> str:
-    """What it states, in a sentence or two. Its title alone may be out of date."""
-    paths = [f"{roles.label(rule.column)} {_path(rule, roles.unit(rule.column))}" for rule in scenario.rules]
-    tabled = () if scenario.table is None else scenario.table.columns[2:]
-    paths += [f"{roles.label(name)} follows a given path" for name in tabled]
-    return f"{'; '.join(paths)}.{OTHERWISE[scenario.otherwise]}" if paths else f"{scenario.title or 'No rules'}."
 
 
 def finding(outlook: Forecast) -> str:
@@ -103,7 +93,9 @@ def finding(outlook: Forecast) -> str:
             detail = "" if target.year == outlook.until else f", with {number(target.predicted)} in {target.year}"
         sentence += f". The path {outcome} {target.name} of {goal}{detail}"
         sentence += f"; the odds of meeting it are {odds(target.probability)}"
-    return " ".join([f"{sentence}.", *compared(outlook), *shut_paths(outlook)])
+    return " ".join(
+        [*scenario_text.falls_that_are_no_cuts(outlook), f"{sentence}.", *compared(outlook), *shut_paths(outlook)]
+    )
 
 
 def compared(outlook: Forecast) -> list[str]:
@@ -127,17 +119,8 @@ def lower_odds(outlook: Forecast) -> list[str]:
         f"Emissions are lower under {name}, yet its odds are too: what it states is taken as certain, which rules out "
         "the lucky paths as well as the unlucky ones."
         for name in odd.unique()
+        if any(each.certain and each.name == name for each in outlook.scenarios)
     ]
-
-
-def _path(rule: Rule, unit: str) -> str:
-    if rule.grow:
-        return f"{'grows' if rule.grow > 0 else 'falls'} by {abs(rule.grow):g} % a year"
-    if rule.faster is not None:
-        return f"moves {'above' if rule.faster >= 0 else 'below'} its trend by {abs(rule.faster):g} % more each year"
-    if rule.change is not None:
-        return f"{'rises' if rule.change > 0 else 'falls'} by {abs(rule.change):g} % by {rule.by}"
-    return "stays as it is" if rule.reach is None else f"reaches {f'{rule.reach:,g} {unit}'.strip()} by {rule.by}"
 
 
 def _mix(weights: dict[str, float]) -> str:

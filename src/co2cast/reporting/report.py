@@ -34,6 +34,7 @@ from co2cast.reporting.page import Page
 from co2cast.reporting.record import Evidence, Provenance
 from co2cast.reporting.results import Results
 from co2cast.reporting.style import unit_label
+from co2cast.reporting.wedge_chart import wedge_chart
 from co2cast.reporting.words import labelled_table, rewording, spelt_out
 
 MOST_REGIONS = 250
@@ -98,6 +99,10 @@ def _outlook(page: Page, outlook: Outlook) -> None:
     page.heading("The path")
     caption = "The outcome should lie in the darker band half of the time, and in the whole band nine times in ten."
     page.figure("forecast", outlook_figures.fan_chart(outlook), caption)
+    if len(outlook.of_focus(outlook.contributions)):
+        page.heading("What makes the difference")
+        page.figure("wedges", wedge_chart(outlook), "Each wedge is one rule's share of the gap to the base path.")
+        page.table(scenario_text.contributions(outlook), f"In {unit}. A scenario's rows add up to its difference.")
     if outlook.of_focus(outlook.frame)["target"].nunique() > 1:
         page.heading("Sectors")
         if dataset.parts:
@@ -150,7 +155,7 @@ def _early_estimate(page: Page, outlook: Outlook) -> None:
 def _assumptions(page: Page, outlook: Outlook, unit: str) -> None:
     roles = outlook.dataset.roles
     page.heading("Assumptions")
-    scenarios = [f"{spelt_out(each.name)}: {outlook_text.described(each, roles)}" for each in outlook.scenarios]
+    scenarios = [f"{spelt_out(each.name)}: {scenario_text.described(each, roles)}" for each in outlook.scenarios]
     page.points([*scenarios, *outlook_text.basis(outlook)])
     if len(outlook.of_focus(outlook.drivers)):
         page.figure("drivers", outlook_figures.drivers(outlook), "What is assumed of the main factors behind it.")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Read back as text, whatever they look like: NA is Namibia.
-TEXT_COLUMNS = ("model", "source", "region", "target", "driver", "baseline", "verdict", "scenario")
+TEXT_COLUMNS = ("model", "source", "rule", "region", "target", "driver", "baseline", "verdict", "scenario")
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ PRIOR = 0.6  # with no evidence, the elasticity of demand to each driver that ra
 class Balanced:
     drivers: np.ndarray  # (rows, drivers)
     demand: np.ndarray  # (rows, balances)
-    surplus: np.ndarray  # (rows, balances): supply less demand, where no supply is left to give way or fill in
+    surplus: np.ndarray  # (rows, balances): supply less demand. Below zero, more clean supply or saving is needed
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +37,10 @@ class DriverModel:
 def balanced(
     view: Dataset, elasticities: np.ndarray, reference: np.ndarray, drivers: np.ndarray, fixed: np.ndarray
 ) -> Balanced:
-    """Equation 7: the drivers, once the supplies that are not `fixed` have met demand. Arrays are (rows, drivers).
+    """Equation 7: the drivers, once the fossil fuels that are not `fixed` have answered to the others' gaps from
+    the `reference`. Arrays are (rows, drivers).
 
-    Demand is that of the `reference` drivers, moved by those that it follows.
+    Demand is that of the reference drivers, moved by those that it follows.
     """
     drivers = drivers.copy()
     demand = np.zeros((len(drivers), len(view.roles.balances)))
@@ -50,9 +51,12 @@ def balanced(
         reference_demand = np.where(is_counted, reference[:, members], 0.0).sum(axis=1)
         demand[:, number] = reference_demand * np.exp(_deviation(reference, drivers) @ elasticities[number])
 
-        is_free = is_counted & ~fixed[:, members]
-        met = _meeting(demand[:, number], np.where(is_counted, supply, 0.0), is_free, fossil(view)[members])
-        drivers[:, members] = np.where(is_counted, met, supply)
+        supply = np.where(is_counted, supply, 0.0)
+        gaps = np.where(is_counted, supply - reference[:, members], 0.0)
+        is_fossil = fossil(view)[members]
+        change = _change_in_free_fuels(demand[:, number] - reference_demand, gaps, is_fossil)
+        met = _pro_rata(supply, change, is_counted & is_fossil & ~fixed[:, members])
+        drivers[:, members] = np.where(is_counted, met, drivers[:, members])
         if members.sum() == 1:  # to state a balance's only supply is to state its demand
             demand[:, number] = met[:, 0]
         surplus[:, number] = met.sum(axis=1) - demand[:, number]
@@ -76,18 +80,24 @@ def elasticities_table(view: Dataset, elasticities: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(records, columns=["balance", "driver", "elasticity"])
 
 
-def _meeting(demand: np.ndarray, supply: np.ndarray, free: np.ndarray, burns: np.ndarray) -> np.ndarray:
-    """(rows, supplies). The free fossil supplies fill what the others leave, pro rata, and never go below zero.
-    If there are none, the free clean ones make up a shortfall; they do not give way to a surplus."""
-    sizes = np.where(free, supply, 0.0).clip(0)
-    any_fossil = (sizes * burns).any(axis=1, keepdims=True)
-    filling = np.where(any_fossil, free & burns, free & ~burns & (supply > 0))
-    sizes = np.where(filling, sizes, 0.0)
-    rest = (demand - np.where(filling, 0.0, supply).sum(axis=1))[:, None]
-    shares = sizes / np.maximum(sizes.sum(axis=1, keepdims=True), 1e-300)
-    filled = np.where(filling, np.maximum(shares * rest, np.where(any_fossil, 0.0, supply)), supply)
-    untouched = np.abs(demand - supply.sum(axis=1)) <= 1e-12 * np.abs(demand)
-    return np.where(untouched[:, None], supply, filled)
+def _change_in_free_fuels(more_demand: np.ndarray, gaps: np.ndarray, is_fossil: np.ndarray) -> np.ndarray:
+    """(rows,). More demand and less clean supply raise them. A cut in a fossil fuel does not.
+
+    More of any supply first fills the cuts, and only the excess displaces them.
+    """
+    cuts = -gaps[:, is_fossil].clip(max=0).sum(axis=1)
+    more_fossil = gaps[:, is_fossil].clip(min=0).sum(axis=1)
+    clean = gaps[:, ~is_fossil].sum(axis=1)
+    excess = np.maximum(more_fossil + clean.clip(min=0) - cuts, 0)
+    return more_demand - clean.clip(max=0) - excess
+
+
+def _pro_rata(supply: np.ndarray, change: np.ndarray, is_free: np.ndarray) -> np.ndarray:
+    """(rows, supplies), with the free ones changed by so much in all. They never go below zero."""
+    sizes = np.where(is_free, supply, 0.0).clip(0)
+    together = sizes.sum(axis=1)
+    growth = np.divide(change, together, out=np.zeros(len(change)), where=together > 0)
+    return supply + sizes * growth.clip(min=-1)[:, None]
 
 
 def _deviation(base: np.ndarray, actual: np.ndarray) -> np.ndarray:

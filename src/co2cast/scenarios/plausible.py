@@ -1,14 +1,18 @@
-"""Values that no driver can have, whoever states them: a request, a file or a scenario."""
+"""Values that no driver or sector can have, whoever states them: a request, a file or a scenario."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from co2cast.data.dataset import Dataset
 from co2cast.data.rows import Rows
 from co2cast.errors import UserError
+from co2cast.forecasters.change import history
 from co2cast.forecasters.factors import burnt, pooled_intensity
-from co2cast.forecasters.reach import declared_fuel_matrix
+from co2cast.forecasters.reach import declared_fuel_matrix, supplies
 
 ABSURD = 200.0  # times a region's record: a slip of units is 1,000
+ABSURD_SECTOR = 5.0  # times a sector's record or base path, if that is more than all its region has emitted too
 NEGLIGIBLE = 0.05  # of what is usual for a region of its size; such a record sets no scale
 
 
@@ -21,7 +25,9 @@ def require_plausible(view: Dataset, rows: Rows, given: np.ndarray) -> None:
     never_small = np.isin(view.driver_names, view.roles.never_ending)
     record = _records(view)[rows.region]
     least = np.fmin.reduce(sizes, axis=1)[rows.region]
-    has_been_negative = (view.drivers < 0).any(axis=(0, 1))
+    # Another region's net exports of energy do not let this one's supply turn negative.
+    in_own_past = (view.drivers < 0).any(axis=1)
+    has_been_negative = np.where(supplies(view).any(axis=0), in_own_past[rows.region], in_own_past.any(axis=0))
     is_negative = (rows.drivers < 0) & ~has_been_negative
     is_too_large = np.abs(rows.drivers) > ABSURD * record
     is_too_small = never_small & (rows.drivers < least / ABSURD)
@@ -32,14 +38,28 @@ def require_plausible(view: Dataset, rows: Rows, given: np.ndarray) -> None:
         f"is under 1/{ABSURD:g} of anything on record. Check its unit": is_too_small,
         "has no emission factor, as no region has burnt any. Give its activity weights": has_no_factor,
     }
-    for problem, wrong in slips.items():
-        wrong_cells = np.argwhere(wrong & given)
-        if len(wrong_cells):
-            row, driver = wrong_cells[0]
-            raise UserError(
-                f"{view.driver_names[driver]!r} of {view.regions[rows.region[row]]} in {rows.year[row]}: "
-                f"{rows.drivers[row, driver]:g} {problem}."
-            )
+    _refuse(view, rows, view.driver_names, rows.drivers, {problem: wrong & given for problem, wrong in slips.items()})
+
+
+def require_plausible_sectors(view: Dataset, rows: Rows, stated: np.ndarray, on_trend: np.ndarray) -> None:
+    """Refuse an impossible value among the `stated` (rows, series) that are not NaN."""
+    largest = np.fmax(history.peak(view)[rows.region, -1], np.abs(on_trend))
+    can_remove = (view.emissions < 0).any(axis=1)[rows.region] | ((view.emissions < 0).mean(axis=(0, 1)) > NEGLIGIBLE)
+    slips = {
+        "is negative, and this sector removes no CO2": (stated < 0) & ~can_remove,
+        "is far more than the whole region has ever emitted. Check its unit": (
+            np.abs(stated) > np.maximum(ABSURD_SECTOR * largest, largest[:, :1])
+        ),
+    }
+    _refuse(view, rows, view.series, stated, slips)
+
+
+def _refuse(view: Dataset, rows: Rows, names: Sequence[str], values: np.ndarray, slips: dict[str, np.ndarray]) -> None:
+    for problem, is_wrong in slips.items():
+        if is_wrong.any():
+            row, column = np.argwhere(is_wrong)[0]
+            place = f"{view.regions[rows.region[row]]} in {rows.year[row]}"
+            raise UserError(f"{names[column]!r} of {place}: {values[row, column]:g} {problem}.")
 
 
 def far_outside(view: Dataset, rows: Rows) -> list[str]:

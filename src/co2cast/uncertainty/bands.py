@@ -11,9 +11,9 @@ from co2cast.data.long_tables import long_columns
 from co2cast.data.rows import Rows
 from co2cast.forecasters.change import history
 from co2cast.forecasters.change.scale import changed
-from co2cast.forecasters.limits import ended, floor, published
+from co2cast.forecasters.limits import can_be_negative, ended, floor, published
 from co2cast.forecasters.reach import fuel_matrix
-from co2cast.forecasters.sums import follows_its_parts, shared_out, with_stated
+from co2cast.forecasters.sums import added_up, follows_its_parts, shared_out, with_stated
 from co2cast.models.base import State
 from co2cast.uncertainty.calibration import LEVEL, even_draws, over_years, widening
 from co2cast.uncertainty.errors import Mode, error_scale, with_error
@@ -30,13 +30,13 @@ class Spread:
     central: np.ndarray
     unknown: np.ndarray  # how much of what drivers could tell of a series is not known: from 0 to 1
     calibration: State
-    stated: np.ndarray  # the parts that a scenario gives a path of their own; else NaN
+    stated: np.ndarray  # the parts whose path a scenario makes certain; else NaN
     nowcast_years: np.ndarray  # (rows,): how many of the years up to the row's are nowcast from their months
     nowcast_width: np.ndarray  # the size of the 90 % error in the last of those
     nowcast_over_regions: np.ndarray  # (rows,): the correlation of that error between regions; NaN if it is not known
     nowcast_loadings: np.ndarray  # (rows, past years): beyond that, the region's own errors in past nowcasts
     eras: np.ndarray  # (rows, series, 2): the change from the central path without any transition, and with only it
-    free: "Spread | None" = None  # the same before any part was stated
+    free: "Spread | None" = None  # the spread that a scenario has moved
 
     @classmethod
     def of(cls, view: Dataset, rows: Rows, central: np.ndarray, unknown: np.ndarray, calibration: State) -> "Spread":
@@ -54,8 +54,12 @@ class Spread:
             eras=np.zeros((*central.shape, 2)),
         )
 
+    def moved_to(self, rows: Rows, central: np.ndarray) -> "Spread":
+        """A scenario's futures. Each is this spread's own, with every series moved in proportion to `central`."""
+        return replace(self, rows=rows, central=central, free=self)
+
     def stating(self, stated: np.ndarray) -> "Spread":
-        """The other parts keep the futures that they had, and the total is their sum with these."""
+        """Futures in which the `stated` parts are certain. The others keep theirs, and the totals are summed again."""
         if np.isnan(stated).all():
             return self
         return replace(self, central=with_stated(self.central, stated, self.view, self.rows), stated=stated, free=self)
@@ -73,13 +77,10 @@ class Spread:
         if not self.calibration or not len(self.rows):
             return np.full_like(self.central, np.nan), np.full_like(self.central, np.nan)
         edges = np.array([(1 - level) / 2, (1 + level) / 2])
-        if self.free:
-            lower, upper = self._narrowed(self.free, np.array(self.free.band(level)), edges)
-        else:
-            normal = np.broadcast_to(ndtri(edges)[:, None, None], (2, 1, self.central.shape[1]))
-            lower, upper = self._erring(normal, era=np.zeros(2))
-            if self._is_drawn.any():
-                self._draw_bounds(lower, upper, edges)
+        normal = np.broadcast_to(ndtri(edges)[:, None, None], (2, 1, self.central.shape[1]))
+        lower, upper = self._erring(normal, era=np.zeros(2))
+        if self._is_drawn.any():
+            self._draw_bounds(lower, upper, edges)
         return np.minimum(lower, self.central), np.maximum(upper, self.central)
 
     def columns(self, shown: list[int]) -> dict[str, np.ndarray]:
@@ -94,6 +95,10 @@ class Spread:
         regions, as past errors were. A region's paths do not depend on which other regions or later years are asked
         for. They come in mirrored pairs, so that none is biased.
         """
+        if self.free:
+            for here, futures in self.free.paths(count, seed):
+                yield here, self.only(here)._from_free(self.free.only(here), futures)
+            return
         view = self.view
         ties = self.calibration[self._modes[-1]]
         step = self.rows.year - view.last_total_years[self.rows.region] - 1
@@ -154,21 +159,19 @@ class Spread:
                 here = at[start : start + size]
                 yield here, self.only(here)._futures(normal, era)
 
-    def _narrowed(self, free: "Spread", bounds: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        """From the free bounds (2, rows, series). Draws are too few to give the total's, but show how they shrink."""
-        is_stated = np.isfinite(self.stated).any(axis=0)
-        others = [rule.total for rule in self.view.sums if rule.total > 0]
-        others += [term for rule in self.view.sums if is_stated[rule.total] for term in rule.terms]
-        for here, futures in free._evenly_drawn(edges):
-            stated = with_stated(futures, self.stated[here], self.view, self.rows[here])
-            bounds[:, here[:, None], others] = np.quantile(stated[..., others], edges, axis=0, method="hazen")
-            was, now = (np.quantile(each[..., 0], edges, axis=0, method="hazen") for each in (futures, stated))
-            before = free.central[here, 0]
-            central = self.central[here, 0]
-            left = np.divide(now - central, was - before, out=np.zeros(was.shape), where=was != before)
-            bounds[:, here, 0] = central + (bounds[:, here, 0] - before) * left
-        bounds[0, :, 0] = np.maximum(bounds[0, :, 0], floor(self.view, self.rows)[:, 0])
-        return np.where(np.isnan(self.stated), bounds, self.stated)
+    def _from_free(self, free: "Spread", futures: np.ndarray) -> np.ndarray:
+        """(draws, rows, series), from the `futures` of the free spread.
+
+        So a scenario that lowers a series lowers it on every path, and no cut can lower the odds of a ceiling.
+        """
+        if np.isfinite(self.stated).any():
+            return with_stated(futures, self.stated, self.view, self.rows)
+        is_signed = can_be_negative(self.view, self.rows)
+        luck = np.divide(futures, free.central, out=np.ones(futures.shape), where=free.central > 0)
+        # A series that the base path does not have is as lucky as the total.
+        luck = np.where(free.central > 0, luck, luck[..., :1].clip(0))
+        moved = np.where(is_signed, futures + self.central - free.central, self.central * luck)
+        return added_up(moved, self.view, self.rows)
 
     def _draw_bounds(self, lower: np.ndarray, upper: np.ndarray, edges: np.ndarray) -> None:
         """Put in the bounds that only drawn futures show."""
@@ -182,7 +185,9 @@ class Spread:
 
     @cached_property
     def _is_drawn(self) -> np.ndarray:
-        """(rows, series): where a future depends on more than its own error, through a sum or through the era."""
+        """(rows, series): where a future depends on more than its own error, through a sum, the era or a scenario."""
+        if self.free:
+            return np.ones(self.central.shape, bool)
         is_summed = np.zeros(self.central.shape, bool)
         for rule in self.view.sums:
             is_summed[:, [rule.total, *rule.terms]] = True
@@ -193,7 +198,7 @@ class Spread:
         """(draws, rows, series), from standard normals and eras. The parts share the gap to the total by their
         variance, above all those whose drivers are unknown."""
         if self.free:
-            return with_stated(self.free._futures(normal, era), self.stated, self.view, self.rows)
+            return self._from_free(self.free, self.free._futures(normal, era))
         view = self.view
         values = self._erring(normal, era)
         if not view.sums:

@@ -15,6 +15,7 @@ from co2cast.reporting import answers, outlook_figures, outlook_tables, outlook_
 from co2cast.reporting.record import TRUE_FORECASTS, Evidence
 from co2cast.reporting.report import Report
 from co2cast.reporting.tables import amount
+from co2cast.reporting.wedge_chart import wedge_chart
 from co2cast.tracking.packaging import FOLDER
 from co2cast.workflows.steps import terminal
 from co2cast.workflows.steps.job import Finished, Job, model_of
@@ -39,6 +40,8 @@ def forecast(settings: Settings) -> Finished:
             run.describe(outlook_text.finding(ahead), *record, f"From {previous.label}.")
             job.cautions += [*outlook_text.target_notes(ahead), *outlook_text.cautions(ahead), *record]
             run.results.write_figure("forecast", ahead.plot())
+            if len(ahead.of_focus(ahead.contributions)):
+                run.results.write_figure("wedges", wedge_chart(ahead))
             if len(ahead.of_focus(ahead.drivers)):
                 run.results.write_figure("drivers", outlook_figures.drivers(ahead))
             if ahead.of_focus(ahead.frame)["target"].nunique() > 1:

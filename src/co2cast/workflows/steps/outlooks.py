@@ -35,6 +35,7 @@ def write_outlook(results: Results, ahead: Outlook) -> dict[str, pd.DataFrame]:
         "elasticities": ahead.elasticities,
         "forecast_marks": ahead.marks,
         "differences": ahead.differences,
+        "contributions": ahead.contributions,
         "sensitivity": ahead.sensitivity,
         "targets": ahead.targets,
         "projections": ahead.projections,
