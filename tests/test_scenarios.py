@@ -40,7 +40,7 @@ def final(outlook):
 
 
 def to(driver, value):
-    return {"driver": driver, "reach": value, "by": 2030}
+    return {"driver": driver, "reach": value, "by": 2030, "then": "hold"}
 
 
 def test_emission_factors_and_elasticities_are_recovered(simple):
@@ -89,14 +89,6 @@ def test_wind_displaces_fuel_pro_rata_and_a_surplus_is_reported(model):
     assert "surplus" in " ".join(outlook_text.cautions(too_much))
 
 
-def test_a_closed_fuel_is_replaced_by_the_other_or_else_by_clean_supply(simple):
-    base, closed = final(run(simple)), final(run(simple, to("coal_twh", 0)))
-    assert closed["gas_twh"] == pytest.approx(base["gas_twh"] + base["coal_twh"])
-    held = [{"driver": name, "hold": True} for name in ("gas_twh", "nuclear_twh")]
-    windy = final(run(simple, to("coal_twh", 0), *held))
-    assert windy["wind_twh"] == pytest.approx(base[SUPPLIES].sum() - LAST.loc[HERE, ["gas_twh", "nuclear_twh"]].sum())
-
-
 def test_growth_needs_energy(model):
     base, faster = final(run(model)), final(run(model, {"driver": "gdp", "faster": 1}))
     assert faster["gdp"] == pytest.approx(base["gdp"] * 1.01**15)
@@ -139,7 +131,7 @@ def test_a_net_total_crosses_zero_and_falls_with_its_fuel(name, sink):
     model = Model(name).fit(data)
     base, cut = (
         final(run(model, *rules, otherwise="hold"))
-        for rules in ([], [{"driver": "coal_twh", "change": -85, "by": 2030}])
+        for rules in ([], [{"driver": "coal_twh", "change": -85, "by": END}])
     )
     assert cut["land"] == pytest.approx(sink, rel=0.02) and cut["fossil"] == pytest.approx(
         0.15 * base["fossil"], rel=0.05
@@ -177,7 +169,7 @@ def test_any_scenario_adds_up_balances_keeps_signs_and_leaves_other_parts_alone(
     if otherwise != "hold":
         np.testing.assert_allclose(drivers[SUPPLIES].sum(axis=1), less.balances["demand"] + less.balances["surplus"])
         free = [fuel for fuel in FACTORS if fuel not in (*changes, lever) and LAST.loc[f"r{region}", fuel] > 0]
-        assert not free or (less.balances["surplus"] >= 0).all()
+        assert not free or {*changes, lever} & set(FACTORS) or (less.balances["surplus"] >= 0).all()
 
     moved = wide(more.frame) - values
     bears_on = {"gdp": ["power", "transport"], "population": PARTS}.get(lever, ["power"])
@@ -197,12 +189,14 @@ def test_a_regressor_keeps_declared_signs_too():
 
 
 def test_a_sector_takes_its_own_path_and_the_total_moves_by_as_much(simple):
-    base, own = run(simple), run(simple, {"series": "transport", "change": -70, "by": 2030})
+    base, own = run(simple), run(simple, {"series": "transport", "change": -70, "by": END})
     moved = final(own) - final(base)
     assert final(own)["transport"] == pytest.approx(0.3 * LAST.loc[HERE, "transport"])
     assert moved["total"] == pytest.approx(moved["transport"]) and moved[["power", "farming"]].tolist() == [0, 0]
     widths = [(wide(each.frame, "upper") - wide(each.frame, "lower")).iloc[-1] for each in (base, own)]
-    assert widths[1]["transport"] == 0 and widths[1]["total"] < widths[0]["total"]
+    assert widths[1]["transport"] / final(own)["transport"] == pytest.approx(
+        widths[0]["transport"] / final(base)["transport"]
+    )
 
 
 def test_a_scenario_extends_another_and_its_own_rules_win(simple):
@@ -220,7 +214,7 @@ def test_a_scenario_extends_another_and_its_own_rules_win(simple):
 
 
 def test_every_driver_is_marked_and_drawn(simple):
-    outlook = run(simple, to("coal_twh", 0))
+    outlook = run(simple, to("coal_twh", 0) | {"replaced_by": {"gas_twh": 1}})
     sources = outlook.drivers.groupby(["driver", outlook.drivers["year"] > 2020])["source"].agg(set)
     assert [sources["coal_twh", False], sources["coal_twh", True], sources["gas_twh", True]] == [
         {"observed"},
@@ -290,8 +284,8 @@ def test_known_gdp_helps_through_the_links_and_no_other_later_driver_is_seen():
     pd.testing.assert_frame_equal(tested(altered, ["gdp"]), given_gdp)
 
 
-def test_a_sectors_own_path_leaves_the_others_futures_as_they_were(simple):
-    scenarios = {"trend": {}, "cut": {"rules": [{"series": "transport", "change": -5, "by": 2030}]}}
+def test_a_sectors_certain_path_leaves_the_others_futures_as_they_were(simple):
+    scenarios = {"trend": {}, "cut": {"rules": [{"series": "transport", "change": -5, "by": 2030}], "certain": True}}
     outlook = simple.forecast(2030, scenarios=scenarios, regions=HERE)
     bands = outlook.frame.query("year == 2030").set_index(["scenario", "target"])[["lower", "upper"]]
     pd.testing.assert_frame_equal(

@@ -2,9 +2,18 @@
 
 import sys
 
-from benchmarks.accuracy import bad_cells, known_drivers, nowcasts, odds, outside_projections, true_forecasts, tuning
+from benchmarks.accuracy import (
+    bad_cells,
+    known_drivers,
+    nowcasts,
+    odds,
+    outside_projections,
+    this_year,
+    true_forecasts,
+    tuning,
+)
 
-NOWCASTS = (nowcasts.nowcasts, bad_cells.bad_cells)
+NOWCASTS = (nowcasts.nowcasts, this_year.this_year, bad_cells.bad_cells)
 EVERY = (*true_forecasts.PARTS, odds.calibration, *outside_projections.PARTS, *NOWCASTS)
 EVERY += (*known_drivers.PARTS, *tuning.PARTS)
 PARTS = {part.__name__: part for part in EVERY}

@@ -19,6 +19,7 @@ from co2cast.reporting import (
     outlook_figures,
     outlook_tables,
     outlook_text,
+    scenario_text,
     source_text,
     tables,
 )

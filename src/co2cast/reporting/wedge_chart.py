@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from co2cast.outlook.forecast import Forecast
 from co2cast.reporting.outlook_figures import LAYERS, MOST_PANELS
 from co2cast.reporting.scenario_text import rule_label
-from co2cast.reporting.style import GREY, INK, by_year, canvas, legend_below, short
+from co2cast.reporting.style import INK, by_year, canvas, legend_below, short
 from co2cast.reporting.words import spelt_out
 
 YEARS_BEFORE = 15
@@ -38,7 +38,7 @@ def wedge_chart(outlook: Forecast) -> Figure:
                 keys[rule] = axes.fill_between(base.index, edge, edge + change, color=colours[rule], alpha=0.7, lw=0)
                 edge = edge + change
         axes.plot(history, color=INK)
-        [keys["The base path"]] = axes.plot(base, color=GREY, linestyle="--")
+        [keys["The base path"]] = axes.plot(base, color=INK, linestyle="--")
         [keys["The scenario"]] = axes.plot(base + wedges.sum(axis=1), color=INK)
         axes.set_ylim(bottom=min(0, axes.dataLim.ymin))
         by_year(axes, roles.unit(total))

@@ -16,6 +16,7 @@ from co2cast.scenarios.rules import TableRule, Then
 STEADY = (1.05, 1.03)  # population and GDP
 OTHER = (1.15, 1.25)
 FOSSIL_RISE = 2.5  # that no fuel or sector passes by a table's first year
+CLEAN_RISE = 0.06  # of its balance: the most that a clean supply adds in a year
 DEEPEST_FALL = 50.0  # a first value that is smaller still, yet not zero, is in another unit
 NEGLIGIBLE = 0.02  # of the total or of a balance: so small a difference says nothing of units
 
@@ -73,21 +74,25 @@ def require_continuous(rule: TableRule, view: Dataset) -> None:
 
 
 def _fits(view: Dataset, members: list[int], column: str, stated: float, known: pd.Series, years: int) -> bool:
+    """Whether a value may follow the `known` ones after so many years."""
     last = known.iloc[-1]
-    if abs(stated - last) <= NEGLIGIBLE * _whole(view, members, column) or last == 0:
+    whole = _whole(view, members, column)
+    if abs(stated - last) <= NEGLIGIBLE * whole or last == 0:
         return True
-    is_steady = column in (view.roles.population, view.roles.gdp)
-    at_once, each_year = STEADY if is_steady else OTHER
-    if years and not is_steady and (stated == 0 or (known < 0).any()):
-        return abs(stated) <= DEEPEST_FALL * known.abs().max()
+    if column in (view.roles.population, view.roles.gdp):
+        growth = known.pct_change().tail(view.constants.trend_years).fillna(0).median()
+        factor = STEADY[0] * STEADY[1] ** years
+        return bool(1 / factor <= stated / (last * (1 + growth) ** years) <= factor)
+    if years and (stated == 0 or (known < 0).any()):
+        return bool(abs(stated) <= DEEPEST_FALL * known.abs().max())
 
-    factor = at_once * each_year**years
-    growth = 1.0
-    if is_steady:
-        growth = known.pct_change().tail(view.constants.trend_years).add(1).median() ** years
-    is_fossil = column in view.series or fossil(view)[view.driver_names.index(column)]
-    highest = min(factor, FOSSIL_RISE) if is_fossil else factor
-    return bool(1 / min(factor, DEEPEST_FALL) <= stated / (last * np.nan_to_num(growth, nan=1.0)) <= highest)
+    factor = OTHER[0] * OTHER[1] ** years
+    highest = factor
+    if column in view.series or fossil(view)[view.driver_names.index(column)]:
+        highest = min(factor, FOSSIL_RISE)
+    elif whole:
+        highest = OTHER[0] + CLEAN_RISE * years * whole / abs(last)
+    return bool(1 / min(factor, DEEPEST_FALL) <= stated / last <= highest)
 
 
 def _whole(view: Dataset, members: list[int], column: str) -> float:

@@ -11,7 +11,7 @@ from co2cast.outlook.outlook import Outlook
 from co2cast.project.options import key_of
 from co2cast.project.settings import Settings
 from co2cast.project.sources import refresh_advice
-from co2cast.reporting import answers, outlook_figures, outlook_tables, outlook_text, source_text
+from co2cast.reporting import answers, outlook_figures, outlook_tables, outlook_text, scenario_text, source_text
 from co2cast.reporting.record import TRUE_FORECASTS, Evidence
 from co2cast.reporting.report import Report
 from co2cast.reporting.tables import amount
@@ -135,6 +135,7 @@ def _show(ahead: Outlook) -> None:
     since = amount(last["value"], unit) + f" in {last['year']:.0f}"
     terminal.table(f"{ahead.focus}: {ahead.dataset.total}, from {since} (90 % range)", outlook_tables.totals(ahead))
     terminal.table("Sectors", outlook_tables.sectors(ahead), rest="forecast.csv")
+    terminal.table("What each rule changes", scenario_text.contributions(ahead), 12, "contributions.csv")
     terminal.table(
         "Outside projections, which hold if emissions end at or below them",
         source_text.beside_the_forecast(ahead),
