@@ -113,7 +113,7 @@ def test_the_library_warns_of_a_region_that_it_sets_aside_and_of_a_driver_in_ano
     model = Model("ratio").fit(dataset_of(with_last_year(["total"], 10)))
     with pytest.warns(Caution) as cautions:
         model.forecast(2020)
-        model.predict(panel().query("region == 'Norway'").tail(1).assign(year=2016, gdp=1e-4))
+        model.predict(panel().query("region == 'Norway'").tail(1).assign(year=2016, gdp=lambda rows: rows["gdp"] / 10))
     said = [str(each.message) for each in cautions]
     assert any("Chile" in line for line in said[:-1]) and "gdp" in said[-1]
     assert {each.filename for each in cautions} == {__file__}

@@ -18,9 +18,9 @@ def read(name: str) -> pd.DataFrame:
     return pd.read_csv(table(name))
 
 
-def shipped(config: str, frame: pd.DataFrame) -> Dataset:
+def shipped(config: str, frame: pd.DataFrame, projections: pd.DataFrame | None = None) -> Dataset:
     """Every region of the frame, in the roles of a file in conf/data/."""
-    return Dataset.from_frame(frame, **catalog.entry("data", config) | {"region": "all"})
+    return Dataset.from_frame(frame, projections=projections, **catalog.entry("data", config) | {"region": "all"})
 
 
 def inventories(frame: pd.DataFrame, kaya: bool = True) -> Dataset:

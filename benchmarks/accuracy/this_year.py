@@ -8,7 +8,6 @@ import pandas as pd
 
 from benchmarks.accuracy import tasks
 from co2cast import Dataset, Model
-from co2cast.data.projections import Projections
 from co2cast.forecasters import catalog
 from co2cast.outlook.samples import summed_futures
 
@@ -46,8 +45,8 @@ def without_priors(data: Dataset) -> Dataset:
 
 
 def with_projections(data: Dataset, editions: pd.DataFrame) -> Dataset:
-    points = editions.rename(columns={"country": "region"}).assign(value=np.nan)
-    return replace(data, projections=Projections.of(points, data.regions, [*data.series, *data.driver_names]))
+    """The same table, which keeps its months and its priors."""
+    return replace(data, projections=tasks.shipped("world_fuel", tasks.read("world_long"), editions).projections)
 
 
 def as_fetched(data: Dataset, editions: pd.DataFrame) -> pd.DataFrame:

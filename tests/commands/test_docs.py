@@ -56,16 +56,22 @@ def test_the_tutorial(tmp_path, co2cast, site, monkeypatch):
     assert odds.loc["clean_power", "predicted"] < odds.loc["trend", "predicted"]
 
 
-def test_the_coal_exit(tmp_path, co2cast, monkeypatch):
+def test_a_coal_exit_electric_cars_and_faster_growth(tmp_path, co2cast, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run(blocks("docs/forecasts.md", "sh"), co2cast)
-    emitted = pd.read_csv("exit/forecast.csv").query("year == 2035").set_index(["scenario", "target"])["predicted"]
-    supply = pd.read_csv("exit/drivers.csv").query("year == 2035").set_index(["scenario", "driver"])["value"]
-    assert emitted["coal_exit", "power"] == pytest.approx(60 * 0.4, rel=0.06)
-    others, supplies = ["transport", "farming"], ["coal", "gas", "wind", "nuclear"]
-    assert emitted["coal_exit"][others].tolist() == pytest.approx(emitted["trend"][others].tolist())
-    assert supply["coal_exit"][supplies].sum() == pytest.approx(supply["trend"][supplies].sum())
-    assert supply["coal_exit", "coal"] == 0 and supply["coal_exit", "wind"] > 66 + 53
+    emitted, supply = (
+        pd.read_csv(f"policies/{name}.csv").query("year == 2035").pivot(index="scenario", columns=key, values=value)
+        for name, key, value in (("forecast", "target", "predicted"), ("drivers", "driver", "value"))
+    )
+    moved = emitted - emitted.loc["trend"]
+    assert moved.loc["coal_exit", "total"] == pytest.approx(-0.92 * supply.loc["trend", "coal"], rel=0.06)
+    assert moved.loc["coal_exit", ["transport", "farming"]].tolist() == pytest.approx([0, 0])
+    assert emitted.loc["electric_cars", "transport"] == pytest.approx(27, rel=0.08)
+    assert moved.loc["electric_cars", "power"] == pytest.approx(0)
+    assert (moved.loc["growth", ["power", "transport"]] > 1).all()
+    contributions = pd.read_csv("policies/contributions.csv").query("year == 2035").groupby("scenario")["change"].sum()
+    assert contributions.to_dict() == pytest.approx(moved["total"].drop("trend").to_dict())
+    assert Path("policies/wedges.png").exists()
 
 
 def test_the_python_api(workspace, client, few):
