@@ -92,6 +92,8 @@ def _by_header(role: str, drivers: Sequence[str]) -> str | None:
 def require_sound(dataset: Panel) -> None:
     if not len(dataset.reported_years):
         raise UserError(f"{dataset.roles.region} has no values of {dataset.total!r}. Choose another region=.")
+    if path := dataset.roles.missing_policy_file:
+        raise UserError(f"The policy file {path} does not exist. Put it back, or change policy: in the data config.")
     _require_policy_regions(dataset)
     if dataset.parts:
         _require_one_unit(dataset)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from co2cast.data.loading import options_for, respelt
+from co2cast.data.policy_table import frame_targets, read_targets
 from co2cast.data.reading import ReadOptions, Table
 from co2cast.data.reading.grid import Grid
 from co2cast.data.reading.joining import join
@@ -40,6 +42,10 @@ def table_and_roles(
     frame: pd.DataFrame, parts: Sequence[str], months: pd.DataFrame | None, given: Mapping[str, Any]
 ) -> tuple[Table, Roles]:
     values = {"name": "table", "path": ""} | {key: _listed(key, value) for key, value in given.items()}
+    if isinstance(values.get("policy"), pd.DataFrame):
+        values["policy"] = frame_targets(values["policy"])
+    elif isinstance(values.get("policy"), str | Path):
+        values["policy"] = read_targets(Path(values["policy"]).expanduser())
     parts = _listed("parts", parts)
     if parts:
         values["target"] = values["target"] or "total"

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
-import numpy as np
 import pandas as pd
 
 from co2cast.errors import UserError, listing, unknown
@@ -41,6 +40,11 @@ class Backcast(Generic[F]):
         return self.outlook.targets.iloc[0]
 
     @property
+    def year(self) -> int:
+        """The last year that the target counts."""
+        return self.outlook.policy()[0].last_year
+
+    @property
     def rules(self) -> list[Rule]:
         return list(self.outlook.scenarios[0].rules)
 
@@ -64,7 +68,7 @@ def backcast(base: F, policy: str, levers: Sequence[str], probability: float) ->
     def tried(rules: Sequence[Rule]) -> F:
         return base.under(start.with_rules("backcast", rules, base.dataset)) if rules else base
 
-    year = int(base.targets["year"].iloc[0])
+    year = base.policy()[0].last_year
 
     def meets(rules: Sequence[Rule]) -> bool:
         row = replace(tried(rules), until=year).targets.iloc[0]  # later years make no difference to it
@@ -110,20 +114,25 @@ def backcast(base: F, policy: str, levers: Sequence[str], probability: float) ->
 def _about(outlook: F, policy: str) -> F:
     """The outlook of the target's one region or group, with that target alone, to its year at least."""
     roles = outlook.dataset.roles
-    names = [target.name for target in roles.policy]
+    names = list(dict.fromkeys(target.name for target in roles.policy))
     if policy not in names:
         raise unknown("policy target", policy, names)
     chosen = tuple(target for target in roles.policy if target.name == policy)
     narrowed_roles = roles.model_copy(update={"policy": chosen})
     outlook = replace(outlook, dataset=replace(outlook.dataset, roles=narrowed_roles))
     rows = outlook.targets
+    if len(rows) > 1 and rows["region"].nunique() == 1:
+        raise UserError(f"{len(rows)} targets are named {policy!r}. Give each a name of its own.")
     if len(rows) != 1:
         where = "no region that is forecast" if rows.empty else f"{len(rows)} regions"
         raise UserError(f"The target {policy!r} applies to {where}. Choose one with region=.")
     region = rows["region"].iloc[0]
-    year = int(rows["year"].iloc[0])
+    year = outlook.policy()[0].last_year
     if year <= outlook.dataset.reported_years[-1]:
         raise UserError(f"The target {policy!r} is for {year}, which is already known.")
+    tightest_year = rows["tightest_year"].iloc[0]
+    if pd.notna(tightest_year) and tightest_year <= outlook.dataset.reported_years[-1]:
+        raise UserError(f"The target {policy!r} was already missed in {tightest_year}. Leave that ceiling out.")
     return replace(outlook, dataset=outlook.dataset.reporting([region]), until=max(outlook.until, year))
 
 
@@ -136,15 +145,17 @@ def _direction(base: Forecast, tried: Callable[[Sequence[Rule]], Forecast], leve
     """1 if more of the lever brings the target nearer, -1 if less does, and 0 if it makes no difference."""
     others = [_rule(base, other, faster=0) for other in levers if other != lever]
 
-    def predicted_at(pace: float) -> float:
+    def assessed_at(pace: float) -> pd.Series:
         rules = [*others, _rule(base, lever, faster=pace)]
-        return tried(rules).targets["predicted"].iloc[0]
+        return tried(rules).targets.iloc[0]
 
-    with_less = predicted_at(-1)
-    with_more = predicted_at(1)
-    if np.isclose(with_less, with_more, rtol=1e-9, atol=0):
+    with_less = assessed_at(-1)
+    with_more = assessed_at(1)
+    # Gaps are compared, because the goal of a peak moves too.
+    effect = with_more["gap"] - with_less["gap"]
+    if abs(effect) <= 1e-9 * abs(with_more["predicted"]):
         return 0
-    return 1 if with_more < with_less else -1
+    return 1 if effect < 0 else -1
 
 
 def _least(meets: Callable[[float], bool], failed: float, met: float) -> float:

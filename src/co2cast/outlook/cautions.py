@@ -5,11 +5,11 @@ from datetime import date
 import numpy as np
 
 from co2cast.base_path.months.model import WHOLE
-from co2cast.data.reading import match_region
 from co2cast.errors import counted, listing
 from co2cast.forecasters.protocol import follows_roles
 from co2cast.outlook.forecast import Forecast
 from co2cast.outlook.open_years import OpenYears
+from co2cast.outlook.policy import not_assessed
 from co2cast.uncertainty.calibration import FEWEST_ERRORS
 
 OLD = 3  # years; an inventory is two years behind at best
@@ -97,9 +97,7 @@ def of_forecast(outlook: Forecast) -> list[str]:
     dataset, marks = outlook.dataset, outlook.of_members(outlook.marks)
     notes = [*age(outlook), *set_aside(outlook), *incomplete_groups(outlook), *imbalances(outlook), *detached(outlook)]
     notes += [*shut_paths(outlook), *doubted_months(outlook)]
-    for target in dataset.roles.policy:
-        if target.region and not match_region(target.region, [*dataset.groups, *dataset.regions]):
-            notes.append(f"{target.name} is not assessed, as the table has no region {target.region!r}.")
+    notes += not_assessed(dataset)
     if not follows_roles(outlook.model.response.forecaster):
         if any(each.drivers for each in outlook.scenarios):
             notes.append("This model learns from all drivers at once, so one may get the credit for another's effect.")

@@ -100,7 +100,9 @@ class Forecast:
         year, even if the forecast ends sooner."""
         targets = [target for target, _ in policy.applicable(self.dataset)]
         # A budget that outlasts its period is followed a while longer, to say when it would run out.
-        needed = max([self.until, *(each.year + (0 if each.budget is None else DEFAULT_YEARS) for each in targets)])
+        needed = max(
+            [self.until, *(each.last_year + (0 if each.budget is None else DEFAULT_YEARS) for each in targets)]
+        )
         far = self if needed == self.until else replace(self, until=min(needed, reach(self.dataset)[-1]))
         return policy.table([record for each in far.by_scenario for record in each.targets(self.dataset)])
 

@@ -25,15 +25,20 @@ def require_meaningful(target: PolicyTarget) -> None:
 
 
 def require_same_unit(target: PolicyTarget, histories: Mapping[str, pd.Series], unit: str) -> None:
-    """A value or a budget must suit some place that it binds. `histories` has the series' past in each of them."""
+    """Each amount must suit some place that the target binds. `histories` has what it limits in each of them."""
     if target.budget is not None:
-        written = f"budget: {target.budget:,.10g}"
-        yearly_amount = target.budget / len(target.counted_years)
+        amounts = {f"budget: {target.budget:,.10g}": target.budget / len(target.counted_years)}
     elif target.value is not None:
-        written = f"value: {target.value:,.10g}"
-        yearly_amount = target.value
+        amounts = {f"value: {target.value:,.10g}": target.value}
     else:
-        return
+        amounts = {f"The ceiling of {each:,.10g} in {year}": each for year, each in (target.ceilings or {}).items()}
+    for written, yearly_amount in amounts.items():
+        _require_suited(target, written, yearly_amount, histories, unit)
+
+
+def _require_suited(
+    target: PolicyTarget, written: str, yearly_amount: float, histories: Mapping[str, pd.Series], unit: str
+) -> None:
     emitting = {place: history for place, history in histories.items() if history.any()}
     if not emitting or any(_suits(yearly_amount, history) for history in emitting.values()):
         return
@@ -44,7 +49,7 @@ def require_same_unit(target: PolicyTarget, histories: Mapping[str, pd.Series], 
     if target.region is None:
         remedies.append(f"If it is not meant for {listing(emitting, 3)}, name its region.")
     raise UserError(
-        f"{written} seems to be in another unit, since {target.series} of {place} was {latest} in "
+        f"{written} seems to be in another unit, since {target.measure} of {place} was {latest} in "
         f"{history.index[-1]}. {' '.join(remedies)}"
     )
 
@@ -56,8 +61,9 @@ def _suits(yearly_amount: float, history: pd.Series) -> bool:
 
 
 def _require_years(target: PolicyTarget) -> None:
-    for key in ("year", "base_year", "from_year"):
-        year = getattr(target, key)
+    years = [(key, getattr(target, key)) for key in ("peak_by", "base_year", "from_year")]
+    years += [("ceilings", year) for year in target.ceilings or ()]
+    for key, year in (*years, ("year", target.year)):
         if year is not None and not FIRST_YEAR <= year <= LAST_YEAR:
             raise UserError(f"{key}: {year} is not a year from {FIRST_YEAR} to {LAST_YEAR}. Write its four digits.")
     if target.base_year == target.year:

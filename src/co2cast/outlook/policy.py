@@ -1,6 +1,6 @@
-"""Forecasts against policy targets: a cut, a rise, a value or a cumulative budget, and the odds of meeting each."""
+"""Forecasts against policy targets: the gap to each, and the odds of meeting it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,16 +10,19 @@ import pandas as pd
 from co2cast.data.dataset import Dataset
 from co2cast.data.reading import match_region
 from co2cast.data.roles import PolicyTarget
-from co2cast.errors import UserError, about, listing
+from co2cast.errors import UserError, about, listing, unknown
 from co2cast.outlook.goals import require_meaningful, require_same_unit
 from co2cast.outlook.past_years import require_sound_year
 
 COLUMNS = [
     "scenario", "region", "name", "series", "year", "goal", "predicted", "lower", "upper", "gap", "probability",
     "yearly_cut_needed", "yearly_amount_needed", "year_met", "band", "runs_out", "runs_out_earliest", "runs_out_latest",
-    "base_year", "cut", "from_year", "source", "scope", "rise",
+    "base_year", "cut", "from_year", "source", "scope", "rise", "per", "peak_by", "peak_year", "tightest_year",
 ]  # fmt: skip
-YEARS = ["year_met", "runs_out", "runs_out_earliest", "runs_out_latest", "base_year", "from_year"]
+YEARS = [
+    "year_met", "runs_out", "runs_out_earliest", "runs_out_latest", "base_year", "from_year", "peak_by", "peak_year",
+    "tightest_year",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,16 @@ def known_values(dataset: Dataset, place: str, series: str) -> pd.Series:
     return pd.Series(dataset.emissions_of(place)[:, dataset.series.index(series)], dataset.years).dropna()
 
 
+def measured(dataset: Dataset, place: str, target: PolicyTarget) -> pd.Series:
+    """The past of what a target limits: its series, or that series per unit of a driver."""
+    history = known_values(dataset, place, target.series)
+    if target.per is None:
+        return history
+    column = dataset.driver_names.index(dataset.roles.driver_called(target.per))
+    driver = pd.Series(dataset.drivers[dataset.rows_of(place), :, column].sum(axis=0), dataset.years)
+    return (history / driver[driver > 0]).dropna()
+
+
 def applicable(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
     """Each target, paired with each reported region or group that it applies to.
 
@@ -49,6 +62,29 @@ def applicable(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
     for target, place in _named(dataset):
         if not _lacking(dataset, target, place):
             yield target, place
+
+
+def not_assessed(dataset: Dataset) -> list[str]:
+    """Why a target has no row, or lacks one for some region that is forecast."""
+    notes = []
+    for target in dataset.roles.policy:
+        if target.region and not match_region(target.region, [*dataset.groups, *dataset.regions]):
+            notes.append(f"{target.name} is not assessed, as the table has no region {target.region!r}.")
+        elif target.series not in dataset.series:
+            notes.append(
+                f"{target.name} is not assessed, as the model does not predict {target.series}. "
+                "Make that a declared sum or one of the subtasks, and train again."
+            )
+    skipped: dict[PolicyTarget, list[str]] = {}
+    for target, place in _named(dataset):
+        if _lacking(dataset, target, place):
+            skipped.setdefault(target, []).append(place)
+    for target, places in skipped.items():
+        notes.append(
+            f"{target.name} is not assessed for {listing(places)}, as the table lacks a year of {target.measure} "
+            "that it needs."
+        )
+    return list(dict.fromkeys(notes))
 
 
 def require_sound_targets(dataset: Dataset) -> None:
@@ -69,11 +105,16 @@ def _require_sound(dataset: Dataset, target: PolicyTarget, places: list[str]) ->
     bound = [place for place in places if not _lacking(dataset, target, place)]
     if not bound:
         _require_past(dataset, target, places[0])
-    histories = {place: known_values(dataset, place, target.series) for place in bound}
-    require_same_unit(target, histories, dataset.roles.unit(target.series))
+    histories = {place: measured(dataset, place, target) for place in bound}
+    unit = dataset.roles.unit(target.series)
+    if target.per is not None:
+        unit = f"{unit} per unit of {target.per}".strip()
+    require_same_unit(target, histories, unit)
     for place, history in histories.items():
         _require_still_reported(dataset, target, place)
-        for year in (target.base_year, *target.counted_years):
+        up_to_peak = history[history.index <= (target.peak_by or 0)]
+        record_year = int(up_to_peak.idxmax()) if len(up_to_peak) else None
+        for year in (target.base_year, record_year, *target.counted_years):
             if year is not None and year in history:
                 require_sound_year(dataset, place, target.series, year)
 
@@ -87,16 +128,21 @@ def assess(target: PolicyTarget, course: Course, band: tuple[float, float] | Non
         predicted = course.central[counted].sum()
         outcomes = course.paths[:, counted].sum(axis=1)
         details = _of_a_budget(target, course)
-        band = None
+    elif target.peak_by is not None:
+        goal, predicted, outcomes, details = _of_a_peak(target, course)
+    elif target.ceilings:
+        goal, predicted, outcomes, details = _of_ceilings(target.ceilings, course)
     else:
         goal = _level_goal(target, course)
         predicted = course.at(target.year)
         outcomes = course.paths[:, years == target.year].ravel()
         details = _of_a_level(target, course, goal)
-    if target.year > years[-1] or np.isnan(predicted):
+    if target.last_year > years[-1] or np.isnan(predicted):
         predicted = np.nan
         outcomes = np.array([np.nan])
-    lower, upper = band or np.quantile(outcomes, [0.05, 0.95])
+    is_one_year = target.budget is None and len(target.counted_years) == 1
+    own_band = band if is_one_year and target.per is None else None
+    lower, upper = own_band or np.quantile(outcomes, [0.05, 0.95])
     odds = np.nan if np.isnan(predicted - goal) else np.mean(outcomes <= goal)
     values = {"goal": goal, "predicted": predicted, "lower": lower, "upper": upper, "gap": predicted - goal}
     return target.model_dump() | values | details | {"probability": odds, "band": _band(goal, lower, upper)}
@@ -122,7 +168,7 @@ def yearly_cut(now: float, goal: float, years: int) -> float:
 def _named(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
     regions = list(dataset.names(dataset.reported))
     groups = dataset.reported_groups
-    for target in dataset.roles.policy:
+    for target in dict.fromkeys(dataset.roles.policy):
         if target.series not in dataset.series:
             continue
         if target.region is None:
@@ -134,10 +180,19 @@ def _named(dataset: Dataset) -> Iterator[tuple[PolicyTarget, str]]:
 
 def _lacking(dataset: Dataset, target: PolicyTarget, place: str) -> int | None:
     """The first past year that the target needs and the table lacks."""
-    history = known_values(dataset, place, target.series)
+    if target.per is not None and dataset.roles.driver_called(target.per) not in dataset.driver_names:
+        mistake = unknown("driver in per:", target.per, dataset.roles.drivers)
+        raise UserError(f"{mistake} The model must be trained with it among its drivers.")
+    history = measured(dataset, place, target)
     last = int(dataset.last_total_years[dataset.rows_of(place)].min())
-    counted_so_far = range(target.from_year or 0, min(last, target.year) + 1)
-    needed = [target.base_year] if target.budget is None else counted_so_far
+    if history.empty and target.per is not None:
+        return target.base_year or last
+    if target.peak_by is not None:
+        return target.peak_by if history.empty or history.index[0] > target.peak_by else None
+    counted_so_far = [year for year in target.counted_years if year <= last]
+    needed: Sequence[int | None] = (
+        counted_so_far if target.budget is not None or target.ceilings else [target.base_year]
+    )
     for year in needed:
         if year is not None and year not in history:
             return year
@@ -151,12 +206,12 @@ def _require_past(dataset: Dataset, target: PolicyTarget, place: str) -> None:
     if year > dataset.last_year:
         raise UserError(f"base_year: {year} is not in the past, as the table ends in {dataset.last_year}.")
     members = dataset.names(np.array(dataset.rows_of(place)))
-    lacking = [name for name in members if year not in known_values(dataset, name, target.series)]
+    lacking = [name for name in members if year not in measured(dataset, name, target)]
+    message = f"{listing(lacking)} has no {target.measure} for {year}"
+    if target.base_year is None and target.budget is None:
+        raise UserError(f"{message}, which the target needs. Add that year to the table.")
     key = "base_year" if target.budget is None else "budget"
-    raise UserError(
-        f"{listing(lacking)} has no {target.series} for {year}, which its {key} needs. "
-        "Add that year to the table, or write the goal as a value."
-    )
+    raise UserError(f"{message}, which its {key} needs. Add that year to the table, or write the goal as a value.")
 
 
 def _require_still_reported(dataset: Dataset, target: PolicyTarget, place: str) -> None:
@@ -195,6 +250,47 @@ def _of_a_level(target: PolicyTarget, course: Course, goal: float) -> dict[str, 
         "yearly_amount_needed": (now - goal) / years if years > 0 else np.nan,
         "year_met": met[0] if len(met) else None,
     }
+
+
+def _of_a_peak(target: PolicyTarget, course: Course) -> tuple[float, float, np.ndarray, dict[str, Any]]:
+    """The goal is the highest year up to `peak_by`, and the prediction is the highest of the years after it.
+
+    Each path has a peak of its own, so its outcome is the goal plus its own excess.
+    """
+    values = np.vstack([course.central, course.paths])  # the central path is the first
+    peak = np.fmax.reduce(values[:, course.years <= target.year], axis=1, initial=np.nan)
+    later = np.fmax.reduce(values[:, np.isin(course.years, target.counted_years)], axis=1, initial=np.nan)
+    outcomes = peak[0] + (later - peak)[1:]
+    path = pd.Series(course.central, course.years).loc[: target.last_year].dropna()
+    return peak[0], later[0], outcomes, {"peak_year": path.idxmax() if len(path) else None}
+
+
+def _of_ceilings(ceilings: dict[int, float], course: Course) -> tuple[float, float, np.ndarray, dict[str, Any]]:
+    """The goal and the prediction are those of the year with the largest gap.
+
+    A path's outcome is that goal plus its own largest gap, in whichever year.
+    """
+    limits = np.array([ceilings.get(year, np.nan) for year in course.years])
+    gaps = course.central - limits
+    path_gaps = course.paths - limits
+    # A ceiling that is already kept says nothing about the years ahead.
+    is_kept = (gaps <= 0) & (path_gaps == gaps).all(axis=0) & (course.years <= course.last_known)
+    counted = np.isfinite(limits)
+    if (counted & ~is_kept).any():
+        counted &= ~is_kept
+    if not counted.any():
+        return ceilings[max(ceilings)], np.nan, np.array([np.nan]), {}
+    year = int(course.years[counted][gaps[counted].argmax()])
+    goal = ceilings[year]
+    outcomes = goal + path_gaps[:, counted].max(axis=1)
+    details: dict[str, Any] = {"tightest_year": year}
+    ahead = [(limit, each - course.last_known) for each, limit in ceilings.items() if each > course.last_known]
+    if ahead and year > course.last_known:
+        now = course.at(course.last_known)
+        details["yearly_amount_needed"] = max((now - limit) / years for limit, years in ahead)
+        if min(ceilings.values()) > 0:
+            details["yearly_cut_needed"] = max(yearly_cut(now, limit, years) for limit, years in ahead)
+    return goal, course.at(year), outcomes, details
 
 
 def _of_a_budget(target: PolicyTarget, course: Course) -> dict[str, Any]:

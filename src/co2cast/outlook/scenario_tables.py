@@ -15,6 +15,7 @@ from co2cast.data.rows import Rows
 from co2cast.errors import listing
 from co2cast.outlook import policy
 from co2cast.outlook.effects import changes_by_driver
+from co2cast.outlook.intensity import per_unit
 from co2cast.outlook.samples import Futures, futures, group_futures
 from co2cast.prediction.steps import FittedModel, ScenarioPath
 from co2cast.scenarios.scenario import Scenario
@@ -93,6 +94,8 @@ class ScenarioTables:
             nowcast_through = int(self.model.start.months_through[dataset.members(place)].min())
             for target in by_place[place]:
                 course = each.course(dataset.series.index(target.series), nowcast_through)
+                if target.per is not None:
+                    course = self._per_unit(course, place, target.series, dataset.roles.driver_called(target.per))
                 assessed = policy.assess(target, course, bands.get((place, target.series, target.year)))
                 records.append(assessed | {"scenario": self.scenario.name, "region": place})
         return records
@@ -148,6 +151,17 @@ class ScenarioTables:
             changes = {"driver": name, "change": held[:, 0], "per_cent": per_cent, "following": following[:, 0]}
             frames.append(pd.DataFrame(labels | changes))
         return pd.concat(frames) if frames else pd.DataFrame(columns=SENSITIVITY)
+
+    def _per_unit(self, course: policy.Course, place: str, series: str, driver: str) -> policy.Course:
+        """The driver's luck is tied to the paths that the scenario has moved, so it is the same in each scenario."""
+        dataset = self.dataset
+        free = self.spread.free or self.spread
+        if place in dataset.groups:
+            drawn = group_futures(free, dataset, place)
+        else:
+            [(_, drawn)] = futures(free, dataset.members(place))
+        luck = drawn.course(dataset.series.index(series), course.last_known).paths
+        return per_unit(course, luck, self.model, dataset, place, driver, self.path.drivers, self.scenario.certain)
 
     def _group(self, name: str, count: int | None = None, seed: int = 0) -> Futures:
         return group_futures(self.spread, self.dataset, name, count, seed)

@@ -118,9 +118,20 @@ def _launch(
 
 
 def settings_from(config: DictConfig, overrides: Sequence[str]) -> "Settings":
+    from co2cast.data.roles import Roles
     from co2cast.project.settings import Settings
 
-    return Settings.composed(resolved(config) | {"overrides": overrides})
+    values = resolved(config) | {"overrides": overrides}
+    named_file = values["data"].get("policy")
+    if isinstance(named_file, str):
+        from co2cast.data.policy_table import read_targets
+
+        workspace = Workspace.nearest()
+        path = workspace.locate(named_file) if workspace else Path(named_file)
+        is_gone = not path.exists() and "data.policy" not in map(key_of, overrides)
+        roles = Roles.parse(values["data"] | {"policy": () if is_gone else read_targets(path)}, "The data config")
+        values["data"] = roles.lacking_policy_file(named_file) if is_gone else roles
+    return Settings.composed(values)
 
 
 def resolved(config: DictConfig) -> dict[str, Any]:

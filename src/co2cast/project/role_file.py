@@ -52,7 +52,8 @@ COMMENTS = {
     '  [{column: co2, variable: "Emissions|CO2|Energy and Industrial Processes"}]',
     "kaya": "Which drivers are population, GDP and energy.\n  {population: people, gdp: gdp, energy: [coal_use]}",
     "groups": "Regions that are also forecast together.\n  [{name: Nordics, regions: [Sweden, Norway, Denmark]}]",
-    "policy": "Targets: a cut or a rise in per cent with its base_year, a value, or a budget with its from_year.\n"
+    "policy": "Targets: a cut or a rise in per cent with its base_year, a value, a budget with its from_year,\n"
+    "peak_by or ceilings. per: divides by a driver. This key may name a CSV file of targets instead.\n"
     "region: may name a group. Add each target as a line at the end of this file, as in\n"
     "  - {name: Net zero, series: co2, base_year: 1990, cut: 100, year: 2050, source: the climate act}",
 }

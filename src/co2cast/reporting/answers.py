@@ -5,14 +5,13 @@ import pandas as pd
 from co2cast.errors import counted
 from co2cast.evaluation.own_record import own_record
 from co2cast.outlook.forecast import Forecast
-from co2cast.reporting import outlook_tables, outlook_text
+from co2cast.reporting import outlook_tables, outlook_text, target_rows
 from co2cast.reporting.page import Page
 from co2cast.reporting.record import Evidence
 from co2cast.reporting.tables import amount, number, odds, per_cent, span
 from co2cast.reporting.words import RULES, against, joined, labelled_table
 
 USUAL_BASE_YEAR = 1990
-MOST_TARGETS = 6
 CLEARLY = 0.15  # of the rule's error: one region's few years cannot show a smaller difference
 
 
@@ -56,15 +55,12 @@ def ahead(outlook: Forecast) -> str:
 
 def target_odds(outlook: Forecast) -> pd.DataFrame:
     """A row for each target of the place in focus, and a column for each scenario."""
-    rows = outlook.of_focus(outlook.targets)
     roles = outlook.dataset.roles
-    policy = {each.name: each for each in outlook.policy(outlook.focus)}
     table = []
-    for name, assessed in list(rows.groupby("name", sort=False))[:MOST_TARGETS]:
-        target = policy[str(name)]
-        whose = "" if target.series == roles.target else f"{roles.label(target.series)}: "
+    for target, assessed in target_rows.of_focus(outlook):
+        whose = "" if target.measure == roles.target else f"{target_rows.subject(target, roles)}: "
         chances = {outlook_tables.heading(row.scenario): odds(row.probability) for row in assessed.itertuples()}
-        table.append({"Target": f"{name}\n{whose}{target.wording}"} | chances)
+        table.append({"Target": f"{target.name}\n{whose}{target.wording}"} | chances)
     return pd.DataFrame(table)
 
 

@@ -13,6 +13,7 @@ from matplotlib.ticker import EngFormatter
 
 from co2cast.forecasters.reach import trend_only
 from co2cast.outlook.forecast import Forecast
+from co2cast.reporting import target_rows
 from co2cast.reporting.model_figures import bars
 from co2cast.reporting.nowcast_figures import draw_nowcast
 from co2cast.reporting.style import (
@@ -183,21 +184,29 @@ def _paths(axes: Axes, outlook: Forecast, series: str, inner: pd.DataFrame | Non
             upper = from_the_start(rows, "upper" + suffix)
             axes.fill_between(lower.index, lower, upper, color=BLUE, alpha=0.14, linewidth=0, label=label)
     _sources(axes, outlook, series, with_odds=inner is not None)
-    targets = outlook.of_focus(outlook.targets).drop_duplicates("name").dropna(subset="goal")
-    marks = dict(zip(targets["name"], cycle(MARKERS)))
-    for target in targets[(targets["series"] == series) & targets["from_year"].isna()].itertuples():
-        point: dict[str, Any] = {
-            "markerfacecolor": YELLOW,
-            "markeredgecolor": INK,
-            "markersize": 7,
-            "clip_on": False,
-            "zorder": 5,
-        }
-        axes.plot(target.year, target.goal, marks[target.name], label=target.name, **point)
+    _targets(axes, outlook, series, first.set_index("year")["predicted"])
     highest = max(history.max(), forecast["predicted"].max())
     if history.min() >= 0 and highest > 0:  # a far, wide band must not flatten the history
         axes.set_ylim(min(0, axes.dataLim.ymin), min(axes.get_ylim()[1], 2.5 * highest))
     by_year(axes, outlook.dataset.roles.unit(series))
+
+
+def _targets(axes: Axes, outlook: Forecast, series: str, path: pd.Series) -> None:
+    """A mark for each goal or ceiling, and a line at the year of a peak. `path` is the first scenario's."""
+    style: dict[str, Any] = {"markerfacecolor": YELLOW, "markeredgecolor": INK, "clip_on": False, "zorder": 5}
+    for (target, rows), marker in zip(target_rows.of_focus(outlook), cycle(MARKERS)):
+        row = rows.iloc[0]
+        if target.series != series or target.budget is not None or pd.isna(row["goal"]):
+            continue
+        if target.peak_by is not None:
+            axes.axvline(target.peak_by, color=GREY, linestyle="--", linewidth=0.9, label=target.name)
+        elif target.per is None:
+            goals = target.ceilings or {target.year: row["goal"]}
+            size = 4 if target.ceilings else 7
+            axes.plot(list(goals), list(goals.values()), marker, label=target.name, markersize=size, **style)
+        elif not target.ceilings and target.year in path.index and row["predicted"]:
+            allowed = path[target.year] * row["goal"] / row["predicted"]
+            axes.plot(target.year, allowed, marker, label=f"{target.name}, as emissions", markersize=7, **style)
 
 
 def _sources(axes: Axes, outlook: Forecast, series: str, with_odds: bool) -> None:

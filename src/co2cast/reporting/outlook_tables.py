@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from co2cast.data.roles import YEARS_AFTER_PEAK
 from co2cast.forecasters.reach import trend_only
 from co2cast.outlook.forecast import Forecast
+from co2cast.reporting import target_rows
 from co2cast.reporting.tables import number, odds, span, worded
 from co2cast.reporting.words import spelt_out
 
@@ -62,10 +64,10 @@ def sectors(outlook: Forecast, joiner: str = " ") -> pd.DataFrame:
 def own_targets(outlook: Forecast) -> pd.DataFrame:
     """The targets of the place in focus, with a column for each scenario. A cell's second line is a gloss."""
     table = []
-    for name, rows in outlook.of_focus(outlook.targets).groupby("name", sort=False):
+    for target, rows in target_rows.of_focus(outlook):
         first = next(rows.itertuples())
         needed = f"needs a cut of {cut}" if (cut := _cut_needed(first)) and not cut.startswith("-") else ""
-        goal = {"Target": name, "Goal": f"{number(first.goal)}\n{needed}"}
+        goal = {"Target": target.name, "Goal": f"{_goal(first)}\n{needed}"}
         table.append(
             goal | {heading(row.scenario): f"{number(row.predicted)}\n{_outcome(row)}" for row in rows.itertuples()}
         )
@@ -92,17 +94,17 @@ def all_regions(outlook: Forecast) -> pd.DataFrame:
 
 
 def targets(outlook: Forecast) -> pd.DataFrame:
-    rows = outlook.targets
+    rows = target_rows.readable(outlook)
     columns = {
         "Target": rows["name"],
         "Region": rows["region"] if outlook.dataset.reported.sum() > 1 else "",
         "Scenario": rows["scenario"],
-        "Goal": rows["goal"],
+        "Goal": [_goal(row) for row in rows.itertuples()],
         "Forecast": rows["predicted"],
         "Gap": [number(gap, sign="+") for gap in rows["gap"]],
         "Odds": rows["probability"].map(odds),
         "Cut needed": [_cut_needed(row) for row in rows.itertuples()],
-        "Met in": ["" if pd.notna(row.from_year) else _year(row.year_met) for row in rows.itertuples()],
+        "Met in": [_met_in(row) for row in rows.itertuples()],
         "Runs out": [runs_out(row) if pd.notna(row.from_year) else "" for row in rows.itertuples()],
     }
     return worded(pd.DataFrame(columns))
@@ -152,9 +154,26 @@ def _with_range(row: Any, joiner: str) -> str:
     return number(row.predicted) + ("" if row.lower == row.upper else f"{joiner}({span(row.lower, row.upper)})")
 
 
+def _goal(row: Any) -> str:
+    goal = number(row.goal) if pd.isna(row.per) else f"{number(row.goal)} {row.unit}"
+    if pd.notna(row.peak_by):
+        return f"{goal} (peak by {row.peak_by})"
+    return goal if pd.isna(row.tightest_year) else f"{goal} (in {row.tightest_year})"
+
+
+def peak(row: Any) -> str:
+    """When the path is at its highest."""
+    is_last = row.peak_year == row.peak_by + YEARS_AFTER_PEAK
+    return f"still rises in {row.peak_year}" if is_last else f"peaks in {row.peak_year}"
+
+
 def _outcome(row: Any) -> str:
     if pd.isna(row.gap):
         return "not known"
+    if pd.notna(row.peak_by):
+        return f"{'missed' if row.gap > 0 else 'met'}: it {peak(row)}"
+    if pd.notna(row.tightest_year):
+        return f"{number(row.gap)} too high in {row.tightest_year}" if row.gap > 0 else "all kept"
     if pd.notna(row.from_year):
         return f"{number(row.gap)} too much; runs out in {runs_out(row)}" if row.gap > 0 else "kept"
     when = "" if pd.isna(row.year_met) else f" in {row.year_met}"
@@ -174,5 +193,9 @@ def _cut_needed(row: Any) -> str:
     return f"{number(row.yearly_amount_needed)} a year" if pd.notna(row.yearly_amount_needed) else ""
 
 
-def _year(year: Any) -> str:
-    return "not in the forecast" if pd.isna(year) else str(year)
+def _met_in(row: Any) -> str:
+    if pd.notna(row.peak_year):
+        return peak(row)
+    if pd.notna(row.from_year) or pd.notna(row.tightest_year):
+        return ""
+    return "not in the forecast" if pd.isna(row.year_met) else str(row.year_met)

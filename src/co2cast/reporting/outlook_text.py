@@ -1,5 +1,7 @@
 """A forecast in sentences, which the terminal and the report both show."""
 
+from typing import Any
+
 import pandas as pd
 
 from co2cast.data.quality import stale_drivers
@@ -7,8 +9,8 @@ from co2cast.errors import listing
 from co2cast.forecasters.protocol import is_rule_of_thumb
 from co2cast.outlook.cautions import of_forecast, shut_paths
 from co2cast.outlook.forecast import Forecast
-from co2cast.reporting import scenario_text, source_text
-from co2cast.reporting.outlook_tables import runs_out
+from co2cast.reporting import scenario_text, source_text, target_rows
+from co2cast.reporting.outlook_tables import peak, runs_out
 from co2cast.reporting.tables import amount, number, odds, span
 from co2cast.reporting.words import RULES, against, joined
 
@@ -29,8 +31,9 @@ def all_together(outlook: Forecast) -> str:
 def target_notes(outlook: Forecast, place: str | None = None) -> list[str]:
     notes = []
     for each in outlook.policy(place):
-        series, source = outlook.dataset.roles.label(each.series), f" ({each.source})" if each.source else ""
-        notes.append(f"{each.name}: {series} {each.wording}{source}. {each.scope}".strip())
+        subject = target_rows.subject(each, outlook.dataset.roles)
+        source = f" ({each.source})" if each.source else ""
+        notes.append(f"{each.name}: {subject} {each.wording}{source}. {each.scope}".strip())
     return notes
 
 
@@ -82,20 +85,30 @@ def finding(outlook: Forecast) -> str:
         f"{outlook.until} (90 % range {span(row.lower, row.upper)})"
     )
     sentence += against(row.predicted, history, history.index[-1])
-    assessed = outlook.of_focus(outlook.targets).dropna(subset="gap")
+    assessed = outlook.of_focus(target_rows.readable(outlook)).dropna(subset="gap")
     assessed = assessed[(assessed["series"] == total) & (assessed["scenario"] == scenario.name)]
     for target in assessed.head(1).itertuples():
-        outcome, goal = "misses" if target.gap > 0 else "meets", amount(target.goal, unit)
-        if pd.notna(target.from_year):
-            verb = "ran" if pd.notna(target.runs_out) and target.runs_out <= history.index[-1] else "runs"
-            detail = f", which {verb} out {'in ' if pd.notna(target.runs_out) else ''}{runs_out(target)}"
-        else:
-            detail = "" if target.year == outlook.until else f", with {number(target.predicted)} in {target.year}"
-        sentence += f". The path {outcome} {target.name} of {goal}{detail}"
+        outcome = "misses" if target.gap > 0 else "meets"
+        sentence += f". The path {outcome} {target.name}{_target_detail(target, history.index[-1], outlook.until)}"
         sentence += f"; the odds of meeting it are {odds(target.probability)}"
     return " ".join(
         [*scenario_text.falls_that_are_no_cuts(outlook), f"{sentence}.", *compared(outlook), *shut_paths(outlook)]
     )
+
+
+def _target_detail(target: Any, last_known: int, until: int) -> str:
+    """What follows a target's name in the finding."""
+    goal = amount(target.goal, target.unit)
+    if pd.notna(target.peak_by):
+        return f", as it {peak(target)}"
+    if pd.notna(target.tightest_year):
+        return f", with {number(target.predicted)} in {target.tightest_year} against a ceiling of {goal}"
+    if pd.notna(target.from_year):
+        verb = "ran" if pd.notna(target.runs_out) and target.runs_out <= last_known else "runs"
+        return f" of {goal}, which {verb} out {'in ' if pd.notna(target.runs_out) else ''}{runs_out(target)}"
+    if target.year == until and pd.isna(target.per):
+        return f" of {goal}"
+    return f" of {goal}, with {number(target.predicted)} in {target.year}"
 
 
 def compared(outlook: Forecast) -> list[str]:

@@ -8,7 +8,7 @@ import yaml
 from co2cast.errors import UserError, listing
 from co2cast.outlook.backcast import Backcast
 from co2cast.project.settings import Settings
-from co2cast.reporting import outlook_tables, outlook_text, tables
+from co2cast.reporting import outlook_tables, outlook_text, tables, target_rows
 from co2cast.reporting.words import joined
 from co2cast.workflows.steps import terminal
 from co2cast.workflows.steps.job import Finished, Job
@@ -25,7 +25,7 @@ def backcast(settings: Settings) -> Finished:
     with open_chosen(job, fall_back=True) as previous:
         base = stored_outlook(job, previous)
         if settings.policy is None:
-            names = listing(repr(target.name) for target in base.dataset.roles.policy)
+            names = listing(dict.fromkeys(repr(target.name) for target in base.dataset.roles.policy))
             raise UserError(f"Name the target to meet with policy=. The data config has: {names or 'none'}.")
         with terminal.working("Searching"):
             found = base.backcast(settings.policy, settings.levers, settings.probability)
@@ -57,16 +57,17 @@ def _finding(found: Backcast, settings: Settings) -> str:
     odds = tables.odds(found.target["probability"])
     rules = found.rules
     if found.scenario is None:
+        nearest = target_rows.readable(found.outlook).iloc[0]
         return (
             f"No change in {listing(settings.levers)} meets {settings.policy} with a probability of "
             f"{tables.odds(settings.probability)}. The nearest gives "
-            f"{tables.number(found.target['predicted'])} against a goal of "
-            f"{tables.number(found.target['goal'])}, and odds of {odds}."
+            f"{tables.number(nearest['predicted'])} against a goal of "
+            f"{tables.amount(nearest['goal'], nearest['unit'])}, and odds of {odds}."
         )
     if not found.scenario["rules"]:
         return f"{settings.policy} needs no change: the odds of meeting it are {odds} already."
     moved = [rule for rule in rules if rule.column in settings.levers]
-    year = found.target["year"]
+    year = found.year
     paths = (
         f"{name} goes from {tables.number(row['start'])} in {row['since']:.0f} to {tables.number(row['end'])} in {year}"
         for name, row in _courses(found).loc[[rule.column for rule in moved]].iterrows()
@@ -84,12 +85,12 @@ def _courses(found: Backcast) -> pd.DataFrame:
     by_year = outlook.of_members(values).groupby(["target", "year"])["predicted"].sum().unstack()
     known = pd.DataFrame({name: outlook.history(name) for name in dataset.series}).T
     by_year = known.combine_first(by_year).ffill(axis=1)
-    return pd.DataFrame({"since": since, "start": by_year[since], "end": by_year[found.target["year"]]})
+    return pd.DataFrame({"since": since, "start": by_year[since], "end": by_year[found.year]})
 
 
 def _levers(found: Backcast) -> pd.DataFrame:
     outlook = found.outlook
-    year = found.target["year"]
+    year = found.year
     then = _courses(found)["end"]
     rows = [
         {

@@ -112,7 +112,8 @@ def inherit(job: Job) -> Job:
         today = job.configured(previous.roles.name)
         if today and (today.path == previous.roles.path or job.settings.given("data.path")):
             # The dataset's table is read as it is today, so it is described so too. Roles newer than the run join in.
-            described = today.model_dump(include={"units", *DESCRIPTIVE})
+            gone = {"policy"} if today.missing_policy_file else set()
+            described = today.model_dump(include={"units", *DESCRIPTIVE} - gone)
             config = config | {"data": today.model_dump() | config["data"] | described}
         settings = inherited(job.settings, config)
     if BLEND_OF in settings.model and len(members_of(settings.model)) == 1:

@@ -71,6 +71,9 @@ def model_today(job: Job, previous: PreviousRun, later_drivers: bool) -> Model:
     if columns:
         job.caution(f"The model keeps the units that it was trained in: {columns[0]} is in {stored.unit(columns[0])}.")
     changes = {key: getattr(today, key) for key in DESCRIPTIVE}
+    if today.missing_policy_file and not job.settings.given("data.policy"):
+        changes["policy"] = stored.policy
+        job.caution(f"The policy file {today.missing_policy_file} is gone, so the model keeps its own targets.")
     changes["breaks"] = _with_new_breaks(job, previous, stored, today)
     # Today's units are taken only for columns that had none, and only if they describe the model's own numbers.
     if current and not difference and today.path == stored.path:
