@@ -121,7 +121,7 @@ def settings_from(config: DictConfig, overrides: Sequence[str]) -> "Settings":
     from co2cast.data.roles import Roles
     from co2cast.project.settings import Settings
 
-    values = resolved(config) | {"overrides": overrides}
+    values = resolved(config)
     named_file = values["data"].get("policy")
     if isinstance(named_file, str):
         from co2cast.data.policy_table import read_targets
@@ -131,7 +131,7 @@ def settings_from(config: DictConfig, overrides: Sequence[str]) -> "Settings":
         is_gone = not path.exists() and "data.policy" not in map(key_of, overrides)
         roles = Roles.parse(values["data"] | {"policy": () if is_gone else read_targets(path)}, "The data config")
         values["data"] = roles.lacking_policy_file(named_file) if is_gone else roles
-    return Settings.composed(values)
+    return Settings.composed(values | {"overrides": overrides})
 
 
 def resolved(config: DictConfig) -> dict[str, Any]:
