@@ -1,1 +1,1 @@
-"""Where emissions and their drivers head when nothing is stated: the trend, and the months of this year."""
+"""Where emissions and their drivers head when nothing is stated: the trend, this year's months, and projections."""

@@ -37,7 +37,10 @@ def converging_terms(view: Dataset, rows: Rows) -> np.ndarray:
 
 
 def transition(view: Dataset, rows: Rows, peer_growth: np.ndarray) -> np.ndarray:
-    """Growth per head follows that of similar regions, and drifts down. Sectors go on changing shares."""
+    """Growth per head follows that of similar regions, and drifts down. Sectors go on changing shares.
+
+    In equation 3, `peers` is q, `loss_of_share` is the pull, `lasting` is L and `drift` is D.
+    """
     constants = view.constants
     region, position, _ = view.start(rows)
     years = view.horizons(rows).clip(0)
@@ -48,6 +51,7 @@ def transition(view: Dataset, rows: Rows, peer_growth: np.ndarray) -> np.ndarray
     lasting = np.minimum(peers - loss_of_share, peers.clip(0))
     own_gap = at_start(own_trend(view) - population_growth(view), view, rows) - lasting
 
+    # The yearly rate falls by one step in each drifting year, so the drift is 1 + 2 + ... steps.
     drifting = years.clip(max=constants.drift_years)
     drift = constants.drift * drifting * (years - (drifting - 1) / 2)
     per_head = lasting * years - drift + constants.own_gap * own_gap * years_worth(years, constants.persistence)

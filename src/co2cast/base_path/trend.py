@@ -24,6 +24,7 @@ HORIZONS = (1, 2, 3, 5, 7, 10, 15, 20, 25)  # of the past changes that the conve
 MIX_HORIZONS = (2, 3, 5, 7, 10)  # of those that the paths are judged by
 MIX_HALF_LIFE = 5.0  # years, after which a path's error counts half
 USUAL_MIX = np.array([0.25, 0.25, 0.5])  # what the errors show moves the weights half way from these
+# The candidates: every set of weights, in tenths, that adds up to one.
 MIXES = np.array([mix for mix in product(range(11), repeat=len(NAMES)) if sum(mix) == 10]) / 10
 YOUNGEST = 5  # years of history, before which a series has no trend to learn from
 MOST_PAIRS = 2_500
@@ -72,7 +73,10 @@ class MixedTrend(FittedTrend):
 
 
 def levels_after(view: Dataset, rows: Rows, changes: np.ndarray, main_weight: float) -> np.ndarray:
-    """(rows, series): each series after its change. The total's own counts `main_weight`, and its parts' the rest."""
+    """(rows, series): each series after its change. The total's own counts `main_weight`, and its parts' the rest.
+
+    The parts do not add up to that total yet. Equation 2 shares out the gap.
+    """
     start = view.start(rows)
     last = view.emissions[start]
     levels = changed(last, changes, history.soft(view)[start])

@@ -22,7 +22,10 @@ from co2cast.scenarios.balances import DriverModel, balanced
 
 @dataclass(frozen=True, eq=False)
 class Outside:
-    """Nothing here is fitted in advance, so a new edition needs no new model."""
+    """The trend, moved by projected GDP and population (equation 13), then energy, then emissions (equation 14).
+
+    Nothing here is fitted in advance, so a new edition needs no new model.
+    """
 
     data: Dataset
     trend: FittedTrend
@@ -71,7 +74,10 @@ class Outside:
         return following_emissions(data, replace(rows, drivers=on_trend), self._after_economy(rows))
 
     def _energy_ratios(self, rows: Rows) -> np.ndarray:
-        """(rows, drivers): how the supplies of energy move, part of the way toward their projections."""
+        """(rows, drivers): how the supplies of energy move, part of the way toward their projections.
+
+        Every source has the starting weight here. No record is kept of projections of energy.
+        """
         data = self.data
         pairs = Pairs.newest(data, rows, energy_columns(data))
         if not len(pairs):

@@ -30,7 +30,10 @@ def widening(view: Dataset, mode: Mode) -> float:
 
 def calibrate(view: Dataset, errors: Errors, mode: Mode, borrow: bool, like_the_rule: bool) -> State:
     """A short table also borrows the errors that a plain rule makes on the packaged one. A model that is not
-    `like_the_rule` may err far more, so borrowing only ever widens its bands."""
+    `like_the_rule` may err far more, so borrowing only ever widens its bands.
+
+    For a table of any size, the rule's errors also set a floor for the bands of true forecasts.
+    """
     own = summary(errors, widening(view, mode)) | {"draws": even_draws(len(view.series), DRAWS)}
     share = need_to_borrow(view)
     world = world_as_of(view) if borrow and (share or mode == "projected") else None

@@ -14,12 +14,12 @@ from co2cast.forecasters.change.scale import change
 
 @dataclass(frozen=True)
 class Credit:
-    odds: float  # a source's weight, over that of history
+    odds: float  # a source's weight, over that of history: 1 gives it half of the blend
     bias: float  # how much faster than the outcome its paths grow each year
 
 
 def credits(view: Dataset, from_history: Predict) -> dict[str, Credit]:
-    """By source."""
+    """The odds and the bias of equation 14, by source."""
     past = Pairs.past(view, series_columns(view))
     cell = past.cells(view.series)
     start = view.start(past.rows)
