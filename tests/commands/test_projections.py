@@ -106,6 +106,10 @@ def test_a_stored_model_takes_todays_editions_and_is_not_stale(workspace, co2cas
 
 def test_one_fetch_brings_all_that_a_nowcast_needs(workspace, co2cast, site):
     co2, energy = publishers.owid_tables()
+    emissions = ["co2", "coal_co2", "oil_co2", "cement_co2"]
+    of_countries = co2[co2["iso_code"].notna()].groupby("year")[emissions].sum()
+    co2 = co2.astype(dict.fromkeys(emissions, float))
+    co2.loc[co2["country"] == "World", emissions] = 1.04 * of_countries.to_numpy()
     site.replies["owid_co2.csv"] = csv(co2.assign(gdp=co2["gdp"].where(co2["year"] < 2003)))
     site.replies["owid_energy.csv"] = csv(energy[energy["year"] < 2005])
     co2cast(f"data fetch source=owid mirror={site.url}")
@@ -123,8 +127,11 @@ def test_one_fetch_brings_all_that_a_nowcast_needs(workspace, co2cast, site):
     co2cast("nowcast data=owid out=now")
     totals = pd.read_csv("now/nowcast.csv").query("target == 'co2' and year == 2005").set_index("region")
     last = co2.query("year == 2004").set_index("country")["co2"]
-    for country in ("Germany", "Namibia"):
+    for country in ("Germany", "Namibia", "World"):
         assert totals.loc[country, "predicted"] == pytest.approx(last[country], rel=0.3)
+    assert totals["predicted"]["World"] == pytest.approx(
+        1.04 * totals["predicted"][["Germany", "Namibia"]].sum(), rel=0.02
+    )
 
 
 def test_extra_files_may_fail_and_editions_do_not_pile_up(workspace, co2cast, site):

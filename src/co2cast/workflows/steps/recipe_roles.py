@@ -40,7 +40,7 @@ def settled(workspace: Workspace, existing: Roles, recipe: Recipe, table: Table)
     roles = Roles.parse(existing.model_dump() | result.changes, "The roles")
     # A sum of fewer members would pass for the whole group's.
     index = RegionIndex(list(table.frame["region"].unique()))
-    recipes_groups = [group for group in roles.groups if group in recipe.meanings.groups]
+    recipes_groups = [group for group in roles.groups if group in recipe.meanings.groups and group.regions != "all"]
     for group in recipes_groups:
         absent = [name for name in group.regions if index.find(name) is None]
         if absent:
