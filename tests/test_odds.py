@@ -80,10 +80,10 @@ def test_paths_keep_the_errors_correlation_over_years_and_regions_but_not_their_
     assert np.exp(logs["r1", 2030].median()) == pytest.approx(outlook.frame["predicted"].iloc[0], rel=1e-3)
 
 
-def test_a_band_narrows_by_as_much_as_is_stated_or_observed(model):
+def test_a_band_narrows_by_as_much_as_is_certain_or_observed(model):
     def width(*names):
         rules = [{"driver": name, "faster": 0} for name in names]
-        frame = model.forecast(2025, regions=HERE, scenarios={"rules": rules}).frame
+        frame = model.forecast(2025, regions=HERE, scenarios={"rules": rules, "certain": True}).frame
         return (wide(frame, "upper") - wide(frame, "lower")).iloc[-1]
 
     drivers = ENERGY_ROLES["drivers"]
