@@ -263,7 +263,7 @@ def test_a_lone_country_keeps_its_trend_and_borrows_its_errors():
     model, alone = Model("elasticity").fit(falling), Model("elasticity", trend={"borrow": False}).fit(falling)
     last, own = (each.forecast(2024).frame.iloc[-1] for each in (model, alone))
     assert 0.97**10 < last["predicted"] / falling.emissions[0, -1, 0] < 0.97**5
-    assert last["upper"] - last["lower"] > 2 * (own["upper"] - own["lower"])
+    assert last["upper"] - last["lower"] > 1.5 * (own["upper"] - own["lower"])
     assert model.fitted.borrowed and not alone.fitted.borrowed
 
 

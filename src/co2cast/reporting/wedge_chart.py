@@ -1,6 +1,9 @@
 """From the base path to a scenario, one wedge for each rule."""
 
+from collections.abc import Hashable
+
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from co2cast.outlook.forecast import Forecast
@@ -28,7 +31,7 @@ def wedge_chart(outlook: Forecast) -> Figure:
 
     scenarios = list(rows["scenario"].unique()[:MOST_PANELS])
     figure, panels = canvas(3.2 if len(scenarios) == 1 else 2.4, len(scenarios))
-    keys = {}
+    keys: dict[Hashable, Artist] = {}
     for axes, scenario in zip(panels, scenarios, strict=True):
         wedges = rows[rows["scenario"] == scenario].pivot_table("change", "year", "rule", "sum")
         wedges = wedges.reindex(base.index, fill_value=0.0)

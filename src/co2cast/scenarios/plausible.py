@@ -26,7 +26,7 @@ def require_plausible(view: Dataset, rows: Rows, given: np.ndarray) -> None:
     record = _records(view)[rows.region]
     least = np.fmin.reduce(sizes, axis=1)[rows.region]
     # Another region's net exports of energy do not let this one's supply turn negative.
-    in_own_past = (view.drivers < 0).any(axis=1)
+    in_own_past = (view.drivers < 0).sum(axis=1) > 0
     has_been_negative = np.where(supplies(view).any(axis=0), in_own_past[rows.region], in_own_past.any(axis=0))
     is_negative = (rows.drivers < 0) & ~has_been_negative
     is_too_large = np.abs(rows.drivers) > ABSURD * record
@@ -44,7 +44,8 @@ def require_plausible(view: Dataset, rows: Rows, given: np.ndarray) -> None:
 def require_plausible_sectors(view: Dataset, rows: Rows, stated: np.ndarray, on_trend: np.ndarray) -> None:
     """Refuse an impossible value among the `stated` (rows, series) that are not NaN."""
     largest = np.fmax(history.peak(view)[rows.region, -1], np.abs(on_trend))
-    can_remove = (view.emissions < 0).any(axis=1)[rows.region] | ((view.emissions < 0).mean(axis=(0, 1)) > NEGLIGIBLE)
+    is_removal = view.emissions < 0
+    can_remove = (is_removal.sum(axis=1)[rows.region] > 0) | (is_removal.mean(axis=(0, 1)) > NEGLIGIBLE)
     slips = {
         "is negative, and this sector removes no CO2": (stated < 0) & ~can_remove,
         "is far more than the whole region has ever emitted. Check its unit": (
