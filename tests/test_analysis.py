@@ -45,7 +45,7 @@ def test_rules_set_the_drivers_paths_and_sums_follow():
         {"driver": "cut", "change": -100, "by": 2007},
         {"driver": "held", "hold": True},
     ]
-    table = pd.DataFrame({"region": "Here", "year": [2005], "tabled": [30.0]})
+    table = pd.DataFrame({"region": "Here", "year": [2003, 2005], "tabled": [10.0, 30.0]})
     paths = fitted("elasticity", dataset).forecast(2006, scenarios={"rules": rules, "table": table}).drivers
     expected = [[11, 15, 7.5, 10, 20, 19.5], [12.1, 20, 5, 10, 30, 18.1], [13.31, 20, 2.5, 10, 30, 16.81]]
     np.testing.assert_allclose(

@@ -115,7 +115,7 @@ def test_every_declared_sum_holds_at_any_depth_on_every_path(name):
     scenarios = {
         "trend": {},
         "a term": {"rules": [{"series": "road", "change": -80, "by": 2030}]},
-        "a sum": {"rules": [{"series": "transport", "change": -80, "by": 2030}]},
+        "a sum": {"rules": [{"series": "transport", "change": -80, "by": 2035}]},
     } | ({"a fuel": HALF_COAL} if name == "elasticity" else {})
     outlook = model.forecast(2035, scenarios=scenarios)
 

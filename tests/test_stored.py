@@ -84,7 +84,12 @@ def test_every_model_of_format_1_keeps_its_numbers(name, tmp_path):
 def test_a_model_of_a_later_format_keeps_its_weights_and_its_trend(folder, name, tmp_path):
     """Those of format 3 have months, and their first year is a nowcast. Later years may move toward the trend."""
     load(folder / name).save(tmp_path)
-    scenarios = {"trend": {}} | ({} if name == "gp" else {"cut": yaml.safe_load((folder / "cut.yaml").read_text())})
+    cut = yaml.safe_load((folder / "cut.yaml").read_text())
+    upgraded = cut | {
+        "certain": True,
+        "rules": [rule | {"then": "hold"} for rule in cut["rules"]],
+    }  # as the changelog says
+    scenarios = {"trend": {}} | ({} if name == "gp" else {"cut": upgraded})
     found = load(tmp_path).forecast(2035, scenarios=scenarios).frame.query("target == 'total'")
     expected = pd.read_csv(folder / "forecast.csv").query("model == @name")
     both = found.merge(expected, on=["scenario", "region", "target", "year"])

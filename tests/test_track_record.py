@@ -57,7 +57,7 @@ def test_each_model_has_a_record_of_its_own():
     scores = summary(record, "total")
     assert scores[["model", "n", "mape"]].to_numpy().tolist() == [["auto", 1, 5], ["gp", 7, 14], ["ridge", 1, 11]]
     assert track_text.by_horizon(scores)["Model"].tolist() == ["auto", "gp", "ridge"]
-    assert "model gp on record (7 outcomes) were off by 14.0 %" in track_text.finding(record, "total")
+    assert "of gp on record (7 outcomes) were off by 14.0 %" in track_text.finding(record, "total")
     metrics = track_metrics(scores, record)
     assert [metrics[f"{model}forecast_mape_h1"] for model in ("auto.", "gp.", "ridge.", "")] == [5, 14, 11, 14]
     drawn = {line.get_label().split(",")[0] for line in track_chart(record, today).axes[0].lines}

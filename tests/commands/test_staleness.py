@@ -71,13 +71,13 @@ def test_new_driver_years_join_only_a_history_that_agrees_with_them(workspace, c
 def test_a_finished_sweep_is_repeated_only_while_its_scenario_is_the_same(workspace):
     Path("conf/scenario/mine.yaml").write_text("table: conf/scenario/mine.csv\n")
     finished = []
-    for oil_use in (50, 50, 100):
+    for oil_use in (200, 200, 190):
         Path("conf/scenario/mine.csv").write_text(f"year,oil_use\n2016,{oil_use}\n")
         finished.append(
             sweep(configure("data=toy", "model=elasticity", "search.trials=1", "scenario=mine", "until=2016"))
         )
     assert [each.version for each in finished] == [2, 2, 3]
-    assert finished[2].tables["drivers"].query("year == 2016")["value"].item() == 100
+    assert finished[2].tables["drivers"].query("year == 2016")["value"].item() == 190
 
 
 def test_the_command_in_a_report_makes_that_report_after_a_rollback(workspace, co2cast):

@@ -173,5 +173,9 @@ def _least(meets: Callable[[float], bool], failed: float, met: float) -> float:
 
 def _found(outlook: F, start: Scenario, rules: Sequence[Rule], policy: str) -> Backcast[F]:
     title = f"The least change that meets {policy}" if rules else f"{policy} is met with no change"
-    content = {"title": title, "extends": start.name, "rules": [rule.model_dump(exclude_defaults=True) for rule in rules]}
+    content = {
+        "title": title,
+        "extends": start.name,
+        "rules": [rule.model_dump(exclude_defaults=True) for rule in rules],
+    }
     return Backcast(content, outlook)

@@ -82,7 +82,8 @@ def _fits(view: Dataset, members: list[int], column: str, stated: float, known: 
     if column in (view.roles.population, view.roles.gdp):
         growth = known.pct_change().tail(view.constants.trend_years).fillna(0).median()
         factor = STEADY[0] * STEADY[1] ** years
-        return bool(1 / factor <= stated / (last * (1 + growth) ** years) <= factor)
+        on_trend = (1 + growth) ** years
+        return bool(min(on_trend, 1) / factor <= stated / last <= max(on_trend, 1) * factor)
     if years and (stated == 0 or (known < 0).any()):
         return bool(abs(stated) <= DEEPEST_FALL * known.abs().max())
 
