@@ -160,3 +160,10 @@ def test_extra_files_may_fail_and_editions_do_not_pile_up(workspace, co2cast, si
     assert [found["IMF", origin, "Germany", "gdp", 2006] for origin in (2004, 2005)] == [0.7, -2]
     germany = pd.read_csv("data/owid.csv").query("region == 'Germany' and year == 2005")
     assert germany[["power M01", "power M02"]].isna().to_numpy().tolist() == [[True, False]]
+
+
+def test_compare_says_that_learned_models_share_their_base_path(workspace, co2cast):
+    co2cast("compare data=toy 'models=[elasticity,ridge]' eval=forecast 'eval.horizons=[1]' out=compared")
+    errors = pd.read_csv("compared/leaderboard.csv").query("target == 'total'").set_index("model")["mape"]
+    assert errors["elasticity"] == errors["ridge"] != errors["last"]
+    assert "elasticity and ridge forecast from the same base path" in Path("compared/cautions.txt").read_text()

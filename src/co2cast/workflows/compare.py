@@ -1,16 +1,20 @@
 """`compare`: models side by side on the same folds."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
 
+from co2cast.base_path.trend import Trend
 from co2cast.errors import UserError, listing
 from co2cast.evaluation.backtest import Tested
 from co2cast.evaluation.evaluation import Evaluation
 from co2cast.evaluation.sources import source_predictions
+from co2cast.prediction.model import Model
 from co2cast.project.settings import Settings
 from co2cast.reporting import tables
 from co2cast.reporting.report import Report
+from co2cast.reporting.words import joined
 from co2cast.search.executors import Executor, open_executor
 from co2cast.search.loop import searched
 from co2cast.search.trial import Objective
@@ -30,6 +34,7 @@ def compare(settings: Settings) -> Finished:
     baselines = job.baselines()
     _ = evaluation.folds
     job.describe()
+    job.caution(*([] if settings.nested else _shared_base_paths(evaluation, models)))
     # Starting processes costs more than comparing takes, unless there is a search in every fold.
     if settings.nested:
         useful = settings.search.round_size
@@ -58,6 +63,20 @@ def compare(settings: Settings) -> Finished:
     _show_sources(tested)
     terminal.say(f"Report: {job.location(run.id, 'report.html')}")
     return Finished(run.id, evidence.metrics, tables=score_tables(evidence) | {"sources": tested.sources})
+
+
+def _shared_base_paths(evaluation: Evaluation, models: Sequence[Model]) -> list[str]:
+    """A true forecast comes from the trend alone, so models with the same settings for it must tie."""
+    by_trend: dict[Trend, list[str]] = {}
+    for model in models:
+        if model.method.trend and evaluation.modes == ("projected",):
+            by_trend.setdefault(model.method.trend, []).append(model.name)
+    return [
+        f"{joined(names)} forecast from the same base path, so their errors are equal. They differ in how they "
+        "respond to drivers, which eval=backtest compares."
+        for names in by_trend.values()
+        if len(names) > 1
+    ]
 
 
 def _show_sources(tested: Tested) -> None:
