@@ -79,7 +79,7 @@ data add, what to read:  sheet=A or sheet=[A,B]  series=[a,b]  regions=[SE,Norwa
                          where=COLUMN:A+B  sum_over=COLUMN  rename=OLD:NEW
 data add, how to read:   region_column=  year_column=  label_columns=[a,b]  decimal=,  encoding=
 data add, months:        indicators=[a,b], which are kept by month or quarter; annual=sum or mean makes years
-data add, roles:         target=  subtasks=[a,b]  drivers=[a,energy_*]
+data add, roles:         target=  subtasks=[a,b]  drivers=[a,energy_*]  population=  gdp=
                          parts=[a,b], which are subtasks that sum to the target (derived if it is absent)
                          activities=PART:FUEL+FUEL,PART:FUEL  balances=SUPPLY+SUPPLY:DRIVER+DRIVER
                          emission_factors=INDICATOR:FACTOR, in the total's unit for each unit of the indicator

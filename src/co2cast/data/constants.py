@@ -36,7 +36,16 @@ class Constants(Strict):
     doubt_years: int = 5  # beyond which that doubt fades
     own_intensity_reach: float = 3.0  # times its last amount, a fuel emits as it has in the region; beyond, as pooled
     factor_half_life: float = 10.0  # of the rows that emission factors are estimated from
-    factor_likeness: float = 0.5  # the pull of an activity's factors toward each other, in rows' worth of evidence
+    factors_within_regions: bool = True  # whether they come from each region's own years, or from comparing regions
+    factor_likeness: float = 0.5  # in the second case, their pull toward each other, in rows' worth of evidence
+    factor_spread: float = 0.5  # in the first, how far a factor is expected to lie from the others, relatively
+    intensity_persistence: float = 0.75  # how much of a departure from a region's own intensity lasts a year
+    fewest_factor_years: int = 5  # yearly changes, for a region to say anything of factors
+    factor_rounds: int = 6
+    least_factor: float = 0.02  # relative to the others
+    least_factor_noise: float = 0.002  # no table is taken to be more exact than this
+    most_factor_doubt: float = 0.35  # two factors are told apart if less of their difference's prior variance is left
+    economy_raises: bool = True  # whether the roles of population and GDP give those drivers their sign
     lasting_intensity: float = 0.75  # how much of the trend in emissions per unit of fuel goes on
     furthest_input: float = 6.0  # standard deviations, for scikit-learn's regressors
     fastest_trend: float = 0.12  # a year's growth beyond this counts as this much in a series' own trend

@@ -60,8 +60,16 @@ def supplies(view: Dataset) -> np.ndarray:
 
 
 def influences(view: Dataset) -> tuple[Influence, ...]:
-    """The declared influences. If none is declared, each driver is an influence of its own."""
-    return view.roles.influences or tuple(Influence(drivers=(name,)) for name in view.driver_names)
+    """The declared influences. If none is declared, each driver is an influence of its own.
+
+    The data never decide the sign of population or GDP, which raise emissions.
+    """
+    economy = {view.roles.population, view.roles.gdp} if view.constants.economy_raises else set()
+    links = []
+    for link in view.roles.influences or [Influence(drivers=(name,)) for name in view.driver_names]:
+        is_economy = link.effect == "either" and set(link.drivers) <= economy
+        links.append(Influence(drivers=link.drivers, effect="raises", parts=link.parts) if is_economy else link)
+    return tuple(links)
 
 
 @per_table

@@ -31,6 +31,9 @@ ADDED_IN_FORMAT_4 = {
     "record_half_life": 20.0, "record_years": 10, "business_cycle": 5, "gdp_worth": (0.6, 0.3),
     "population_worth": (0.7, 0.7), "usual_growth": 0.03, "source_odds": 1.0, "source_bias": 0.005,
     "prior_editions": 2.0, "record_power": 4.0, "largest_odds": 9.0, "largest_bias": 0.02, "least_error": 0.005,
+    "factors_within_regions": False, "factor_spread": 0.5, "intensity_persistence": 0.75, "fewest_factor_years": 5,
+    "factor_rounds": 6, "least_factor": 0.02, "least_factor_noise": 0.002, "most_factor_doubt": 0.35,
+    "economy_raises": False,
 }  # fmt: skip
 REMOVED_IN_FORMAT_4 = ("bookkeeping", "handover_years", "panel_handover_years", "wide_panel", "major_fuel")
 # Without bookkeeping, all the fuels of an activity counted alike, and always at the region's own intensity.

@@ -7,8 +7,9 @@ import pandas as pd
 
 from co2cast.base_path.path import years_ahead
 from co2cast.data.dataset import Dataset
+from co2cast.forecasters.change.evidence import pinned_down
 from co2cast.forecasters.protocol import follows_roles
-from co2cast.forecasters.reach import imposed_signs
+from co2cast.forecasters.reach import bearings, fuel_matrix, imposed_signs, influences, membership
 from co2cast.forecasters.sums import with_stated
 from co2cast.prediction.responding import emissions_for, nudged
 from co2cast.prediction.steps import FittedModel, ScenarioPath
@@ -22,10 +23,12 @@ def changes_by_driver(
 ) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     """Each driver's name, with the change (rows, series) in the chosen rows: the others held, then following.
 
-    Where the roles fix an effect's sign and the model gives the other one, the change is NaN.
+    Where the roles fix an effect's sign and the model gives the other one, the change is NaN. So it is where the
+    change rests on nothing but influences that the table cannot pin down.
     """
     data, base = model.data, path.base
     rows = base.rows[chosen]
+    is_in_doubt = data.once(_in_doubt)
 
     def change_with(drivers: np.ndarray) -> np.ndarray:
         emissions = emissions_for(model, rows, base.emissions[chosen], drivers[chosen])
@@ -34,9 +37,23 @@ def changes_by_driver(
     for name, held, following in nudged(model, path.drivers):
         if_held = change_with(held)
         if_following = if_held if np.array_equal(held, following, equal_nan=True) else change_with(following)
-        sign = imposed_signs(data)[:, data.driver_names.index(name)]
+        column = data.driver_names.index(name)
+        sign = imposed_signs(data)[:, column]
         is_wrong = (if_held * sign < 0) & (not follows_roles(model.response.forecaster))
-        yield name, np.where(is_wrong, np.nan, if_held), np.where(is_wrong, np.nan, if_following)
+        is_held_unknown = is_wrong | is_in_doubt[:, column]
+        moves_other_drivers = ~np.isclose(if_following, if_held, equal_nan=True)
+        is_following_unknown = is_wrong | (is_held_unknown & ~moves_other_drivers)
+        yield name, np.where(is_held_unknown, np.nan, if_held), np.where(is_following_unknown, np.nan, if_following)
+
+
+def _in_doubt(data: Dataset) -> np.ndarray:
+    """A mask (series, drivers) of the effects that come from influences alone, none of which the table pins down."""
+    members = membership(data, [link.drivers for link in influences(data)])
+    is_influence = bearings(data) @ members
+    is_pinned = (bearings(data) & pinned_down(data)) @ members
+    is_fuel = fuel_matrix(data).copy()
+    is_fuel[0] = is_fuel[[0, *data.parts]].any(axis=0)
+    return is_influence & ~is_pinned & ~is_fuel
 
 
 def effects(model: FittedModel, dataset: Dataset) -> pd.DataFrame:

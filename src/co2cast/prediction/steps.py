@@ -18,6 +18,7 @@ from co2cast.errors import about
 from co2cast.forecasters.protocol import follows_roles
 from co2cast.forecasters.reach import membership
 from co2cast.forecasters.sums import added_up
+from co2cast.forecasters.switches import require_known_factors
 from co2cast.prediction.known_drivers import from_known_drivers
 from co2cast.prediction.parts import Parts
 from co2cast.prediction.responding import emissions_for, unknown_share
@@ -61,6 +62,7 @@ class FittedModel(Parts):
             scenario.require_paths(data)
         with about(f"Scenario {scenario.name!r}"):
             drivers = stated_drivers(scenario, data, base, self.drivers().elasticities)  # step 3
+            require_known_factors(data, base.rows, drivers.rows.drivers)
             emissions = emissions_for(self, base.rows, base.emissions, drivers.rows.drivers)  # step 4
             require_sound_response(self, scenario, base, drivers.rows.drivers, emissions)
             sectors = stated_sectors(scenario, data, base, emissions)

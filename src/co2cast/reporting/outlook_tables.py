@@ -111,14 +111,14 @@ def targets(outlook: Forecast) -> pd.DataFrame:
 def sensitivity(outlook: Forecast) -> pd.DataFrame:
     rows = outlook.of_focus(outlook.sensitivity)
     rows = rows[rows["scenario"] == outlook.scenarios[0].name]
-    rows = rows[rows[["change", "following"]].abs().max(axis=1) > 1e-9]
+    rows = rows[rows[["change", "following"]].abs().max(axis=1) > 1e-9]  # neither none nor unknown
     rows = rows.sort_values("following", key=abs, ascending=False).head(MOST_DRIVERS)
     columns = {
         "If this were 10 % higher": rows["driver"],
         f"The {outlook.until} total moves by": [_signed(value) for value in rows["following"]],
         "With the others held": ""
         if np.allclose(*rows[["change", "following"]].to_numpy(float).T)
-        else rows["change"].map(_signed),
+        else rows["change"].map(_signed, na_action="ignore").fillna("not known"),
     }
     return worded(pd.DataFrame(columns))
 

@@ -116,7 +116,7 @@ def effects(table: pd.DataFrame, column: str) -> pd.DataFrame:
 
     def as_cell(value: float, has_star: bool) -> str:
         if pd.isna(value):
-            return ""
+            return "?"
         if abs(value) < 1e-9:
             return "·"
         star = "*" if has_star else ""

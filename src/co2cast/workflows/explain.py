@@ -81,4 +81,5 @@ def _show_effects(moved: pd.DataFrame) -> None:
             for start in range(0, len(series), SERIES_ACROSS):
                 block = tables.effects(moved[moved["series"].isin(series[start : start + SERIES_ACROSS])], column)
                 terminal.table(f"Per cent per per cent, with the other drivers {others}", block, 20, "effects.csv")
-    terminal.say(f"{YEARS_AHEAD} years ahead on the trend. * The roles impose this sign. · No effect.")
+    marks = "* The roles impose this sign. · No effect. ? The data cannot pin it down."
+    terminal.say(f"{YEARS_AHEAD} years ahead on the trend. {marks}")

@@ -1,5 +1,7 @@
 """The roles that `data add` is given, set against the table's columns."""
 
+import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -7,7 +9,13 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from co2cast.data.roles import Activity, Balance, EmissionFactor, Roles
-from co2cast.errors import UserError, unknown
+from co2cast.errors import UserError, listing, unknown
+
+ECONOMY = {
+    "population": ("the population", r"population|inhabitants|people|(?<![a-z])pop(?![a-z])"),
+    "gdp": ("GDP", r"gdp|gross.domestic.product"),
+}
+RATIO = r"(?<![a-z])per(?![a-z])|capita|pct|percent|%|share|growth|density|intensity"
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,8 @@ class GivenRoles:
     subtasks: tuple[str, ...] | None = None
     parts: tuple[str, ...] | None = None  # they sum to the target, which is derived if the table lacks it
     drivers: tuple[str, ...] | None = None
+    population: str | None = None  # it becomes a driver
+    gdp: str | None = None  # likewise
     activities: tuple[Activity, ...] | None = None  # the columns that these and the balances name become drivers
     balances: tuple[Balance, ...] | None = None
     emission_factors: tuple[EmissionFactor, ...] | None = None  # those of other indicators stay
@@ -65,7 +75,39 @@ def role_changes(given: GivenRoles, existing: Roles, columns: list[str]) -> dict
         changes["subtasks"] = expand(given.subtasks)
     if given.drivers is not None:
         changes["drivers"] = expand(given.drivers, changes.get("subtasks", existing.subtasks))
-    return changes | _links(given, existing.model_copy(update=changes), columns)
+    changes |= _links(given, existing.model_copy(update=changes), columns)
+    return changes | _economy(given, existing.model_copy(update=changes), columns)
+
+
+def economy_hints(roles: Roles, columns: Sequence[str]) -> list[str]:
+    """A sentence on each of population and GDP that the checked roles lack, and that some columns seem to hold."""
+    hints = []
+    for role, (words, pattern) in ECONOMY.items():
+        alike = [name for name in columns if re.search(pattern, name.casefold()) and name not in roles.series]
+        likely = [name for name in alike if not re.search(RATIO, name.casefold())]
+        if likely and getattr(roles, role) is None:
+            option = shlex.quote(f"{role}={likely[0]}")
+            hints.append(
+                f"{listing(likely, 3)} may be {words}. If so, run `co2cast data add {roles.name} {option}`, "
+                "so that more of it never lowers emissions."
+            )
+    return hints
+
+
+def _economy(given: GivenRoles, roles: Roles, columns: list[str]) -> dict[str, Any]:
+    """Population and GDP. A role whose column the given drivers leave out ends with it."""
+    changes: dict[str, Any] = {}
+    drivers = list(roles.drivers)
+    for role in ECONOMY:
+        name = getattr(given, role)
+        if name is not None:
+            if name not in columns:
+                raise unknown(f"column in {role}=", name, columns)
+            changes[role] = name
+            drivers.append(name)
+        elif getattr(roles, role) not in (None, *roles.drivers):
+            changes[role] = None
+    return changes | {"drivers": list(dict.fromkeys(drivers))}
 
 
 def _links(given: GivenRoles, roles: Roles, columns: list[str]) -> dict[str, Any]:

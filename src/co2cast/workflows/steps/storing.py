@@ -27,6 +27,7 @@ from co2cast.project.workspace import Workspace
 from co2cast.reporting import tables
 from co2cast.workflows.steps import terminal
 from co2cast.workflows.steps.given_projections import GivenPoints, editions_in
+from co2cast.workflows.steps.given_roles import economy_hints
 
 MOST_BREAKS = 3  # that an import prints; `data show` has them all
 
@@ -219,7 +220,8 @@ def findings(table: Table, roles: Roles) -> tuple[list[str], Roles, Dataset | No
     breaks = notes_on_cells(dataset)
     more = [f"`co2cast data show {roles.name}` lists all {len(breaks)} breaks."] if breaks[MOST_BREAKS:] else []
     confirmed = roles.model_copy(update={"breaks": dataset.roles.breaks})
-    return [*sums, *breaks[:MOST_BREAKS], *more], confirmed, dataset
+    hints = economy_hints(dataset.roles, list(table.frame.columns[2:]))
+    return [*sums, *hints, *breaks[:MOST_BREAKS], *more], confirmed, dataset
 
 
 def notes_on_cells(dataset: Dataset) -> list[str]:
