@@ -79,8 +79,6 @@ def _economy(roles: Roles, drivers: Sequence[str]) -> dict[str, Any]:
         if name is not None and name not in (*drivers, roles.target):
             raise unknown(f"driver in {role}:", name, drivers)
         found[role] = name or getattr(roles.kaya, role, None) or _by_header(role, drivers)
-    if found["population"] is not None and found["population"] == found["gdp"]:
-        raise UserError(f"{found['gdp']!r} cannot be both population and GDP. Name another column for one of them.")
     return found
 
 
