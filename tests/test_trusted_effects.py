@@ -30,7 +30,7 @@ def test_likely_columns_are_named_and_given_ones_become_drivers():
 
 def test_one_region_tells_its_factors_apart():
     data = energy_data(energy().query("region == 'r2'"))
-    assert factors_table(data).set_index("driver")["factor"].to_dict() == pytest.approx(FACTORS, rel=0.2)
+    assert factors_table(data).set_index("driver")["factor"].to_dict() == pytest.approx(FACTORS, abs=0.12)
 
 
 def test_fuels_in_a_fixed_mix_may_be_cut_but_not_switched():
