@@ -19,7 +19,7 @@ def weights(view: Dataset) -> np.ndarray:
     The weights are the user's, or else estimated. Only their ratios matter.
     """
     driver_weights = np.tile(fuel_matrix(view).astype(float), (len(view.years), 1, 1))
-    for series in np.flatnonzero(fuel_matrix(view).any(axis=1)):
+    for series in np.flatnonzero(fuel_matrix(view).any(axis=1)).tolist():
         drivers = np.flatnonzero(fuel_matrix(view)[series])
         activity = _activity(view, series)
         if activity.weights:
