@@ -18,6 +18,7 @@ from co2cast.errors import about
 from co2cast.forecasters.protocol import follows_roles
 from co2cast.forecasters.reach import membership
 from co2cast.forecasters.sums import added_up, with_stated
+from co2cast.forecasters.switches import require_known_factors
 from co2cast.prediction.known_drivers import from_known_drivers
 from co2cast.prediction.parts import Parts
 from co2cast.prediction.responding import emissions_for, unknown_share
@@ -61,6 +62,7 @@ class FittedModel(Parts):
             scenario.require_paths(self.data)
         with about(f"Scenario {scenario.name!r}"):
             drivers, emissions, sectors = self._stated(base, scenario)
+            require_known_factors(self.data, base.rows, drivers.rows.drivers)
             require_sound_response(self, scenario, base, drivers.rows.drivers, emissions)
 
         if scenario.certain or scenario.states_nothing:

@@ -8,7 +8,7 @@ import pandas as pd
 from co2cast.base_path.driver_trends import driver_trends, learn_growth, past_cases
 from co2cast.data.dataset import Dataset
 from co2cast.data.roles import SIGNS, Balance
-from co2cast.forecasters.reach import fossil, membership, supplies
+from co2cast.forecasters.reach import fossil, influences, membership, supplies
 from co2cast.models.median import median_regression
 
 PRIOR = 0.6  # with no evidence, the elasticity of demand to each driver that raises it
@@ -118,7 +118,8 @@ def _elasticities(view: Dataset, growth: np.ndarray, balance: Balance) -> np.nda
     usable = (np.isfinite(base) == np.isfinite(actual))[:, members].all(axis=1) & (was > 0) & (demand > 0)
     # How far the trend and mere time mislead is no response to anything, so those terms are fitted and left.
     terms = np.column_stack([_deviation(base, actual)[:, follows], _deviation(was, expected), 0.01 * (year - origin)])
-    effects = {name: link.effect for link in view.roles.influences for name in link.drivers}
+    declared = influences(view) if view.roles.influences else ()
+    effects = {name: link.effect for link in declared for name in link.drivers}
     signs = np.array([*(SIGNS[effects.get(name, "raises")] for name in np.array(view.driver_names)[follows]), 0, 0])
     elasticities[follows] = median_regression(
         terms[usable], _deviation(expected, demand)[usable], weights[usable], PRIOR * (signs > 0), signs
