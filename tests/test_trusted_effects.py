@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from tables import FACTORS, energy, energy_data
 
+from co2cast import Model
 from co2cast.data.roles import Roles
 from co2cast.errors import UserError
 from co2cast.forecasters.factors import factors_table
 from co2cast.forecasters.reach import directly, imposed_signs
 from co2cast.forecasters.switches import require_known_factors
+from co2cast.outlook.effects import effects
 from co2cast.workflows.steps.given_roles import GivenRoles, economy_hints, role_changes
 
 
@@ -42,3 +44,11 @@ def test_fuels_in_a_fixed_mix_may_be_cut_but_not_switched():
     switched = rows.drivers * [{"coal_twh": 0.5, "gas_twh": 2}.get(name, 1) for name in data.driver_names]
     with pytest.raises(UserError, match="weights"):
         require_known_factors(data, rows, switched)
+
+
+def test_an_effect_that_the_table_cannot_pin_down_is_not_shown():
+    """Transport follows GDP. Population hardly varies, so its effect could be anything."""
+    influences = [{"drivers": [name], "effect": "raises", "parts": ["transport"]} for name in ("gdp", "population")]
+    model = Model("elasticity").fit(energy_data(energy(6), influences=influences))
+    held = effects(model.fitted, model.data).query("series == 'transport'").set_index("driver")["held"]
+    assert 0.1 < held["gdp"] < 0.6 and np.isnan(held["population"])

@@ -39,7 +39,8 @@ def following_emissions(view: Dataset, rows: Rows, emissions: np.ndarray) -> np.
 
 def _intensity_ratio(view: Dataset, rows: Rows) -> np.ndarray:
     """(rows, series): emissions per unit of activity, over their last value. They drift as in the median region."""
-    constants, fuels = view.constants, fuel_matrix(view)
+    constants = view.constants
+    fuels = fuel_matrix(view)
     origin = view.last_total_years[rows.region]
     typical_trend = np.median(history.intensity_trend(view)[view.pooled], axis=0)[view.position(origin)]
     # Sectors that share the total's fuel gain from each other, which says nothing of that fuel's intensity.

@@ -140,7 +140,8 @@ def _require_policy_regions(dataset: Panel) -> None:
 
 def _require_one_unit(dataset: Panel) -> None:
     """The reader puts a unit in brackets where a file's series differ in it."""
-    roles, names = dataset.roles, [dataset.total, *dataset.roles.parts]
+    roles = dataset.roles
+    names = [dataset.total, *dataset.roles.parts]
     declared = {roles.unit(name): name for name in names if roles.unit(name)}
     bracketed = {_mass_in(name): name for name in names if _mass_in(name)}
     for units in (declared, bracketed):

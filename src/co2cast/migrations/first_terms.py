@@ -18,7 +18,8 @@ def activity(step: Step) -> np.ndarray:
 
 def unusual_activity(step: Step) -> np.ndarray:
     """A large change in activity was taken for a break in the data. One that no trend could have made is not."""
-    horizon, constants = np.maximum(step.horizon, 1), step.view.constants
+    horizon = np.maximum(step.horizon, 1)
+    constants = step.view.constants
     ordinary = 0.08 * np.sqrt(horizon)
     unusual = step.activity - ordinary * np.tanh(step.activity / ordinary)
     deliberate = np.abs(step.activity) > np.maximum(np.log(2), constants.fastest_growth * horizon)

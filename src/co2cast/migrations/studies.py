@@ -13,16 +13,19 @@ from co2cast.migrations.settings import with_first_paths
 
 def first_ingredients(ingredients: dict[str, Any], dataset: Dataset, in_file: Sequence[str]) -> dict[str, Any]:
     """What format 1 would have made the same study's identity of. `in_file` are the regions as the file has them."""
-    roles, numbers = dataset.roles, {name: number for number, name in enumerate(dataset.regions)}
+    roles = dataset.roles
+    numbers = {name: number for number, name in enumerate(dataset.regions)}
     order = [numbers[name] for name in in_file if name in numbers]
 
     def columns(grid: np.ndarray, names: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
         return grid[order][..., [names.index(name) for name in wanted]]
 
-    series, emissions = list(roles.series), columns(dataset.emissions, dataset.series, roles.series)
+    series = list(roles.series)
+    emissions = columns(dataset.emissions, dataset.series, roles.series)
     if roles.parts:
         parts = columns(dataset.emissions, dataset.series, roles.parts)
-        series, emissions = [*series, roles.residual], np.dstack([emissions, residual_of(emissions[..., 0], parts)])
+        series = [*series, roles.residual]
+        emissions = np.dstack([emissions, residual_of(emissions[..., 0], parts)])
     as_filed = replace(
         dataset,
         regions=tuple(dataset.names(np.array(order))),

@@ -45,7 +45,8 @@ def shut_paths(outlook: Forecast) -> list[str]:
 
 
 def set_aside(outlook: Forecast) -> list[str]:
-    data, broken = outlook.model.data, {each.region for each in outlook.set_aside}
+    data = outlook.model.data
+    broken = {each.region for each in outlook.set_aside}
     groups = {name: broken & set(data.member_names(name)) for name in data.groups}
     return [f"{each.region} is set aside, as {each}. {each.remedy}" for each in outlook.set_aside] + [
         f"So {name}, and any target for it, is left out until {listing(sorted(lacking))} can be forecast."
@@ -65,7 +66,8 @@ def doubted_months(outlook: Forecast) -> list[str]:
 
 
 def incomplete_groups(outlook: Forecast) -> list[str]:
-    data, forecast = outlook.dataset, outlook.frame.groupby("region")["target"].agg(set)
+    data = outlook.dataset
+    forecast = outlook.frame.groupby("region")["target"].agg(set)
     return [
         f"{series} of {group} leaves out {listing(lacking)}, where it is not reported on its own."
         for group in data.reported_groups
@@ -86,7 +88,8 @@ def detached(outlook: Forecast) -> list[str]:
 
 
 def age(outlook: Forecast) -> list[str]:
-    last, today = int(outlook.dataset.reported_years[-1]), date.today().year
+    last = int(outlook.dataset.reported_years[-1])
+    today = date.today().year
     if today - last <= OLD:
         return []
     return [f"The emissions in the table end in {last}, {today - last} years ago, so the forecast starts in the past."]
@@ -94,7 +97,8 @@ def age(outlook: Forecast) -> list[str]:
 
 def of_forecast(outlook: Forecast) -> list[str]:
     """What is amiss with this very forecast. Most have nothing."""
-    dataset, marks = outlook.dataset, outlook.of_members(outlook.marks)
+    dataset = outlook.dataset
+    marks = outlook.of_members(outlook.marks)
     notes = [*age(outlook), *set_aside(outlook), *incomplete_groups(outlook), *imbalances(outlook), *detached(outlook)]
     notes += [*shut_paths(outlook), *doubted_months(outlook)]
     notes += not_assessed(dataset)

@@ -26,7 +26,8 @@ def changes_by_driver(
     Where the roles fix an effect's sign and the model gives the other one, the change is NaN. So it is where the
     change rests on nothing but influences that the table cannot pin down.
     """
-    data, base = model.data, path.base
+    data = model.data
+    base = path.base
     rows = base.rows[chosen]
     is_in_doubt = data.once(_in_doubt)
 

@@ -50,7 +50,8 @@ def futures(
     spread: Spread, regions: Sequence[int], count: int | None = None, seed: int = 0
 ) -> Iterator[tuple[int, Futures]]:
     """Each of these regions in turn."""
-    data, rows = spread.view, spread.rows
+    data = spread.view
+    rows = spread.rows
     spread = spread.only(np.isin(rows.region, regions))
     years = np.arange(data.years[0], rows.year.max() + 1)
     for here, paths in spread.paths(count or data.constants.paths, seed):

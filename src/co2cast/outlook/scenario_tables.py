@@ -39,7 +39,8 @@ class ScenarioTables:
 
     def values(self, levels: Sequence[float] = (), years: Collection[int] | None = None) -> pd.DataFrame:
         """Regions, then groups; in every year, or in some."""
-        data, spread = self.model.data, self.spread
+        data = self.model.data
+        spread = self.spread
         if years is not None:
             spread = spread.only(np.isin(spread.rows.year, list(years)))
         bands = {"": LEVEL} | {f"_{100 * level:g}": level for level in levels}
@@ -61,7 +62,8 @@ class ScenarioTables:
 
     def paths(self, count: int, seed: int) -> pd.DataFrame:
         """Regions, then groups."""
-        data, regions = self.model.data, np.unique(self.spread.rows.region).tolist()
+        data = self.model.data
+        regions = np.unique(self.spread.rows.region).tolist()
         places = [*data.names(regions), *self.groups]
         drawn = chain(
             (each for _, each in futures(self.spread, regions, count, seed)),
@@ -101,7 +103,8 @@ class ScenarioTables:
         return records
 
     def drivers(self) -> pd.DataFrame:
-        data, path = self.model.data, self.path.drivers
+        data = self.model.data
+        path = self.path.drivers
         source = np.select([path.observed, path.stated], ["observed", "stated"], "following")
         order = [data.driver_names.index(name) for name in data.roles.drivers]
         ahead = self._long("driver", data.driver_names, order, {"value": path.rows.drivers, "source": source})
@@ -114,14 +117,18 @@ class ScenarioTables:
         )
 
     def balances(self) -> pd.DataFrame:
-        labels, path = [each.label for each in self.model.data.roles.balances], self.path.drivers.balances
+        labels = [each.label for each in self.model.data.roles.balances]
+        path = self.path.drivers.balances
         chosen = list(range(path.demand.shape[1]))
         return self._long("balance", labels, chosen, {"demand": path.demand, "surplus": path.surplus})
 
     def marks(self) -> pd.DataFrame:
-        data, path, rows = self.model.data, self.path.drivers, self.spread.rows
+        data = self.model.data
+        path = self.path.drivers
+        rows = self.spread.rows
         low, high = (bound[rows.region] for bound in data.driver_range)
-        outside, names = (rows.drivers < low) | (rows.drivers > high), np.array(data.driver_names, object)
+        outside = (rows.drivers < low) | (rows.drivers > high)
+        names = np.array(data.driver_names, object)
         fresh = (path.observed & np.isfinite(rows.drivers)).any(axis=1)
         bases = {
             "observed": path.observed.all(axis=1),

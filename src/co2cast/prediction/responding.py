@@ -48,14 +48,16 @@ def unknown_share(parts: Parts, path: DriverPath) -> np.ndarray:
 
     Each driver counts by how far its ordinary swings move the series.
     """
-    data, estimated = parts.data, path.estimated
+    data = parts.data
+    estimated = path.estimated
     nothing_known = (estimated | np.isnan(path.rows.drivers)).all(axis=1)
     share = np.repeat(nothing_known[:, None], len(data.series), axis=1).astype(float)
     is_mixed = estimated.any(axis=1) & ~nothing_known
     if not is_mixed.any():
         return share
 
-    rows, estimated = path.rows[is_mixed], estimated[is_mixed]
+    rows = path.rows[is_mixed]
+    estimated = estimated[is_mixed]
     unmoved = parts.response.predict(data, rows)
     swings = _swings(data)[rows.region]
     of_estimated = np.zeros(unmoved.shape)

@@ -51,7 +51,8 @@ def _require_direction(parts: Parts, base: BasePath, drivers: np.ndarray, emissi
     direction = np.where(has_moved, np.sign(drivers - base.rows.drivers), 0.0)
     pushes = direction[:, None, :] * imposed_signs(data)
     is_in_doubt = (has_moved[:, None, :] & (imposed_signs(data) == 0) & directly(data)).any(axis=-1)
-    up, down = (pushes > 0).any(axis=-1), (pushes < 0).any(axis=-1)
+    up = (pushes > 0).any(axis=-1)
+    down = (pushes < 0).any(axis=-1)
     expected = (up.astype(int) - down) * ~is_in_doubt
 
     change = added_up(emissions, data, base.rows) - base.emissions
@@ -67,7 +68,8 @@ def _require_direction(parts: Parts, base: BasePath, drivers: np.ndarray, emissi
 
 def _require_carbon(parts: Parts, base: BasePath, drivers: np.ndarray, emissions: np.ndarray) -> None:
     """A change in a fuel must move the total by roughly the carbon in it."""
-    data, rows = parts.data, base.rows
+    data = parts.data
+    rows = base.rows
     carbon = (scaled_by_activity(data, replace(rows, drivers=drivers)) - scaled_by_activity(data, rows))[:, 0]
     change = (added_up(emissions, data, rows) - base.emissions)[:, 0]
     matters = np.abs(carbon) > NOTICEABLE * np.abs(base.emissions[:, 0])

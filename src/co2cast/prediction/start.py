@@ -96,7 +96,8 @@ class Start:
 
     def _with_months(self, nowcast: Spread) -> Spread:
         """The nowcast in the years that have months. Later open years go on from it."""
-        view, rows = nowcast.view, nowcast.rows
+        view = nowcast.view
+        rows = nowcast.rows
         known = np.where(self.has_months(rows)[:, None], nowcast.central, np.nan)
         return replace(nowcast, central=continued_emissions(view, rows, self.yearly.central, known))
 

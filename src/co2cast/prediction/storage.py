@@ -24,7 +24,9 @@ from co2cast.prediction.steps import FittedModel
 from co2cast.scenarios.balances import DriverModel
 
 FORMAT = 4
-HEADER, ARRAYS, OBJECTS = "model.json", "arrays.npz", "objects.skops"
+HEADER = "model.json"
+ARRAYS = "arrays.npz"
+OBJECTS = "objects.skops"
 GRIDS = ("years", "drivers", "emissions", "months", "reported", "pooled")
 # What scikit-learn's estimators hold beside their own classes and the types that skops trusts by itself.
 HARMLESS = (
@@ -67,7 +69,8 @@ def write(folder: Path, stored: Stored) -> None:
         "constants": dataset.constants.model_dump(),
         "upgrade_note": stored.fitted.upgrade_note,
     }
-    text, packed = json.dumps(header, indent=1, default=set_aside), _packed(objects)
+    text = json.dumps(header, indent=1, default=set_aside)
+    packed = _packed(objects)
     _make_room(folder)
     np.savez(folder / ARRAYS, allow_pickle=False, **{path: flat[path] for path in flat if path not in objects})
     if packed:
@@ -123,7 +126,8 @@ def _fitted(header: dict[str, Any], dataset: Dataset, state: State) -> FittedMod
 
 def _dataset(header: dict[str, Any], grids: State, projections: Projections) -> Dataset:
     regions, series, drivers = (tuple(header[key]) for key in ("regions", "series", "drivers"))
-    roles, constants = Roles.parse(header["data"], "The model"), Constants.parse(header["constants"], "The model")
+    roles = Roles.parse(header["data"], "The model")
+    constants = Constants.parse(header["constants"], "The model")
     return Dataset(roles, regions, series, drivers, **grids, constants=constants, projections=projections)
 
 
@@ -156,7 +160,8 @@ def _unpacked(path: Path, trusted: Collection[str] | None) -> dict[str, Any]:
     kinds = skops.io.get_untrusted_types(file=path)
     foreign = [kind for kind in kinds if kind.partition(".")[0] not in ALWAYS_TRUSTED and not kind.startswith(HARMLESS)]
     if trusted is None:
-        foreign, trusted = [kind for kind in foreign if not _is_imported_model(kind)], ()
+        foreign = [kind for kind in foreign if not _is_imported_model(kind)]
+        trusted = ()
     require_trusted([kind.partition(".")[0] for kind in foreign], trusted)
     return skops.io.load(path, trusted=kinds)
 

@@ -75,9 +75,12 @@ def cautions(outlook: Forecast) -> list[str]:
 
 def finding(outlook: Forecast) -> str:
     """The forecast in one sentence."""
-    dataset, total = outlook.dataset, outlook.dataset.total
-    row, history = outlook.of_focus(outlook.differences).iloc[0], outlook.history(total)
-    scenario, unit = outlook.scenarios[0], dataset.roles.unit(total)
+    dataset = outlook.dataset
+    total = outlook.dataset.total
+    row = outlook.of_focus(outlook.differences).iloc[0]
+    history = outlook.history(total)
+    scenario = outlook.scenarios[0]
+    unit = dataset.roles.unit(total)
     premise = "In this scenario" if scenario.name == "scenario" else f"In the {scenario.name} scenario"
     sentence = (
         f"{premise}, {'emissions' if dataset.roles.title else total} in {outlook.focus} "

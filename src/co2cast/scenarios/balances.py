@@ -112,7 +112,8 @@ def _elasticities(view: Dataset, growth: np.ndarray, balance: Balance) -> np.nda
     if not follows.any():
         return elasticities
     region, origin, year, weights = past_cases(view)
-    last, actual = view.rows(region, origin).drivers, view.drivers[region, view.position(year)]
+    last = view.rows(region, origin).drivers
+    actual = view.drivers[region, view.position(year)]
     base = driver_trends(view, growth, region, origin, year)
     was, expected, demand = (np.nansum(each[:, members], axis=1) for each in (last, base, actual))
     usable = (np.isfinite(base) == np.isfinite(actual))[:, members].all(axis=1) & (was > 0) & (demand > 0)

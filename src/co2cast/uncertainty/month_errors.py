@@ -120,7 +120,8 @@ def with_months(yearly: Spread, state: State) -> Spread:
 
     Both may rest on the same fuel statistics, so the band is the narrower of the two, and no narrower than that.
     """
-    view, rows = yearly.view, yearly.rows
+    view = yearly.view
+    rows = yearly.rows
     months = estimate(view, state, rows)
     told = np.isfinite(months.value)
     by_rule = replace(yearly, calibration=state["errors_of_rule"])
@@ -146,14 +147,18 @@ def _test_of_last_year(view: Dataset) -> YearTest:
     """The view's last year, by what was learned before it."""
     region, year = years_with_months(view)
     region = region[(year == view.last_year) & view.known[region, view.position(year - 1), 0]]
-    rows, before = view.rows(region, np.full(len(region), view.last_year)), view.as_of(view.last_year - 1)
+    rows = view.rows(region, np.full(len(region), view.last_year))
+    before = view.as_of(view.last_year - 1)
     step = model.MonthStep.of(view, before.once(model.fit), region, rows.origin, rows.year)
-    last, soft, actual = step.past(view.emissions), step.past(history.soft(view)), view.actual(rows)
+    last = step.past(view.emissions)
+    soft = step.past(history.soft(view))
+    actual = view.actual(rows)
     cuts = [step.through(month) for month in range(MONTHS + 1)]
     known = np.stack([cut.known for cut in cuts], axis=1)
     predicted = np.stack([last + cut.moved for cut in cuts], axis=1)
 
-    last, actual = last[:, None], actual[:, None]
+    last = last[:, None]
+    actual = actual[:, None]
     scale = error_scale(view, rows, "projected")
     errors = error_between(predicted, actual, soft[:, None]) / scale[:, None]
     errors = np.where((last == 0) & (actual == 0), np.nan, errors)

@@ -30,7 +30,8 @@ def pinned_down(view: Dataset) -> np.ndarray:
     for series in range(len(view.series)):
         known = np.isfinite(targets[:, series])
         estimates, errors = _regression(values[known, series], targets[known, series])
-        estimates, errors = estimates[: len(links)], errors[: len(links)]
+        estimates = estimates[: len(links)]
+        errors = errors[: len(links)]
         is_clear = np.abs(estimates) > STANDARD_ERRORS * errors
         is_contradicted = is_clear & (estimates * signs < 0)
         pinned[series] = (is_clear | (errors < SMALL_ERROR)) & ~is_contradicted
