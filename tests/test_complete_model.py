@@ -15,8 +15,8 @@ from co2cast.data import borrowed
 from co2cast.data.constants import Constants
 
 PACKAGES = ("data", "models", "forecasters", "base_path", "scenarios", "uncertainty", "prediction", "outlook")
-# These say what a month, a band or a format is, or stand for zero. To change one would be a fault, not a tuning.
-DEFINITIONS = ("MONTHS", "LEVEL", "FORMAT", "TINY", "FIRST_YEAR", "LAST_YEAR")
+# These say what a month, a band, a format or a normal distribution is, or stand for zero. To change one would be a fault, not a tuning.
+DEFINITIONS = ("MONTHS", "LEVEL", "FORMAT", "TINY", "NORMAL_MAD", "FIRST_YEAR", "LAST_YEAR")
 
 
 def tunable_constants():

@@ -87,7 +87,9 @@ def test_it_opens_with_the_answers_and_ends_with_the_evidence(phone, made):
     assert f"{100 * (own['predicted'] / own['actual'] - 1).abs().mean():.1f} % after 1 year" in opening
     headings = phone.locator("body > h2").all_inner_texts()
     assert (
-        headings[:2] == ["The path", "Sectors"] and headings[-1] == "Technical evidence" and "Assumptions" in headings
+        headings[:3] == ["The path", "What makes the difference", "Sectors"]
+        and headings[-1] == "Technical evidence"
+        and "Assumptions" in headings
     )
     assert not phone.locator(".warning").count()
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from benchmarks.accuracy import tasks
-from benchmarks.accuracy.true_forecasts import SHORT, tested
+from benchmarks.accuracy.true_forecasts import tested
 from co2cast import Dataset, Model
 
 HORIZONS = (1, 5)
@@ -41,7 +41,7 @@ def ablation() -> pd.DataFrame:
 
 
 def elsewhere() -> pd.DataFrame:
-    """Countries and publishers that played no part in any choice, with drivers known and as true forecasts."""
+    """Countries and publishers that played no part in any choice."""
     world, known = tasks.read("world"), {*tasks.read("world_fuel")["country"], *tasks.read("world_long")["country"]}
     economy, power = ["population_persons", "gdp_const2015_usd"], "ghg_electricity_heat_mtco2e"
     others = Dataset.from_frame(
@@ -60,9 +60,8 @@ def elsewhere() -> pd.DataFrame:
     )
     tables = {}
     for name, data, first_year in (("other countries", others, 2009), ("power sector", power_sector, 2018)):
-        for drivers, horizons, rule in (("known", HORIZONS, "ratio"), ("projected", SHORT, "damped")):
-            totals = tested(data, [Model("auto"), rule, "last"], horizons, drivers, first_year)
-            tables[name, drivers] = tasks.side_by_side({key: rows[rows["actual"] > 0] for key, rows in totals.items()})
+        totals = tested(data, [Model("auto"), "ratio", "last"], HORIZONS, "known", first_year)
+        tables[name] = tasks.side_by_side({key: rows[rows["actual"] > 0] for key, rows in totals.items()})
     return pd.concat(tables)
 
 
