@@ -15,7 +15,7 @@ from co2cast.data import borrowed
 from co2cast.data.constants import Constants
 
 PACKAGES = ("data", "models", "forecasters", "base_path", "scenarios", "uncertainty", "prediction", "outlook")
-# These say what a month, a band, a format or a normal distribution is, or stand for zero. To change one would be a fault, not a tuning.
+# These say what a month, a band, a format or a normal distribution is, or stand for zero. None is a tuning.
 DEFINITIONS = ("MONTHS", "LEVEL", "FORMAT", "TINY", "NORMAL_MAD", "FIRST_YEAR", "LAST_YEAR")
 
 
