@@ -8,7 +8,7 @@ from co2cast.outlook.forecast import Forecast
 from co2cast.reporting.tables import amount, number
 from co2cast.reporting.words import joined
 from co2cast.scenarios.rules import Rule, TableRule
-from co2cast.scenarios.scenario import Scenario
+from co2cast.scenarios.scenario import TREND, Scenario
 
 OTHERWISE = {"trend": " All else follows.", "hold": " All else is held.", "hold_demand": " Demand for energy is held."}
 NOTICEABLE = 0.01  # of a base path
@@ -37,8 +37,8 @@ def falls_that_are_no_cuts(outlook: Forecast) -> list[str]:
     """A stated fall may be slower than the base path's own, and then it raises emissions."""
     sentences = []
     for scenario in (each for each in outlook.scenarios if each.rules):
-        stated = _paths(outlook.under(scenario))
-        base = _paths(outlook.on_trend)
+        stated = _paths(outlook, scenario)
+        base = _paths(outlook.on_trend, TREND)
         for column in (name for name in scenario.columns if name in stated):
             path = stated[column].dropna()
             ahead = path.loc[outlook.last_totals["year"][outlook.focus] :]
@@ -59,8 +59,8 @@ def gaps_filled(outlook: Forecast) -> list[str]:
     supplies = [name for balance in roles.balances for name in balance.supplies]
     sentences = []
     for scenario in (each for each in outlook.scenarios if each.rules and each.otherwise == "trend"):
-        base = _paths(outlook.on_trend).loc[outlook.until]
-        gaps = _paths(outlook.under(scenario)).loc[outlook.until] - base
+        base = _paths(outlook.on_trend, TREND).loc[outlook.until]
+        gaps = _paths(outlook, scenario).loc[outlook.until] - base
         replacing = [name for rule in scenario.rules for name in rule.replaced_by or ()]
         unnamed = [name for name in dict.fromkeys([*replacing, *supplies]) if name not in scenario.drivers]
         moved = [
@@ -73,10 +73,11 @@ def gaps_filled(outlook: Forecast) -> list[str]:
     return sentences
 
 
-def _paths(outlook: Forecast) -> pd.DataFrame:
-    """(years, columns): the drivers and series of an outlook's one scenario, summed over the place in focus."""
+def _paths(outlook: Forecast, scenario: Scenario) -> pd.DataFrame:
+    """(years, columns): the drivers and series of one of an outlook's scenarios, summed over the place in focus."""
     ahead = outlook.of_members(outlook.frame).rename(columns={"target": "driver", "predicted": "value"})
-    values = pd.concat([outlook.of_members(outlook.drivers), ahead]).groupby(["year", "driver"])["value"].sum()
+    rows = pd.concat([outlook.of_members(outlook.drivers), ahead])
+    values = rows[rows["scenario"] == scenario.name].groupby(["year", "driver"])["value"].sum()
     past = pd.DataFrame({name: outlook.history(name) for name in outlook.dataset.series})
     return past.combine_first(values.unstack())
 
