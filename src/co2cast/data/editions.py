@@ -128,8 +128,7 @@ def overview(points: pd.DataFrame) -> pd.DataFrame:
 
 
 def _usable_columns(data: Panel) -> list[str]:
-    added_up = {rule.total for rule in data.sums if not rule.is_under_target}
-    series = [name for number, name in enumerate(data.series) if number not in added_up]
+    series = [name for number, name in enumerate(data.series) if number not in data.outer_sums]
     return [*series, *data.driver_names]
 
 

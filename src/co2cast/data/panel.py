@@ -69,10 +69,14 @@ class Panel:
         return series_sums(self.roles, self.series)
 
     @cached_property
+    def outer_sums(self) -> list[int]:
+        """Numbers of the sums outside the target, such as a net total. They only follow their terms."""
+        return [rule.total for rule in self.sums if not rule.is_under_target]
+
+    @cached_property
     def tasks(self) -> list[int]:
         """Numbers of the series for a learner. A sum outside the target is only added up, unless it is a subtask."""
-        added_up = {rule.total for rule in self.sums if not rule.is_under_target}
-        return [at for at, name in enumerate(self.series) if at not in added_up or name in self.roles.subtasks]
+        return [at for at, name in enumerate(self.series) if at not in self.outer_sums or name in self.roles.subtasks]
 
     @cached_property
     def shown(self) -> list[int]:

@@ -178,7 +178,7 @@ def _require_column(rule: Rule, dataset: Dataset) -> None:
 
 
 def _require_part(series: str, dataset: Dataset) -> None:
-    sums_above = {0, *(rule.total for rule in dataset.sums if not rule.is_under_target)}
+    sums_above = {0, *dataset.outer_sums}
     terms = {term for rule in dataset.sums for term in rule.terms}
     parts = [dataset.series[term] for term in sorted(terms - sums_above)]
     if series in parts:

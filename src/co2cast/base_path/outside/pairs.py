@@ -120,8 +120,7 @@ class Pairs:
 
 def series_columns(view: Dataset) -> list[str]:
     """The series that a projection can move. A sum outside the target only follows its terms."""
-    added_up = {rule.total for rule in view.sums if not rule.is_under_target}
-    return [name for number, name in enumerate(view.series) if number not in added_up]
+    return [name for number, name in enumerate(view.series) if number not in view.outer_sums]
 
 
 def energy_columns(view: Dataset) -> list[str]:
