@@ -4,7 +4,6 @@ The rule for updates is in `data/updates.py`.
 """
 
 import dataclasses
-import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +12,6 @@ from typing import Any
 
 import pandas as pd
 
-from co2cast.data.editions import no_points
 from co2cast.data.loading import read_with_roles
 from co2cast.data.reading import ReadOptions, Source, Table
 from co2cast.data.reading.opening import Opener
@@ -23,18 +21,22 @@ from co2cast.data.selections import Selection
 from co2cast.data.updates import KEYS, Mismatch, emptied, month_columns, series_of, updated, without_series
 from co2cast.errors import UserError, unknown
 from co2cast.project import layers, recipes, versioning
-from co2cast.project.config import configure
 from co2cast.project.projection_files import stored_points
 from co2cast.project.provenance import Provenance, restored_files
 from co2cast.project.recipes import Recipe
-from co2cast.project.sources import WITHHELD, Added, portable, record_path, recordable
+from co2cast.project.sources import WITHHELD, Added, portable, recordable
 from co2cast.project.workspace import Workspace, projections_path, table_path
 from co2cast.workflows.steps import fetching, given_files, recipe_roles, terminal
 from co2cast.workflows.steps.given_projections import AsProjection, GivenPoints, sorted_out, without_editions
 from co2cast.workflows.steps.given_roles import GivenRoles, indicator_changes, role_changes
+from co2cast.workflows.steps.stored_dataset import (
+    current_frame,
+    current_points,
+    dataset_roles,
+    locked_dataset,
+    required_table,
+)
 from co2cast.workflows.steps.storing import UnfitTable, commit, findings, frame_in, store, store_points, way_back
-
-NOT_NAMES = ("null", "true", "false", "inf", "nan")  # to Hydra
 
 
 def add(
@@ -60,7 +62,7 @@ def add(
     options = options or ReadOptions()
     roles = roles or GivenRoles()
     sources = [file if isinstance(file, Source) else Source(file) for file in files]
-    with _dataset(workspace, name) as existing:
+    with locked_dataset(workspace, name) as existing:
         opener = Opener()
         with terminal.working("Reading"):
             sources, given_points = sorted_out(sources, options, projection or AsProjection(), existing, opener)
@@ -73,13 +75,13 @@ def add(
             return _with_editions(workspace, existing, given_points)
         if not sources:
             return _rewritten(
-                workspace, existing, _required_table(workspace, existing), roles, given_points=given_points
+                workspace, existing, required_table(workspace, existing), roles, given_points=given_points
             )
-        points = _points_of(workspace, existing)
+        points = current_points(workspace, existing)
         own_place = workspace.table(name).resolve()
         is_own_source = own_place in [Path(each.address).expanduser().resolve() for each in sources]
         starts_afresh = replace is True or is_own_source
-        stored = _stored_frame(workspace, existing, must_be_readable=not starts_afresh)
+        stored = current_frame(workspace, existing, must_be_readable=not starts_afresh)
         with terminal.working("Reading"):
             given = given_files.read_files(sources, options, existing, stored, opener)
         provenance = Provenance()
@@ -144,8 +146,8 @@ def fetch(
     """
     workspace = Workspace.find()
     name = name or source or recipes.DEFAULT
-    with _dataset(workspace, name) as existing:
-        stored = _stored_frame(workspace, existing, must_be_readable=replace is not True)
+    with locked_dataset(workspace, name) as existing:
+        stored = current_frame(workspace, existing, must_be_readable=replace is not True)
         before = Provenance.of(workspace, name, stored)
         record = fetching.record_for(workspace, existing, before.record, source, replace is True)
         sources = fetching.Fetch.of(workspace, existing, record, mirror, urls, remember)
@@ -178,7 +180,7 @@ def fetch(
         table = dataclasses.replace(table, notes=[*notes, *settled.notes])
         roles = _changed(existing, settled.changes)
         changes = settled.changes | indicator_changes(GivenRoles(), roles, table.indicators)
-        points = _points_of(workspace, existing)
+        points = current_points(workspace, existing)
         with terminal.working("Fetching projections"):
             given_points = sources.read_projections(frame, roles, points)
         kept = [*fetching.kept_lines(frame, today.values(), indicators), *sources.missing_lines()]
@@ -210,8 +212,8 @@ def empty(name: str, series: Sequence[str] = (), regions: Sequence[str] = (), pe
     if not (series or regions or periods):
         raise UserError("Name the cells to empty with series=, regions= or periods=.")
     workspace = Workspace.find()
-    with _dataset(workspace, name) as existing:
-        stored = _required_table(workspace, existing)
+    with locked_dataset(workspace, name) as existing:
+        stored = required_table(workspace, existing)
         selection.require_known(stored.frame, existing.indicators)
         cells = selection.cells(stored.frame, existing.indicators)
         if not (cells & stored.frame.set_index(KEYS).notna()).any(axis=None):
@@ -225,8 +227,8 @@ def empty(name: str, series: Sequence[str] = (), regions: Sequence[str] = (), pe
 def remove_editions(name: str, chosen: AsProjection) -> None:
     """Remove a source's projections or, given an origin, one edition of them."""
     workspace = Workspace.find()
-    with _dataset(workspace, name) as existing:
-        table = _required_table(workspace, existing)
+    with locked_dataset(workspace, name) as existing:
+        table = required_table(workspace, existing)
         path = table_path(workspace, existing)
         points, changes = without_editions(stored_points(path), chosen)
         store_points(workspace, existing, path, table, points, changes)
@@ -261,7 +263,7 @@ def restore(name: str, version: str) -> Table | None:
 def _as_dataset(workspace: Workspace, name: str) -> Table | None:
     """A restored table. Whatever keeps it from being used is said, not raised."""
     try:
-        roles = _existing(workspace, name)
+        roles = dataset_roles(workspace, name)
         table = read_with_roles(workspace.table(name), roles)
         found, *_ = findings(table, roles)
         terminal.say(*found)
@@ -273,72 +275,12 @@ def _as_dataset(workspace: Workspace, name: str) -> Table | None:
     return table
 
 
-def _existing(workspace: Workspace, name: str) -> Roles:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", name) or name.lower() in NOT_NAMES:
-        raise UserError(f"{name!r} cannot name a dataset. Start with a letter, and use letters, digits, _ and -.")
-    if name in layers.options(workspace, "data"):
-        return configure(f"data={name}").data
-    return Roles(name=name, path=f"data/{name}.csv")
-
-
-@contextmanager
-def _dataset(workspace: Workspace, name: str) -> Iterator[Roles]:
-    """Its roles. No other command updates it meanwhile, as one of the two updates would be lost."""
-    with workspace.lock(f"data/{name}.csv"):
-        yield _existing(workspace, name)
-
-
-def _stored_table(workspace: Workspace, roles: Roles) -> Table | None:
-    """The table that the roles name, if it is a dataset's and is there."""
-    has_roles = roles.name in layers.options(workspace, "data")
-    if not has_roles and not record_path(workspace, roles.name).exists():
-        return None
-    try:
-        path = table_path(workspace, roles)
-    except UserError:
-        return None
-    if not path.stat().st_size:
-        return None
-    try:
-        return dataclasses.replace(read_with_roles(path, roles), notes=[], indicators=[])
-    except UserError as error:
-        raise UserError(
-            f"The stored table cannot be read, so it cannot be updated. Correct it, or add replace=true. {error}"
-        ) from None
-
-
-def _required_table(workspace: Workspace, roles: Roles) -> Table:
-    table = _stored_table(workspace, roles)
-    if table is None:
-        raise UserError(f"{roles.name!r} has no table yet. Import one with `co2cast data add {roles.name} FILE`.")
-    return table
-
-
-def _points_of(workspace: Workspace, roles: Roles) -> pd.DataFrame:
-    """The dataset's projections. Its table is about to be written as data/NAME.csv, so those there come first."""
-    tables = [workspace.table(roles.name), workspace.root / roles.path]
-    for table in tables:
-        if projections_path(table).exists():
-            return stored_points(table)
-    return no_points()
-
-
 def _with_editions(workspace: Workspace, existing: Roles, given: GivenPoints) -> Table:
-    table = _required_table(workspace, existing)
+    table = required_table(workspace, existing)
     path = table_path(workspace, existing)
     points, changes = given.joined(stored_points(path), table.frame, existing)
     store_points(workspace, existing, path, table, points, changes)
     return table
-
-
-def _stored_frame(workspace: Workspace, roles: Roles, must_be_readable: bool) -> pd.DataFrame | None:
-    try:
-        table = _stored_table(workspace, roles)
-    except UserError:
-        if must_be_readable:
-            raise
-        return None
-    return table.frame if table else None
 
 
 def _updated_table(
@@ -366,7 +308,9 @@ def _rewritten(
     provenance = Provenance.of(workspace, existing.name, stored.frame)
     table = _with_indicators(stored if frame is None else dataclasses.replace(stored, frame=frame), existing)
     changes = _role_changes(roles, existing, table)
-    store(workspace, existing, table, changes, provenance, _points_of(workspace, existing), given_points=given_points)
+    store(
+        workspace, existing, table, changes, provenance, current_points(workspace, existing), given_points=given_points
+    )
     return table
 
 
