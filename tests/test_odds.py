@@ -9,7 +9,7 @@ from tables import ENERGY_ROLES, energy, energy_data, series, wide
 
 from co2cast import Dataset, Model, UserError, backtest, starter
 from co2cast.data import borrowed
-from co2cast.data.roles import PolicyTarget
+from co2cast.data.policy_target import PolicyTarget
 from co2cast.outlook import policy
 from co2cast.reporting import outlook_text
 

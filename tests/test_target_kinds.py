@@ -7,7 +7,7 @@ from tables import energy, energy_data
 
 from co2cast import Model, UserError
 from co2cast.data.policy_table import read_targets
-from co2cast.data.roles import PolicyTarget
+from co2cast.data.policy_target import PolicyTarget
 from co2cast.outlook import policy
 from co2cast.project.config import configure
 from co2cast.project.workspace import Workspace

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from co2cast.data.roles import PolicyTarget
+from co2cast.data.policy_target import PolicyTarget
 from co2cast.data.spreadsheet import unguarded
 from co2cast.errors import UserError, about
 

@@ -13,7 +13,7 @@ from co2cast.base_path.path import BasePath, years_ahead
 from co2cast.data.breaks import Break, forecastable, require_unbroken
 from co2cast.data.dataset import Dataset
 from co2cast.data.loading import find_region
-from co2cast.data.roles import PolicyTarget
+from co2cast.data.policy_target import PolicyTarget
 from co2cast.errors import UserError, counted
 from co2cast.forecasters import catalog
 from co2cast.forecasters.baselines import Drift

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from co2cast.data.policy_target import PolicyTarget
 from co2cast.data.reading.years import FIRST_YEAR, LAST_YEAR
-from co2cast.data.roles import PolicyTarget
 from co2cast.errors import UserError, listing
 
 DEEPEST_CUT = 200  # per cent: removing as much as the base year emitted

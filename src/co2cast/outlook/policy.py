@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from co2cast.data.dataset import Dataset
+from co2cast.data.policy_target import PolicyTarget
 from co2cast.data.reading import match_region
-from co2cast.data.roles import PolicyTarget
 from co2cast.errors import UserError, about, listing, unknown
 from co2cast.outlook.goals import require_meaningful, require_same_unit
 from co2cast.outlook.past_years import require_sound_year

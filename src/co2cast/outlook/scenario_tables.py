@@ -10,7 +10,7 @@ import pandas as pd
 
 from co2cast.data.dataset import Dataset
 from co2cast.data.long_tables import long_columns
-from co2cast.data.roles import PolicyTarget
+from co2cast.data.policy_target import PolicyTarget
 from co2cast.data.rows import Rows
 from co2cast.errors import listing
 from co2cast.outlook import policy

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from co2cast.data.roles import YEARS_AFTER_PEAK
+from co2cast.data.policy_target import YEARS_AFTER_PEAK
 from co2cast.forecasters.reach import trend_only
 from co2cast.outlook.forecast import Forecast
 from co2cast.reporting import target_rows

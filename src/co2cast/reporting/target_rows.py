@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from co2cast.data.roles import PolicyTarget, Roles
+from co2cast.data.policy_target import PolicyTarget
+from co2cast.data.roles import Roles
 from co2cast.outlook.forecast import Forecast
 
 AMOUNTS = ["goal", "predicted", "lower", "upper", "gap", "yearly_amount_needed"]
